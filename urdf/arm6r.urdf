@@ -1,0 +1,149 @@
+<?xml version="1.0"?>
+<!--
+  A 6R arm with axes z, y, y, x, y, x, a spherical wrist and no offsets, stretched along x at zero.
+  The shoulder is 0.3 m high; upper arm and forearm are 0.4 m each, and the hand 0.1 m.
+-->
+<robot name="arm6r">
+  <material name="shell"><color rgba="0.82 0.84 0.86 1"/></material>
+  <material name="motor"><color rgba="0.25 0.29 0.35 1"/></material>
+
+  <link name="base_link">
+    <visual>
+      <origin xyz="0 0 0.05" rpy="0 0 0"/>
+      <geometry><cylinder radius="0.09" length="0.1"/></geometry>
+      <material name="motor"/>
+    </visual>
+  </link>
+
+  <joint name="joint1" type="revolute">
+    <parent link="base_link"/>
+    <child link="link1"/>
+    <origin xyz="0 0 0.1"/>
+    <axis xyz="0 0 1"/>
+    <limit lower="-3.1" upper="3.1" velocity="3.0" effort="150"/>
+  </joint>
+  <link name="link1">
+    <visual>
+      <origin xyz="0 0 0.1" rpy="0 0 0"/>
+      <geometry><cylinder radius="0.055" length="0.2"/></geometry>
+      <material name="shell"/>
+    </visual>
+  </link>
+
+  <joint name="joint2" type="revolute">
+    <parent link="link1"/>
+    <child link="link2"/>
+    <origin xyz="0 0 0.2"/>
+    <axis xyz="0 1 0"/>
+    <limit lower="-2.6" upper="2.6" velocity="3.0" effort="150"/>
+  </joint>
+  <link name="link2">
+    <visual>
+      <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.065" length="0.15"/></geometry>
+      <material name="motor"/>
+    </visual>
+    <visual>
+      <origin xyz="0.2 0 0" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.045" length="0.4"/></geometry>
+      <material name="shell"/>
+    </visual>
+  </link>
+
+  <joint name="joint3" type="revolute">
+    <parent link="link2"/>
+    <child link="link3"/>
+    <origin xyz="0.4 0 0"/>
+    <axis xyz="0 1 0"/>
+    <limit lower="-2.7" upper="2.7" velocity="3.0" effort="80"/>
+  </joint>
+  <link name="link3">
+    <visual>
+      <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.05" length="0.12"/></geometry>
+      <material name="motor"/>
+    </visual>
+    <visual>
+      <origin xyz="0.1 0 0" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.038" length="0.2"/></geometry>
+      <material name="shell"/>
+    </visual>
+  </link>
+
+  <joint name="joint4" type="revolute">
+    <parent link="link3"/>
+    <child link="link4"/>
+    <origin xyz="0.2 0 0"/>
+    <axis xyz="1 0 0"/>
+    <limit lower="-3.14" upper="3.14" velocity="4.0" effort="30"/>
+  </joint>
+  <link name="link4">
+    <visual>
+      <origin xyz="0.01 0 0" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.041" length="0.02"/></geometry>
+      <material name="motor"/>
+    </visual>
+    <visual>
+      <origin xyz="0.1 0 0" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.032" length="0.2"/></geometry>
+      <material name="shell"/>
+    </visual>
+  </link>
+
+  <joint name="joint5" type="revolute">
+    <parent link="link4"/>
+    <child link="link5"/>
+    <origin xyz="0.2 0 0"/>
+    <axis xyz="0 1 0"/>
+    <limit lower="-2.2" upper="2.2" velocity="4.0" effort="30"/>
+  </joint>
+  <link name="link5">
+    <visual>
+      <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.038" length="0.09"/></geometry>
+      <material name="motor"/>
+    </visual>
+    <visual>
+      <origin xyz="0.03 0 0" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.027" length="0.06"/></geometry>
+      <material name="shell"/>
+    </visual>
+  </link>
+
+  <joint name="joint6" type="revolute">
+    <parent link="link5"/>
+    <child link="link6"/>
+    <origin xyz="0.06 0 0"/>
+    <axis xyz="1 0 0"/>
+    <limit lower="-6.28" upper="6.28" velocity="5.0" effort="15"/>
+  </joint>
+  <link name="link6">
+    <visual>
+      <origin xyz="0.02 0 0" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.035" length="0.04"/></geometry>
+      <material name="motor"/>
+    </visual>
+  </link>
+
+  <!-- z points out of the flange. -->
+  <joint name="tool_mount" type="fixed">
+    <parent link="link6"/>
+    <child link="tool0"/>
+    <origin xyz="0.04 0 0" rpy="1.5707963267948966 0 1.5707963267948966"/>
+  </joint>
+  <link name="tool0"/>
+
+  <!-- An optical frame: z looks where the tool points, x to the right, y down. -->
+  <joint name="camera_mount" type="fixed">
+    <parent link="link6"/>
+    <child link="camera_optical_frame"/>
+    <origin xyz="0.03 0 0.05" rpy="-1.5707963267948966 0 -1.5707963267948966"/>
+  </joint>
+  <link name="camera_optical_frame">
+    <visual>
+      <origin xyz="0 0 -0.012" rpy="0 0 0"/>
+      <geometry><box size="0.05 0.03 0.024"/></geometry>
+      <material name="motor"/>
+    </visual>
+  </link>
+</robot>
