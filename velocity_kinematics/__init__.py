@@ -2,5 +2,42 @@
 
 from pkgutil import extend_path
 
+from velocity_kinematics.bundled import bundled_urdf
+from velocity_kinematics.control.commands import JogCommand, PoseCommand, TwistCommand
+from velocity_kinematics.control.settings import ServoSettings
+from velocity_kinematics.control.status import ServoStep, Status
+from velocity_kinematics.control.textbook import textbook_rates
+from velocity_kinematics.control.workcell import Box, Plane, Sphere, Workcell
+from velocity_kinematics.errors import GimbalLockError, InputError, UrdfError, VelocityKinematicsError
+from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.kinematics.euler import euler_rate_matrix
+from velocity_kinematics.kinematics.limits import JointLimits
+from velocity_kinematics.kinematics.se3 import adjoint, exp_twist, log_pose
+
 # The generated msg and srv packages exist only in a colcon install, which a checkout on sys.path would hide.
 __path__ = extend_path(__path__, __name__)
+
+__all__ = [
+    "Box",
+    "Chain",
+    "GimbalLockError",
+    "InputError",
+    "JogCommand",
+    "JointLimits",
+    "Plane",
+    "PoseCommand",
+    "ServoSettings",
+    "ServoStep",
+    "Sphere",
+    "Status",
+    "TwistCommand",
+    "UrdfError",
+    "VelocityKinematicsError",
+    "Workcell",
+    "adjoint",
+    "bundled_urdf",
+    "euler_rate_matrix",
+    "exp_twist",
+    "log_pose",
+    "textbook_rates",
+]

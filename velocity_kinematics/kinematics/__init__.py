@@ -1,0 +1,1 @@
+"""Screws, chains, URDF, Jacobians and singularities. NumPy and SciPy only."""

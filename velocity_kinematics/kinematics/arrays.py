@@ -1,0 +1,63 @@
+"""The array type of the library, and the checks that turn a caller's values into it."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from velocity_kinematics.errors import InputError
+
+Array = NDArray[np.float64]
+
+# Lets through a rotation that was typed with four decimals.
+_ROTATION_TOLERANCE = 1e-3
+
+
+def as_floats(value: ArrayLike, name: str) -> Array:
+    """An array of any shape, not yet checked for NaN. It may share memory with `value`."""
+    try:
+        return np.asarray(value, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be numbers: {error}") from None
+
+
+def require_finite(array: Array, name: str) -> None:
+    """Raise an error that gives the place of the first NaN or infinity, if there is one."""
+    # For one vector, a Python sum takes a quarter of the time of np.isfinite(...).all().
+    if array.ndim == 1 and math.isfinite(sum(array.tolist())):
+        return
+    finite = np.isfinite(array)
+    if not finite.all():
+        place = np.argwhere(~finite)[0].tolist()
+        kind = "NaN" if np.isnan(array[tuple(place)]) else "infinite"
+        raise InputError(f"{name} must be finite, but {name}{place or ''} is {kind}")
+
+
+def as_array(value: ArrayLike, shape: tuple[int, ...], name: str) -> Array:
+    """A finite array of exactly this shape. It may share memory with `value`."""
+    array = as_floats(value, name)
+    if array.shape != shape:
+        wanted = f"{shape[0]} values" if len(shape) == 1 else f"shape {shape}"
+        raise InputError(f"{name} must have {wanted}, not shape {array.shape}")
+    require_finite(array, name)
+    return array
+
+
+def as_pose(value: ArrayLike, name: str) -> Array:
+    """A new 4×4 rigid transform, with the rounding in its rotation removed."""
+    pose = as_array(value, (4, 4), name).copy()
+    left, stretch, right = np.linalg.svd(pose[:3, :3])
+    rotation = left @ right
+    if np.abs(stretch - 1.0).max() > _ROTATION_TOLERANCE or np.linalg.det(rotation) < 0.0:
+        raise InputError(f"{name} is not a pose: its upper left 3×3 block is not a rotation")
+    if np.abs(pose[3] - (0.0, 0.0, 0.0, 1.0)).max() > 1e-9:
+        raise InputError(f"{name} is not a pose: its last row must be 0 0 0 1")
+    pose[:3, :3] = rotation
+    return pose
+
+
+def frozen(value: ArrayLike) -> Array:
+    """A read-only copy, for an array that an object hands out and goes on using."""
+    array = np.array(value, dtype=np.float64)
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,61 @@
+"""A chain at one posture, with the derivatives that a control cycle needs."""
+
+import numpy as np
+
+from velocity_kinematics.kinematics.arrays import Array
+from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.kinematics.se3 import skew
+
+
+def _bracket_table() -> Array:
+    """(6, 36): this times the flattened outer product of two twists is their Lie bracket."""
+    table = np.zeros((6, 6, 6))
+    for index, cross in enumerate(map(skew, np.eye(3))):
+        table[:3, index, :3] = table[3:, index, 3:] = table[3:, index + 3, :3] = cross
+    return table.reshape(6, 36)
+
+
+_BRACKET = _bracket_table()
+
+
+class Posture:
+    """The pose and the hybrid Jacobian of a point on the chain, from one pass. `q` is not checked."""
+
+    __slots__ = ("_coupling", "_screws", "jacobian", "position", "rotation")
+
+    def __init__(self, chain: Chain, q: Array, frame: int = -1, point: Array | None = None) -> None:
+        """The tip, or the homogeneous `point` in the frame of axis number `frame`, as a `Mount` gives it."""
+        table = chain._product.frames(q)
+        if point is None:
+            rows = table[-4:]
+            self.position = rows[3].copy()
+        else:
+            rows = table[4 * frame : 4 * frame + 4]
+            self.position = point.dot(rows)
+        self.rotation = rows[:3].T
+        table[3::4] -= self.position
+        self._screws = chain._product.screws(table)
+        if point is not None:
+            self._screws[:, frame:] = 0.0
+        self._coupling = chain._coupling
+        self.jacobian = chain._fold(self._screws)
+
+    def jacobian_rate(self, velocity: Array) -> Array:
+        """J̇ while the joints move at `velocity`.
+
+        Each axis is carried by the twist of the joints up to it, seen from the moving reference point, so
+        its rate is the Lie bracket of that twist with itself.
+        """
+        screws, coupling = self._screws, self._coupling
+        carrier = (screws * (velocity if coupling is None else coupling.dot(velocity))).cumsum(axis=1)
+        carrier[3:] -= carrier[3:, -1:].copy()
+        rate: Array = _BRACKET.dot((carrier[:, None] * screws).reshape(36, -1))
+        return rate if coupling is None else rate.dot(coupling)
+
+    def hessian(self, wrench: Array) -> Array:
+        """H, (n, n), with H[i, j] = ∂(wrench · J[:, i]) / ∂q[j]."""
+        screws = self._screws
+        pairs = screws.T @ (wrench @ _BRACKET).reshape(6, 6).T @ screws  # [i, j]: wrench · [screw j, screw i]
+        linear = np.vstack([np.zeros_like(screws[:3]), screws[3:]])
+        hessian: Array = np.tril(pairs) - screws.T @ (wrench @ _BRACKET).reshape(6, 6).T @ linear
+        return hessian if self._coupling is None else self._coupling.T @ hessian @ self._coupling
