@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from velocity_kinematics.errors import VelocityKinematicsError
+from velocity_kinematics.errors import InputError
 
 BUNDLED_ARMS = ("arm6r", "arm7r")
 
@@ -10,7 +10,7 @@ BUNDLED_ARMS = ("arm6r", "arm7r")
 def bundled_urdf(name: str) -> Path:
     """The URDF file of a bundled arm: "arm6r" or "arm7r"."""
     if name not in BUNDLED_ARMS:
-        raise VelocityKinematicsError(f"no bundled arm {name!r}; choose from {', '.join(BUNDLED_ARMS)}")
+        raise InputError(f"no bundled arm {name!r}; choose from {', '.join(BUNDLED_ARMS)}")
     package = Path(__file__).resolve().parent
     # An install has the folder inside the Python package; the checkout has it alongside.
     folder = package / "urdf" if (package / "urdf").is_dir() else package.parent / "urdf"

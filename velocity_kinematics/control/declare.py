@@ -14,7 +14,7 @@ import numpy as np
 
 from velocity_kinematics.errors import InputError, listing, suggestion
 
-Kind = Literal["flag", "number", "numbers", "number_or_numbers", "name", "names"]
+Kind = Literal["flag", "integer", "number", "numbers", "number_or_numbers", "name", "names"]
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,16 @@ class Declaration:
     choices: tuple[str, ...] = ()
 
     def check(self, name: str, value: object) -> object:
-        """The value as it is stored: a bool, a float, a str or a tuple of them."""
+        """The value as it is stored: a bool, an int, a float, a str or a tuple of them."""
         several = isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 1)
         if self.kind == "flag":
             if not isinstance(value, bool | np.bool_):
                 raise InputError(f"{name} must be true or false, not {value!r}")
             return bool(value)
+        if self.kind == "integer":
+            if not self._number(name, value).is_integer():
+                raise InputError(f"{name} must be a whole number, not {value!r}")
+            return int(value)  # type: ignore[call-overload]
         check_item = self._name if self.kind in ("name", "names") else self._number
         if self.kind in ("number", "name") or (self.kind == "number_or_numbers" and not several):
             return check_item(name, value)

@@ -1,0 +1,26 @@
+"""The ROS packages that a node can do without: the wheels lack some, and a pip install lacks our messages."""
+
+import importlib
+from functools import cache
+from types import ModuleType
+
+from rclpy.node import Node
+
+# Each module, and what is lost without it.
+_FEATURES = {
+    "tf2_ros": "only the links of the URDF can be used as frames",
+    "control_msgs.msg": "there is no ~/delta_joint_cmds",
+    "velocity_kinematics.msg": "topics of this package's own types are off (colcon builds them, pip does not)",
+    "velocity_kinematics.srv": "there is no ~/get_jacobians (colcon builds its type, pip does not)",
+}
+
+
+@cache
+def import_optional(node: Node, module: str) -> ModuleType | None:
+    """The module, or None after telling the node's log, once, what it does without."""
+    consequence = _FEATURES[module]
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        node.get_logger().warning(f"{module} is not available, so {consequence}: {error}")
+        return None

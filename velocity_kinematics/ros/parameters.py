@@ -1,0 +1,135 @@
+"""ROS parameters whose descriptor and validation come from one `Declaration`."""
+
+import math
+from array import array
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import rclpy.parameter
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
+from rclpy.exceptions import InvalidParameterValueException
+from rclpy.node import Node
+
+from velocity_kinematics.control.declare import Declaration, Kind, Settings, declarations
+from velocity_kinematics.errors import InputError, VelocityKinematicsError
+
+_SCALAR_KINDS: dict[type, Kind] = {bool: "flag", int: "integer", float: "number", str: "name"}
+_UNBOUNDED = (-math.inf, math.inf)
+
+
+class DeclaredParameter:
+    """A declaration under a name. Unless it is `live`, it cannot change while the node runs."""
+
+    def __init__(self, name: str, declaration: Declaration, live: bool = False) -> None:
+        self.name = name
+        self.declaration = declaration
+        self.live = live
+
+    def declare(self, node: Node) -> Any:
+        """Declare it on the node, and return the checked value that the node was started with."""
+        declaration = self.declaration
+        default = list(declaration.default) if isinstance(declaration.default, tuple) else declaration.default
+        try:
+            return self.checked(node.declare_parameter(self.name, default, self._descriptor()).value)
+        except InvalidParameterValueException as error:  # rclpy checks the descriptor's range before we can.
+            allowed = f"{declaration.minimum:g} to {declaration.maximum:g} {declaration.unit}".rstrip()
+            raise InputError(f"parameter {self.name} must be in the range {allowed}") from error
+
+    def checked(self, value: Any) -> Any:
+        """The value as the code wants it, with an int made a float and a list a tuple; or an error."""
+        if value is None and self.declaration.kind in ("numbers", "names"):
+            value = ()  # What ROS makes of [] in a parameter file.
+        return self.declaration.check(
+            f"parameter {self.name}", list(value) if isinstance(value, array) else value
+        )
+
+    def _descriptor(self) -> ParameterDescriptor:
+        declaration = self.declaration
+        descriptor = ParameterDescriptor(
+            description=declaration.meaning + (f" [{declaration.unit}]" if declaration.unit else ""),
+            additional_constraints=f"Choices: {', '.join(declaration.choices)}"
+            if declaration.choices
+            else "",
+            read_only=not self.live,
+            dynamic_typing=True,  # Else ROS refuses `rate: 500` for a float. `checked` holds the type.
+        )
+        low, high = float(declaration.minimum), float(declaration.maximum)
+        if declaration.kind == "integer" and math.isfinite(high - low):
+            descriptor.integer_range = [IntegerRange(from_value=int(low), to_value=int(high))]
+        elif (low, high) != _UNBOUNDED:
+            descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+        return descriptor
+
+
+class Parameter(DeclaredParameter):
+    """A parameter that only a node has. Its type is its default's, and a tuple makes it a list.
+
+    `kind=str` marks an empty list as one of text. `per_joint` takes either one number or a list.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        default: Any,
+        description: str,
+        unit: str = "",
+        range: tuple[float, float] = _UNBOUNDED,
+        choices: Sequence[str] = (),
+        live: bool = False,
+        kind: type | None = None,
+        per_joint: bool = False,
+    ) -> None:
+        declared: Kind
+        if per_joint:
+            declared = "number_or_numbers"
+        elif isinstance(default, tuple):
+            declared = "names" if str in (kind, *map(type, default)) else "numbers"
+        else:
+            declared = _SCALAR_KINDS[type(default)]
+        super().__init__(
+            name, Declaration(default, declared, description, unit, *range, tuple(choices)), live
+        )
+
+
+def settings_parameters(settings: type[Settings], live: Container[str] = ()) -> list[DeclaredParameter]:
+    """A parameter for each field of a settings class. `live` names those that may change while running."""
+    return [DeclaredParameter(name, each, name in live) for name, each in declarations(settings).items()]
+
+
+class Parameters(Mapping[str, Any]):
+    """Declares a group of parameters on a node, and holds their checked values.
+
+    When a live one is set, `on_change` gets all the group's values as they would then be. It applies them,
+    or raises a `VelocityKinematicsError`, whose text the caller gets as the reason for the refusal.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        parameters: Iterable[DeclaredParameter],
+        on_change: Callable[[dict[str, Any]], None] | None = None,
+    ) -> None:
+        self._declared = {parameter.name: parameter for parameter in parameters}
+        self._values = {name: parameter.declare(node) for name, parameter in self._declared.items()}
+        self._on_change = on_change
+        node.add_on_set_parameters_callback(self._on_set)
+
+    def __getitem__(self, name: str) -> Any:
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def _on_set(self, changes: list[rclpy.parameter.Parameter]) -> SetParametersResult:
+        ours = [change for change in changes if change.name in self._declared]
+        try:
+            values = self._values | {new.name: self._declared[new.name].checked(new.value) for new in ours}
+            if ours and self._on_change:
+                self._on_change(values)
+        except VelocityKinematicsError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self._values = values
+        return SetParametersResult(successful=True)
