@@ -2,10 +2,10 @@
 
 import contextlib
 import os
-import signal
 import subprocess
 import time
 from pathlib import Path
+from signal import SIGINT, SIGKILL
 
 import rclpy
 import yaml
@@ -54,17 +54,17 @@ class Process:
         """The exit status. The probe does not spin meanwhile."""
         return self.popen.wait(timeout)
 
-    def stop(self, number=signal.SIGINT):
+    def stop(self, number=SIGINT):
         self.signal(number)
         return self.wait()
 
     def close(self):
         # Asked first, because a killed Fast DDS leaves its shared memory behind.
-        self.signal(signal.SIGINT)
+        self.signal(SIGINT)
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.wait(timeout=3)
         with contextlib.suppress(ProcessLookupError):
-            os.killpg(self.popen.pid, signal.SIGKILL)
+            os.killpg(self.popen.pid, SIGKILL)
         self.wait()
 
 
@@ -156,7 +156,7 @@ class Graph:
 
     def close(self):
         for process in self.processes:
-            process.signal(signal.SIGINT)  # All at once, so that they end side by side.
+            process.signal(SIGINT)  # All at once, so that they end side by side.
         for process in self.processes:
             process.close()
         self.executor.shutdown()

@@ -70,7 +70,7 @@ class JointStates:
         return [name for name, time in zip(self.names, self._received, strict=True) if math.isnan(time)]
 
     def stale(self, now: float, timeout: float) -> list[str]:
-        """The joints with no position from the last `timeout` seconds, or none since the clock jumped back."""
+        """The joints with no position from the last `timeout` seconds, or since the clock jumped back."""
         pairs = zip(self.names, self._received, strict=True)
         return [name for name, time in pairs if not 0 <= now - time <= timeout]
 

@@ -10,7 +10,7 @@ from rclpy.node import Node
 _FEATURES = {
     "tf2_ros": "only the links of the URDF can be used as frames",
     "control_msgs.msg": "there is no ~/delta_joint_cmds",
-    "velocity_kinematics.msg": "topics of this package's own types are off (colcon builds them, pip does not)",
+    "velocity_kinematics.msg": "topics of our own types are off (colcon builds them, pip does not)",
     "velocity_kinematics.srv": "there is no ~/get_jacobians (colcon builds its type, pip does not)",
 }
 
