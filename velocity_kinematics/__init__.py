@@ -4,20 +4,26 @@ from pkgutil import extend_path
 
 from velocity_kinematics.bundled import bundled_urdf
 from velocity_kinematics.control.commands import JogCommand, PoseCommand, TwistCommand
+from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import ServoStep, Status
 from velocity_kinematics.control.textbook import textbook_rates
 from velocity_kinematics.control.workcell import Box, Plane, Sphere, Workcell
 from velocity_kinematics.errors import GimbalLockError, InputError, UrdfError, VelocityKinematicsError
+from velocity_kinematics.kinematics.analysis import Analysis, analyze
 from velocity_kinematics.kinematics.chain import Chain
 from velocity_kinematics.kinematics.euler import euler_rate_matrix
+from velocity_kinematics.kinematics.good_posture import good_posture
 from velocity_kinematics.kinematics.limits import JointLimits
+from velocity_kinematics.kinematics.screws import Screw, transform_twist, transform_wrench, velocity_at
 from velocity_kinematics.kinematics.se3 import adjoint, exp_twist, log_pose
+from velocity_kinematics.kinematics.statics import joint_torques, velocity_shares, wrench_from_torques
 
 # The generated msg and srv packages exist only in a colcon install, which a checkout on sys.path would hide.
 __path__ = extend_path(__path__, __name__)
 
 __all__ = [
+    "Analysis",
     "Box",
     "Chain",
     "GimbalLockError",
@@ -26,6 +32,8 @@ __all__ = [
     "JointLimits",
     "Plane",
     "PoseCommand",
+    "Screw",
+    "Servo",
     "ServoSettings",
     "ServoStep",
     "Sphere",
@@ -35,9 +43,17 @@ __all__ = [
     "VelocityKinematicsError",
     "Workcell",
     "adjoint",
+    "analyze",
     "bundled_urdf",
     "euler_rate_matrix",
     "exp_twist",
+    "good_posture",
+    "joint_torques",
     "log_pose",
     "textbook_rates",
+    "transform_twist",
+    "transform_wrench",
+    "velocity_at",
+    "velocity_shares",
+    "wrench_from_torques",
 ]
