@@ -19,10 +19,10 @@ class JointStates:
     wrapped to ±π is unwrapped, so that its position never jumps by a turn.
     """
 
-    def __init__(self, names: Iterable[str], continuous: Iterable[bool]) -> None:
+    def __init__(self, names: Iterable[str], continuous: Iterable[bool] = ()) -> None:
         self.names = tuple(names)
         self._index = {name: index for index, name in enumerate(self.names)}
-        self._continuous = list(continuous)
+        self._continuous = {index for index, endless in enumerate(continuous) if endless}
         # Lists, because at this size they are faster than arrays, and a message may come every millisecond.
         self._positions = [math.nan] * len(self.names)
         self._reported = self._positions.copy()  # Before unwrapping.
@@ -44,7 +44,7 @@ class JointStates:
             index = self._index.get(name)
             if index is None or not math.isfinite(position):
                 continue
-            self._positions[index] = self._unwrap(index, position) if self._continuous[index] else position
+            self._positions[index] = self._unwrap(index, position) if index in self._continuous else position
             self._reported[index] = position
             self._velocities[index] = velocity if math.isfinite(velocity) else math.nan
             self._received[index] = now
