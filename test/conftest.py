@@ -6,6 +6,30 @@ import pytest
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ["MPLBACKEND"] = "Agg"
 
+# In the reason of a skip, these mean that it is not for a missing ROS package: no rosdep key gives them.
+NOT_FROM_ROSDEP = ("robots", "daqp", "pink")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--require-ros", action="store_true", help="fail a test that lacks a ROS package")
+
+
+def forbid_skip(report, config):
+    if config.getoption("--require-ros") and report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2]
+        if not any(word in reason.lower() for word in NOT_FROM_ROSDEP):
+            report.outcome, report.longrepr = "failed", f"--require-ros forbids this. {reason}"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    forbid_skip((yield).get_result(), item.config)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector):
+    forbid_skip((yield).get_result(), collector.config)
+
 
 def open_graph(folder):
     pytest.importorskip("rclpy", reason="needs ROS 2")

@@ -1,0 +1,86 @@
+"""The rules of the package's layout."""
+
+import ast
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from velocity_kinematics import Chain, InputError, bundled_urdf
+
+ROOT = Path(__file__).resolve().parent.parent
+SOURCE = ROOT / "velocity_kinematics"
+MANIFEST = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter() if "depend" in entry.tag}
+
+# Each layer, and the others that it may import.
+LAYERS = {
+    "kinematics": set(),
+    "control": {"kinematics"},
+    "cli": {"kinematics", "control"},
+    "ros": {"kinematics", "control"},
+    "demo": {"kinematics", "control", "cli", "ros"},
+}
+ROS_PACKAGE = re.compile(r"rclpy|rcl_interfaces|builtin_interfaces|tf2_ros|launch.*|ament_.*|.*_(msgs|srvs)")
+OPTIONAL = ("tf2_ros", "control_msgs", "velocity_kinematics.msg", "velocity_kinematics.srv")
+
+
+def imports_of(folder):
+    """(file, dotted name) for everything that the folder's modules import."""
+    for file in folder.rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from ((file.name, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0, f"{file} has a relative import"
+                yield from ((file.name, f"{node.module}.{alias.name}") for alias in node.names)
+
+
+def test_every_subpackage_is_a_layer():
+    assert {file.parent.name for file in SOURCE.glob("*/__init__.py")} <= set(LAYERS)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_point_one_way(layer):
+    banned = tuple(f"velocity_kinematics.{other}" for other in LAYERS.keys() - LAYERS[layer] - {layer})
+    assert [found for found in imports_of(SOURCE / layer) if found[1].startswith(banned)] == []
+
+
+@pytest.mark.parametrize("layer", ["kinematics", "control", "cli"])
+def test_the_library_and_the_command_line_need_no_ros(layer):
+    assert [
+        found for found in imports_of(SOURCE / layer) if ROS_PACKAGE.fullmatch(found[1].split(".")[0])
+    ] == []
+
+
+@pytest.mark.parametrize("layer", ["kinematics", "control"])
+def test_what_decides_has_no_clock(layer):
+    assert [
+        found for found in imports_of(SOURCE / layer) if found[1].split(".")[0] in ("time", "datetime")
+    ] == []
+
+
+def test_nodes_import_no_optional_package_themselves():
+    assert [found for found in imports_of(SOURCE / "ros") if found[1].startswith(OPTIONAL)] == []
+
+
+def test_the_manifest_declares_every_ros_package_that_is_imported():
+    folders = (SOURCE, ROOT / "launch", ROOT / "examples")
+    used = {name.split(".")[0] for folder in folders for _, name in imports_of(folder)}
+    assert set(filter(ROS_PACKAGE.fullmatch, used)) - {"tf2_ros"} <= MANIFEST
+
+
+@pytest.mark.parametrize(("name", "axes"), [("arm6r", "zyyxyx"), ("arm7r", "zyxyxyx")])
+def test_a_bundled_arm_is_stretched_along_x_with_a_spherical_wrist(name, axes):
+    arm = Chain.from_urdf_file(bundled_urdf(name))
+    zero = [0.0] * len(axes)
+    assert "".join("xyz"[row] for row in arm.space_jacobian(zero)[:3].argmax(axis=0)) == axes
+    assert arm.pose(zero)[:3, 3] == pytest.approx([0.9, 0, 0.3])
+    assert arm.wrist_centre == pytest.approx([0, 0, -0.1])
+    camera = Chain.from_urdf_file(bundled_urdf(name), tip="camera_optical_frame")
+    assert camera.pose(zero)[:3, 2] == pytest.approx([1, 0, 0])
+
+
+def test_an_unknown_bundled_arm_lists_the_known_ones():
+    with pytest.raises(InputError, match="arm6r, arm7r"):
+        bundled_urdf("arm8r")
