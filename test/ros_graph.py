@@ -1,71 +1,19 @@
 """Real node processes in a private domain, and a probe node that talks to them over DDS."""
 
-import contextlib
-import os
-import subprocess
 import time
-from pathlib import Path
-from signal import SIGINT, SIGKILL
 
 import rclpy
-import yaml
-from ament_index_python import get_package_prefix
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from velocity_kinematics.ros.isolation import PrivateDomain
+from velocity_kinematics.ros.processes import PACKAGE, Process, end_all, node_command
 
 DEADLINE = 60.0  # s: only a failing test waits this long, so it is generous enough for a loaded machine.
 POLL = 0.01  # s between looks at a condition while no message arrives.
 DEPTH = 1000  # Messages kept while the probe does not spin.
-
-
-class Process:
-    """A child in a process group of its own, with stdout and stderr in one file."""
-
-    def __init__(self, command, environment, log):
-        self.command = [str(word) for word in command]
-        self._log = log
-        with open(log, "wb") as output:
-            self.popen = subprocess.Popen(
-                self.command,
-                env=environment,
-                cwd=log.parent,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-            )
-
-    @property
-    def output(self):
-        return self._log.read_text(errors="replace")
-
-    @property
-    def running(self):
-        return self.popen.poll() is None
-
-    def signal(self, number):
-        self.popen.send_signal(number)
-
-    def wait(self, timeout=DEADLINE):
-        """The exit status. The probe does not spin meanwhile."""
-        return self.popen.wait(timeout)
-
-    def stop(self, number=SIGINT):
-        self.signal(number)
-        return self.wait()
-
-    def close(self):
-        # Asked first, because a killed Fast DDS leaves its shared memory behind.
-        self.signal(SIGINT)
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self.wait(timeout=3)
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(self.popen.pid, SIGKILL)
-        self.wait()
 
 
 class Graph:
@@ -94,17 +42,9 @@ class Graph:
 
     def start(self, executable, namespace="", remap=(), **parameters):
         """Start one of our installed nodes. `remap` holds rules such as "joint_states:=other"."""
-        prefix = Path(get_package_prefix("velocity_kinematics"))
-        command = [prefix / "lib" / "velocity_kinematics" / executable, "--ros-args"]
+        command = node_command(PACKAGE, executable, parameters, self.folder / f"{len(self.processes)}.yaml")
         for rule in (f"__ns:=/{namespace.strip('/')}", *remap):
             command += ["-r", rule]
-        if parameters:
-            values = {
-                key: str(value) if isinstance(value, Path) else value for key, value in parameters.items()
-            }
-            file = self.folder / f"{len(self.processes)}.yaml"
-            file.write_text(yaml.safe_dump({"/**": {"ros__parameters": values}}))
-            command += ["--params-file", file]
         return self.run(command)
 
     def wait_for(self, condition, what="a condition", timeout=DEADLINE):
@@ -155,10 +95,7 @@ class Graph:
         return self.call(SetParametersAtomically, f"{node}/set_parameters_atomically", request).result
 
     def close(self):
-        for process in self.processes:
-            process.signal(SIGINT)  # All at once, so that they end side by side.
-        for process in self.processes:
-            process.close()
+        end_all(self.processes)
         self.executor.shutdown()
         self.node.destroy_node()
         self.context.try_shutdown()

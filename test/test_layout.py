@@ -17,9 +17,10 @@ MANIFEST = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter
 LAYERS = {
     "kinematics": set(),
     "control": {"kinematics"},
-    "cli": {"kinematics", "control"},
-    "ros": {"kinematics", "control"},
-    "demo": {"kinematics", "control", "cli", "ros"},
+    "display": {"kinematics", "control"},
+    "cli": {"kinematics", "control", "display"},
+    "ros": {"kinematics", "control", "display"},
+    "demo": {"kinematics", "control", "display", "cli", "ros"},
 }
 ROS_PACKAGE = re.compile(r"rclpy|rcl_interfaces|builtin_interfaces|tf2_ros|launch.*|ament_.*|.*_(msgs|srvs)")
 OPTIONAL = ("tf2_ros", "control_msgs", "velocity_kinematics.msg", "velocity_kinematics.srv")
@@ -46,7 +47,7 @@ def test_imports_point_one_way(layer):
     assert [found for found in imports_of(SOURCE / layer) if found[1].startswith(banned)] == []
 
 
-@pytest.mark.parametrize("layer", ["kinematics", "control", "cli"])
+@pytest.mark.parametrize("layer", ["kinematics", "control", "display", "cli"])
 def test_the_library_and_the_command_line_need_no_ros(layer):
     assert [
         found for found in imports_of(SOURCE / layer) if ROS_PACKAGE.fullmatch(found[1].split(".")[0])

@@ -1,0 +1,11 @@
+"""A simulated arm with the three nodes and RViz: everything but the hardware."""
+
+from velocity_kinematics.ros.launching import describe_launch
+
+
+def actions(arm):
+    return [*arm.simulated_arm(), *arm.servo_nodes(), *arm.rviz()]
+
+
+def generate_launch_description():
+    return describe_launch(actions, urdf_file="arm6r", launch_rviz="true")

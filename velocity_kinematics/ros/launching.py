@@ -1,0 +1,165 @@
+"""What the launch files share: their arguments, and the actions that start our nodes from them."""
+
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+from ament_index_python import get_package_share_path
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from velocity_kinematics.bundled import locate_urdf
+from velocity_kinematics.errors import InputError
+from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.kinematics.good_posture import good_posture
+from velocity_kinematics.ros.processes import PACKAGE
+from velocity_kinematics.ros.viewer import robot_description, rviz_arguments
+
+# Name, default and description. A launch file may give other defaults.
+ARGUMENTS = (
+    ("urdf_file", "", "A URDF or xacro file, or arm6r or arm7r. Empty: the robot_description topic"),
+    ("base_link", "", "The link that the chain starts from. Empty: the URDF's root"),
+    ("tip_link", "", "The link that the chain ends at. Empty: tool0, else the only leaf"),
+    ("params_file", "", "The nodes' parameters. The three arguments above, where not empty, override it"),
+    ("namespace", "", "The namespace of every node and topic"),
+    ("launch_rviz", "false", "Whether to start RViz"),
+    ("use_sim_time", "false", "Whether the nodes follow /clock"),
+)
+ARM_ARGUMENTS = ("urdf_file", "base_link", "tip_link")
+FLAGS = ("true", "false", "True", "False")
+
+
+def config_file(name: str) -> str:
+    """The path of a file in the package's config/."""
+    return str(get_package_share_path(PACKAGE) / "config" / name)
+
+
+def describe_launch(
+    actions: Callable[["ArmLaunch"], Iterable[Action]], *arguments: DeclareLaunchArgument, **defaults: str
+) -> LaunchDescription:
+    """The shared arguments with these `defaults`, further `arguments`, and the `actions` for their values."""
+    defaults = {"params_file": config_file("nodes.yaml"), **defaults}
+    shared = [
+        DeclareLaunchArgument(
+            name,
+            default_value=defaults.get(name, default),
+            description=description,
+            choices=FLAGS if default in FLAGS else None,
+        )
+        for name, default, description in ARGUMENTS
+    ]
+    start = OpaqueFunction(function=lambda context: list(actions(ArmLaunch(context))))
+    return LaunchDescription([*shared, *arguments, start])
+
+
+class ArmLaunch:
+    """The values of the launch arguments, as `arm["tip_link"]`, and the actions that follow from them."""
+
+    def __init__(self, context: LaunchContext) -> None:
+        self._arguments: dict[str, str] = dict(context.launch_configurations)
+        self._namespace = "/".join(
+            part.strip("/") for part in (self._arguments.get("ros_namespace", ""), self["namespace"]) if part
+        )
+        self._params_file = Path(self["params_file"]).expanduser() if self["params_file"] else None
+        self._sections = _read_sections(self._params_file) if self._params_file else {}
+
+    def __getitem__(self, name: str) -> str:
+        return self._arguments[name]
+
+    def flag(self, name: str) -> bool:
+        return self[name].lower() == "true"
+
+    def node(self, executable: str, **parameters: Any) -> Node:
+        """One of our nodes. These `parameters` win over the file's. If it ends, so does the launch."""
+        given = {name: self[name] for name in ARM_ARGUMENTS if self[name]} | parameters
+        return self.other_node(PACKAGE, executable, given, on_exit=Shutdown(reason=f"{executable} ended"))
+
+    def other_node(self, package: str, executable: str, parameters: dict[str, Any], **options: Any) -> Node:
+        """Any package's node, with our namespace, clock and parameter file. `options` go to `Node`."""
+        # Text is marked as such, or launch would read it as YAML.
+        values = {
+            name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
+            for name, value in parameters.items()
+        }
+        files = [self._params_file] if self._params_file else []
+        return Node(
+            package=package,
+            executable=executable,
+            namespace=f"/{self._namespace}",
+            parameters=[*files, {"use_sim_time": self.flag("use_sim_time"), **values}],
+            **{"name": executable, "output": "screen", **options},
+        )
+
+    def servo_nodes(self, **servo_parameters: Any) -> list[Node]:
+        """The three nodes that go beside a driver."""
+        servo = self.node("servo_node", **servo_parameters)
+        return [self.node("jacobian_node"), servo, self.node("singularity_monitor")]
+
+    def simulated_arm(self, **parameters: Any) -> list[Node]:
+        """robot_state_publisher and sim_arm, which starts in a good posture unless it is given one."""
+        if not self._configured("sim_arm", "initial_positions"):
+            parameters = {"initial_positions": good_posture(self.chain).tolist(), **parameters}
+        return [self.state_publisher(), self.node("sim_arm", **parameters)]
+
+    def state_publisher(self, description: str | None = None) -> Node:
+        """robot_state_publisher, for the arm's file or for this URDF text."""
+        parameters = {"robot_description": description or robot_description(self.urdf)}
+        return self.other_node("robot_state_publisher", "robot_state_publisher", parameters)
+
+    def rviz(self) -> list[Node]:
+        """RViz, if `launch_rviz` asks for it."""
+        if not self.flag("launch_rviz"):
+            return []
+        base = self.chain.base if self._arm("urdf_file") else self._arm("base_link") or "base_link"
+        frame = self._arm("frame_prefix") + base
+        return [
+            self.other_node("rviz2", "rviz2", {}, name=None, arguments=rviz_arguments(frame), output="log")
+        ]
+
+    @property
+    def urdf(self) -> Path:
+        if not self._arm("urdf_file"):
+            raise InputError("this launch file needs urdf_file")
+        return locate_urdf(self._arm("urdf_file"))
+
+    @cached_property
+    def chain(self) -> Chain:
+        return Chain.from_urdf_file(self.urdf, self._arm("base_link") or None, self._arm("tip_link") or None)
+
+    def _arm(self, name: str) -> str:
+        return str(self._arguments.get(name) or self._configured("servo_node", name) or "")
+
+    def _configured(self, node: str, name: str) -> Any:
+        """What the parameter file gives this parameter of this node, or None."""
+        full_name = "/" + f"{self._namespace}/{node}".lstrip("/")
+        found = None
+        for pattern, parameters in self._sections.items():
+            if fnmatchcase(full_name, ("/" + pattern.lstrip("/")).replace("/**", "*")):
+                found = parameters.get(name, found)
+        return found
+
+
+def _read_sections(file: Path) -> dict[str, dict[str, Any]]:
+    """A parameter file's `ros__parameters`, by the pattern of node names that each stands under."""
+    try:
+        tree = yaml.safe_load(file.read_bytes())
+    except (OSError, yaml.YAMLError) as error:  # For a missing file, launch_ros would only warn, and go on.
+        raise InputError(f"cannot read params_file: {' '.join(str(error).split())}") from None
+    if not (sections := _sections(tree, "")):
+        raise InputError(f"{file.name} has no ros__parameters; {config_file('nodes.yaml')} shows the form")
+    return sections
+
+
+def _sections(tree: object, pattern: str) -> dict[str, dict[str, Any]]:
+    sections = {}
+    for key, branch in tree.items() if isinstance(tree, dict) else ():
+        if key == "ros__parameters" and isinstance(branch, dict):
+            sections[pattern] = branch
+        else:
+            sections |= _sections(branch, f"{pattern}/{str(key).strip('/')}")
+    return sections
