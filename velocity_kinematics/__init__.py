@@ -9,6 +9,7 @@ from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import ServoStep, Status
 from velocity_kinematics.control.textbook import textbook_rates
 from velocity_kinematics.control.workcell import Box, Plane, Sphere, Workcell
+from velocity_kinematics.display.drawing import draw_arm
 from velocity_kinematics.errors import GimbalLockError, InputError, UrdfError, VelocityKinematicsError
 from velocity_kinematics.kinematics.analysis import Analysis, analyze
 from velocity_kinematics.kinematics.chain import Chain
@@ -45,6 +46,7 @@ __all__ = [
     "adjoint",
     "analyze",
     "bundled_urdf",
+    "draw_arm",
     "euler_rate_matrix",
     "exp_twist",
     "good_posture",

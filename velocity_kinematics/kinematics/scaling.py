@@ -10,6 +10,8 @@ from velocity_kinematics.kinematics.chain import Chain
 
 # σ / length below which a posture is near a singularity: about 5° from a straight elbow or wrist.
 NEAR_SINGULAR = 0.05
+# And below which it is as good as at one: about 1°.
+AT_SINGULAR = 0.01
 # A direction whose σ / length is below this everywhere exists only through rounding or calibration.
 _NEVER_USABLE = 5e-3
 # Almost every posture has the full rank, so a few random ones find it.

@@ -1,0 +1,1 @@
+"""What is drawn of an arm, for RViz and Matplotlib alike. Imports neither."""

@@ -1,0 +1,176 @@
+"""An arm at one posture as a list of shapes, each kind of thing in a namespace of its own."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from velocity_kinematics.display.shapes import (
+    GREY,
+    VERMILION,
+    VIOLET,
+    Colour,
+    Shape,
+    joint_colour,
+    nearness_colour,
+)
+from velocity_kinematics.errors import InputError, listing, suggestion
+from velocity_kinematics.kinematics.analysis import Analysis
+from velocity_kinematics.kinematics.arrays import Array
+from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.kinematics.lines import Lines
+from velocity_kinematics.kinematics.scaling import AT_SINGULAR, NEAR_SINGULAR, default_length
+from velocity_kinematics.kinematics.screws import Screw
+from velocity_kinematics.kinematics.statics import velocity_shares
+
+NAMESPACES = (
+    "arm",
+    "screw_axes",
+    "tool_screw",
+    "velocity_shares",
+    "tool_velocity",
+    "linear_ellipsoid",
+    "angular_ellipsoid",
+    "lost_direction",
+    "label",
+)
+
+# Shares of the arm's size, so that a small arm and a large one look alike.
+_STROKE, _TEXT_HEIGHT, _HALF_AXIS = 0.006, 0.04, 0.22
+# Also of the size: RViz refuses a scale of zero, which a flat ellipsoid or a joint at rest would have.
+_LEAST_EXTENT = 0.002
+# rad for each arm's size travelled. A motion that turns less has its axis out of sight.
+_STRAIGHT = 0.05
+_DIMMED = 0.2
+
+
+@dataclass(frozen=True)
+class Style:
+    """What a viewer chooses."""
+
+    focus_joint: str = ""
+    velocity_scale: float = 1.0
+    """s: an arrow shows where its velocity leads in this time."""
+    ellipsoid_scale: float = 0.25
+    """rad: an ellipsoid shows where a joint move of this norm leads."""
+    warn_threshold: float = NEAR_SINGULAR
+    error_threshold: float = AT_SINGULAR
+
+
+def check_focus(chain: Chain, name: str) -> None:
+    if name and name not in chain.joint_names:
+        hint = suggestion(name, chain.joint_names)
+        raise InputError(f"focus_joint cannot be {name!r}{hint} Joints: {listing(chain.joint_names)}")
+
+
+class Scene:
+    """`near` says whether to mark the posture as singular. With no `rates`, no velocity is shown."""
+
+    def __init__(
+        self, chain: Chain, q: Array, analysis: Analysis, style: Style, near: bool, rates: Array | None = None
+    ) -> None:
+        check_focus(chain, style.focus_joint)
+        self._chain, self._q, self._analysis, self._style = chain, q, analysis, style
+        self._near, self._rates = near, rates
+        self._size, self._length = chain.size, default_length(chain)
+        self._lines = Lines(chain, q)
+        self._space = chain.space_jacobian(q)
+        self._point = self._lines.tip + chain.pose(q)[:3, :3] @ analysis.point
+
+    def shapes(self) -> list[Shape]:
+        # Translucent, because many an axis runs inside its link.
+        arm = Shape("arm", 0, "line", self._lines.skeleton(), GREY, 3.0 * _STROKE * self._size, opacity=0.6)
+        shapes = [arm, *self._screw_axes(), *self._ellipsoids()]
+        if self._rates is not None:
+            shapes += [*self._velocities(self._rates), *self._tool_screw(self._space @ self._rates)]
+        if self._near:
+            shapes += self._singularity()
+        return shapes
+
+    def _screw_axes(self) -> Iterator[Shape]:
+        drivers = [axis.driver for axis in self._chain._geometry.axes]
+        for index, column in enumerate(self._space.T):
+            origin = self._lines.origins[drivers.index(index)]
+            yield self._focused(self._axis("screw_axes", index, column, origin, joint_colour(index)))
+
+    def _axis(self, namespace: str, number: int, twist: Array, beside: Array, colour: Colour) -> Shape:
+        """The part of a twist's axis that is beside a point; for a translation, its direction from there."""
+        screw, half, width = Screw.from_twist(twist), _HALF_AXIS * self._size, _STROKE * self._size
+        if (velocity := self._translation(twist, beside)) is not None:
+            head = beside + half * velocity / np.linalg.norm(velocity)
+            return Shape(namespace, number, "arrow", np.array([beside, head]), colour, width)
+        middle = screw.point + screw.direction * (screw.direction @ (beside - screw.point))
+        return Shape(
+            namespace, number, "line", middle + np.outer([-half, half], screw.direction), colour, width
+        )
+
+    def _translation(self, twist: Array, point: Array) -> Array | None:
+        """The velocity at a point, if the twist hardly turns."""
+        velocity = twist[3:] + np.cross(twist[:3], point)
+        straight = np.linalg.norm(twist[:3]) * self._size < _STRAIGHT * np.linalg.norm(velocity)
+        return velocity if straight else None
+
+    def _focused(self, shape: Shape) -> Shape:
+        """A joint's shape, picked out or dimmed."""
+        if not self._style.focus_joint:
+            return shape
+        if self._chain.joint_names[shape.number] == self._style.focus_joint:
+            return replace(shape, width=2.0 * shape.width)
+        return replace(shape, opacity=_DIMMED)
+
+    def _ellipsoids(self) -> Iterator[Shape]:
+        analysis, style = self._analysis, self._style
+        colour = nearness_colour(analysis.margin, style.warn_threshold, style.error_threshold)
+        for namespace, ellipsoid, lever in (
+            ("linear_ellipsoid", analysis.linear_ellipsoid, 1.0),
+            ("angular_ellipsoid", analysis.angular_ellipsoid, self._length),
+        ):
+            radii = np.maximum(ellipsoid.radii * lever * style.ellipsoid_scale, _LEAST_EXTENT * self._size)
+            centre = self._point[None]
+            yield Shape(
+                namespace, 0, "ellipsoid", centre, colour, opacity=0.4, radii=radii, rotation=ellipsoid.axes
+            )
+
+    def _velocities(self, rates: Array) -> Iterator[Shape]:
+        shares = velocity_shares(self._chain, self._q, rates) * self._style.velocity_scale
+        tail = tip = self._lines.tip
+        for index, share in enumerate(shares[:, 3:]):
+            yield from map(
+                self._focused, self._arrow("velocity_shares", index, tail, share, joint_colour(index))
+            )
+            tail = tail + share
+        total = shares.sum(axis=0)
+        yield from self._arrow("tool_velocity", 0, tip, total[3:], GREY, bold=True)
+        yield from self._arrow("tool_velocity", 1, tip, total[:3] * self._length, VIOLET, bold=True)
+
+    def _tool_screw(self, twist: Array) -> Iterator[Shape]:
+        tip = self._lines.tip
+        moved = np.linalg.norm(twist[:3]) * self._length + np.linalg.norm(
+            twist[3:] + np.cross(twist[:3], tip)
+        )
+        if moved * self._style.velocity_scale < _LEAST_EXTENT * self._size:
+            return
+        axis = self._axis("tool_screw", 0, twist, tip, VIOLET)
+        pitch = round(Screw.from_twist(twist).pitch, 3) + 0.0
+        words = "translation" if axis.kind == "arrow" else f"pitch {pitch:g} m/rad"
+        yield axis
+        yield Shape("tool_screw", 1, "text", axis.points[1:], VIOLET, _TEXT_HEIGHT * self._size, text=words)
+
+    def _singularity(self) -> Iterator[Shape]:
+        weakest = self._analysis.weakest
+        parts = (("rotation", weakest.twist[3:], VERMILION), ("translation", weakest.twist[:3], VIOLET))
+        for number, (absent_from, part, colour) in enumerate(parts):
+            if weakest.kind != absent_from:
+                vector = part * self._length / np.linalg.norm(part)
+                yield from self._arrow("lost_direction", number, self._point, vector, colour, bold=True)
+        above = self._point[None] + (0.0, 0.0, 1.2 * self._length)
+        words = self._analysis.describe(near=True)
+        yield Shape("label", 0, "text", above, VERMILION, _TEXT_HEIGHT * self._size, text=words)
+
+    def _arrow(
+        self, namespace: str, number: int, tail: Array, vector: Array, colour: Colour, bold: bool = False
+    ) -> Iterator[Shape]:
+        """None, where it would be too short to see."""
+        if np.linalg.norm(vector) >= _LEAST_EXTENT * self._size:
+            width = _STROKE * self._size * (1.6 if bold else 1.0)
+            yield Shape(namespace, number, "arrow", np.array([tail, tail + vector]), colour, width)
