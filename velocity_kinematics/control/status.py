@@ -39,6 +39,16 @@ class Status(IntEnum):
 
     # Faults: the servo brakes.
     NOT_FOLLOWING = 30, "the arm does not follow its commands"
+    COMMAND_TIMEOUT = 31, "the commands have stopped"
+    INVALID_COMMAND = 32, "the command cannot be carried out"
+    UNKNOWN_FRAME = 33, "unknown frame"
+    STALE_TRANSFORM = 34, "the frame's transform is stale"
+    NO_JOINT_STATES = 35, "no fresh joint states"
+    ARM_MOVED = 36, "something else has moved the arm"
+    STALLED = 37, "the servo's cycle was held up"
+    CLOCK = 38, "the clock is not running forward"
+    PAUSED = 39, "paused"
+    STOPPING = 40, "shutting down"
 
     def describe(self, subject: str = "") -> str:
         """One line for people."""

@@ -1,0 +1,38 @@
+# What servo_node is doing, and why.
+
+# Nothing is in the way.
+uint8 IDLE=0
+uint8 OK=1
+uint8 BRAKING=2
+uint8 POSE_REACHED=3
+
+# The servo does less than it was told.
+uint8 SPEED_OVERRIDE=10
+uint8 SPEED_LIMIT=11
+uint8 VELOCITY_LIMIT=12
+uint8 ACCELERATION_LIMIT=13
+uint8 JOINT_LIMIT=14
+uint8 WORKCELL=15
+uint8 SINGULARITY=16
+uint8 ESCAPING=17
+uint8 UNREACHABLE=18
+uint8 ORIENTATION_NOT_HELD=19
+
+# The servo brakes.
+uint8 NOT_FOLLOWING=30
+uint8 COMMAND_TIMEOUT=31
+uint8 INVALID_COMMAND=32
+uint8 UNKNOWN_FRAME=33
+uint8 STALE_TRANSFORM=34
+uint8 NO_JOINT_STATES=35
+uint8 ARM_MOVED=36
+uint8 STALLED=37
+uint8 CLOCK=38
+uint8 PAUSED=39
+uint8 STOPPING=40
+
+std_msgs/Header header  # frame_id is the base link
+uint8 code              # One of the constants
+string message          # The same in words, with the joint, wall, frame or singularity that it is about
+float64 scale           # The share of the command that is carried out, 0 to 1
+float64 sigma_min       # The smallest singular value, as `analyze` gives it; NaN before the first joint state

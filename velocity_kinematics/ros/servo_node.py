@@ -1,0 +1,107 @@
+"""`servo_node`: twists, poses and jogs in, joint commands out. The `Supervisor` decides everything."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+from rclpy.clock import Clock, ClockType
+
+from velocity_kinematics.control.declare import declarations
+from velocity_kinematics.control.frames import Frames
+from velocity_kinematics.control.limits_file import LimitsFile, read_limits_file
+from velocity_kinematics.control.servo import Servo
+from velocity_kinematics.control.settings import ServoSettings
+from velocity_kinematics.control.supervisor import Supervisor
+from velocity_kinematics.control.supervisor_settings import SupervisorSettings
+from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.ros.arm_node import ArmNode
+from velocity_kinematics.ros.controllers import ControllerLink
+from velocity_kinematics.ros.parameters import Parameters, settings_parameters
+from velocity_kinematics.ros.servo_commands import listen_to_commands
+from velocity_kinematics.ros.servo_status import StatusReporter
+from velocity_kinematics.ros.spin import run_node
+from velocity_kinematics.ros.surroundings import RosSurroundings
+from velocity_kinematics.ros.workcell_parameters import declare_workcell
+
+# The settings that cannot change while the node runs.
+FIXED = {"rate", "status_rate", "output", "output_topic", "output_joints", "joint_limits_file"}
+_WATCH_PERIOD = 0.01  # s between looks at a simulated clock, and between braking steps while it stands.
+_FAREWELL = 0.2  # s that the last command gets to reach the controller before the process ends.
+
+
+class ServoNode(ArmNode):
+    supervisor: Supervisor
+
+    def __init__(self) -> None:
+        super().__init__("servo_node")
+        self._limits: LimitsFile | None = None
+        self._own = self._declare(SupervisorSettings, self._change_own)
+        self._servo = self._declare(ServoSettings, self._change_servo)
+        self._workcell = declare_workcell(self)
+        self._last_sent = -_FAREWELL
+
+    def on_arm(self, chain: Chain) -> None:
+        settings = SupervisorSettings(**self._own)
+        if settings.joint_limits_file:
+            self._limits = read_limits_file(Path(settings.joint_limits_file).expanduser(), chain)
+            chain = self._limits.chain
+        servo = Servo(chain, self._servo_settings(dict(self._servo)), self._workcell)
+        frames = Frames(chain, RosSurroundings(self), settings.transform_timeout)
+        self.supervisor = Supervisor(servo, self.listen_to_joint_states(), frames, settings)
+        self._controller = ControllerLink(self, self.supervisor.output)
+        self._reporter = StatusReporter(self, self.supervisor)
+        listen_to_commands(self, self.supervisor)
+
+        self.create_timer(1 / settings.rate, self._cycle)
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(1 / settings.status_rate, self._reporter.publish, clock=steady)
+        if self.get_parameter("use_sim_time").value:
+            self.create_timer(_WATCH_PERIOD, self._watch_clock, clock=steady)
+
+    def waiting_for(self) -> str | None:
+        if (subject := super().waiting_for()) or not hasattr(self, "supervisor"):
+            return subject
+        if self.now() == 0.0:
+            return "simulated time on /clock"
+        publisher = self._controller.publisher
+        return None if publisher.get_subscription_count() else f"a controller on {publisher.topic_name}"
+
+    def begin_shutdown(self) -> None:
+        self.supervisor.stop()
+
+    def ready_to_exit(self) -> bool:
+        return self.supervisor.finished and time.monotonic() - self._last_sent > _FAREWELL
+
+    def _cycle(self) -> None:
+        self._send(self.supervisor.cycle(self.now()))
+
+    def _watch_clock(self) -> None:
+        self._send(self.supervisor.watch_clock(self.now(), time.monotonic(), _WATCH_PERIOD))
+
+    def _send(self, command: Any) -> None:
+        if command is not None:
+            self._controller.send(command)
+            self._last_sent = time.monotonic()
+        self._reporter.on_cycle()
+
+    def _declare(self, settings: Any, on_change: Any) -> Parameters:
+        return Parameters(
+            self, settings_parameters(settings, declarations(settings).keys() - FIXED), on_change
+        )
+
+    def _servo_settings(self, values: dict[str, Any]) -> ServoSettings:
+        settings = ServoSettings(**values)
+        return self._limits.cap(settings) if self._limits else settings
+
+    def _change_own(self, values: dict[str, Any]) -> None:
+        if hasattr(self, "supervisor"):
+            self.supervisor.settings = SupervisorSettings(**values)
+
+    def _change_servo(self, values: dict[str, Any]) -> None:
+        settings = self._servo_settings(values)
+        if hasattr(self, "supervisor"):
+            self.supervisor.servo.settings = settings
+
+
+def main() -> int:
+    return run_node(ServoNode)
