@@ -4,6 +4,7 @@ from pkgutil import extend_path
 
 from velocity_kinematics.bundled import bundled_urdf
 from velocity_kinematics.control.commands import JogCommand, PoseCommand, TwistCommand
+from velocity_kinematics.control.rollout import Rollout, simulate
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import ServoStep, Status
@@ -13,6 +14,7 @@ from velocity_kinematics.display.drawing import draw_arm
 from velocity_kinematics.errors import GimbalLockError, InputError, UrdfError, VelocityKinematicsError
 from velocity_kinematics.kinematics.analysis import Analysis, analyze
 from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.kinematics.crossing import Crossing, find_singularity
 from velocity_kinematics.kinematics.euler import euler_rate_matrix
 from velocity_kinematics.kinematics.good_posture import good_posture
 from velocity_kinematics.kinematics.limits import JointLimits
@@ -27,12 +29,14 @@ __all__ = [
     "Analysis",
     "Box",
     "Chain",
+    "Crossing",
     "GimbalLockError",
     "InputError",
     "JogCommand",
     "JointLimits",
     "Plane",
     "PoseCommand",
+    "Rollout",
     "Screw",
     "Servo",
     "ServoSettings",
@@ -49,9 +53,11 @@ __all__ = [
     "draw_arm",
     "euler_rate_matrix",
     "exp_twist",
+    "find_singularity",
     "good_posture",
     "joint_torques",
     "log_pose",
+    "simulate",
     "textbook_rates",
     "transform_twist",
     "transform_wrench",

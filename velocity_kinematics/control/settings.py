@@ -13,7 +13,7 @@ LAWS = ("path", "pseudo_inverse", "damped")
 
 @dataclass(frozen=True, kw_only=True)
 class ServoSettings(Settings):
-    """Where a unit is rad, a prismatic joint takes the same number in m, unless the meaning says otherwise."""
+    """Where a unit is rad, a prismatic joint takes the same number in m, unless said otherwise."""
 
     max_acceleration: float | Sequence[float] = setting(
         5.0,

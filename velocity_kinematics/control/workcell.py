@@ -29,7 +29,7 @@ class Plane:
 
 
 class Box:
-    """A solid box in the base frame: its centre, its three edge lengths, and roll, pitch, yaw as in a URDF."""
+    """A solid box in the base frame: its centre, its edge lengths, and roll, pitch, yaw as in a URDF."""
 
     def __init__(
         self, name: str, centre: ArrayLike, size: ArrayLike, rpy: ArrayLike = (0.0, 0.0, 0.0)

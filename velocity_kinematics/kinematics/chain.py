@@ -135,7 +135,7 @@ class Chain:
         return self._fold(self._evaluate(q, self._backward, self._backward.screws)[..., ::-1])
 
     def hybrid_jacobian(self, q: ArrayLike, point: ArrayLike | None = None) -> Array:
-        """Joint rates to ω and the velocity of `point` (in the tip frame; default its origin), in base axes."""
+        """Joint rates to ω and the velocity of `point` (in the tip frame, or its origin), in base axes."""
         offset = None if point is None else as_array(point, (3,), "point")
 
         def screws_about_point(table: Array) -> Array:
@@ -164,9 +164,8 @@ class Chain:
         """Check `q`, and `read` a matrix from the frames of each posture in it."""
         postures = as_floats(q, "q")
         if postures.shape[-1:] != self._shape:
-            raise InputError(
-                f"q must have {self._shape[0]} values ({listing(self.joint_names)}), not shape {postures.shape}"
-            )
+            names = listing(self.joint_names)
+            raise InputError(f"q must have {self._shape[0]} values ({names}), not shape {postures.shape}")
         require_finite(postures, "q")
         if postures.ndim == 1:
             return read(product.frames(postures))

@@ -16,6 +16,8 @@ from velocity_kinematics.kinematics.urdf_joint import Joint
 
 # A screw's ω, or its pitch, below this is rounding error.
 _NEGLIGIBLE = 1e-12
+# m. More travel than this is a track or a mobile base, and says nothing about the arm's size.
+_LONG_RAIL = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +106,7 @@ def size_of(geometry: Geometry) -> float:
     travel = geometry.limits.upper - geometry.limits.lower
     for axis in reversed(geometry.axes):
         if axis.slides:
-            size += abs(axis.multiplier) * travel[axis.driver] if np.isfinite(travel[axis.driver]) else 0.0
+            size += abs(axis.multiplier) * travel[axis.driver] if travel[axis.driver] <= _LONG_RAIL else 0.0
         else:
             direction, origin = axis.frame[:3, 2], axis.frame[:3, 3]
             foot = origin + direction * (direction @ (point - origin))

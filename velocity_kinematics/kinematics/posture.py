@@ -16,6 +16,7 @@ def _bracket_table() -> Array:
 
 
 _BRACKET = _bracket_table()
+_LINEAR = np.repeat([[0.0], [1.0]], 3, axis=0)
 
 
 class Posture:
@@ -40,22 +41,24 @@ class Posture:
         self._coupling = chain._coupling
         self.jacobian = chain._fold(self._screws)
 
-    def jacobian_rate(self, velocity: Array) -> Array:
-        """J̇ while the joints move at `velocity`.
+    def jacobian_rate(self, velocity: Array, turning: bool = False) -> Array:
+        """J̇ while the joints move at `velocity`, in the base's axes or in axes `turning` with the tool.
 
-        Each axis is carried by the twist of the joints up to it, seen from the moving reference point, so
-        its rate is the Lie bracket of that twist with itself.
+        Each axis is carried by the twist of the joints up to it, less the observer's own twist, so its rate
+        is the Lie bracket of that twist with itself.
         """
         screws, coupling = self._screws, self._coupling
-        carrier = (screws * (velocity if coupling is None else coupling.dot(velocity))).cumsum(axis=1)
-        carrier[3:] -= carrier[3:, -1:].copy()
+        carrier = (screws * (velocity if coupling is None else coupling.dot(velocity))).cumsum(1)
+        carrier = carrier - (carrier[:, -1:] if turning else carrier[:, -1:] * _LINEAR)
         rate: Array = _BRACKET.dot((carrier[:, None] * screws).reshape(36, -1))
         return rate if coupling is None else rate.dot(coupling)
 
-    def hessian(self, wrench: Array) -> Array:
-        """H, (n, n), with H[i, j] = ∂(wrench · J[:, i]) / ∂q[j]."""
-        screws = self._screws
-        pairs = screws.T @ (wrench @ _BRACKET).reshape(6, 6).T @ screws  # [i, j]: wrench · [screw j, screw i]
-        linear = np.vstack([np.zeros_like(screws[:3]), screws[3:]])
-        hessian: Array = np.tril(pairs) - screws.T @ (wrench @ _BRACKET).reshape(6, 6).T @ linear
-        return hessian if self._coupling is None else self._coupling.T @ hessian @ self._coupling
+    def hessian(self, wrenches: Array, turning: bool = False) -> Array:
+        """H[i, j] = wrenches[:, i] · ∂J[:, i]/∂q[j], for wrenches of (6, n); `turning` as above."""
+        screws, coupling = self._screws, self._coupling
+        if coupling is not None:
+            wrenches = wrenches @ (coupling != 0.0).T
+        work = (wrenches.T @ _BRACKET).reshape(-1, 6, 6) @ screws.T[:, :, None]  # of each carrier component
+        observer = screws if turning else screws * _LINEAR
+        hessian: Array = np.tril(work[..., 0] @ screws) - work[..., 0] @ observer
+        return hessian if coupling is None else coupling.T @ hessian @ coupling

@@ -10,6 +10,7 @@ A batch adds a last dimension.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.linalg.lapack import dtbtrs
@@ -47,7 +48,7 @@ class Product:
     def __init__(self, axes: Sequence[Axis], home: Array) -> None:
         self._axes = axes
         at_home = [np.eye(4), *(axis.frame for axis in axes), home]
-        self._fixed = np.array([inverse_pose(a) @ b for a, b in zip(at_home, at_home[1:], strict=False)])
+        self._fixed = np.array([inverse_pose(a) @ b for a, b in pairwise(at_home)])
         self._prepare_band()
         self._prepare_screws()
 
@@ -85,11 +86,13 @@ class Product:
 
     def screws(self, table: Array) -> Array:
         """Each axis's unit screw (z, origin × z), or (0, z) for a slide, as columns: (6, m[, count])."""
+        flat: Array
         if table.ndim == 2:
             flat, (a, b, c, d) = table.ravel("F"), self._factors
         else:
             flat, (a, b, c, d) = table.reshape(-1, table.shape[2]), self._batch_factors
-        return flat[a] * flat[b] - flat[c] * flat[d]
+        screws: Array = flat[a] * flat[b] - flat[c] * flat[d]
+        return screws
 
     def _prepare_band(self) -> None:
         count = len(self._axes)
