@@ -17,7 +17,7 @@ MANIFEST = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter
 LAYERS = {
     "kinematics": set(),
     "control": {"kinematics"},
-    "display": {"kinematics", "control"},
+    "display": {"kinematics"},
     "cli": {"kinematics", "control", "display"},
     "ros": {"kinematics", "control", "display"},
     "demo": {"kinematics", "control", "display", "cli", "ros"},

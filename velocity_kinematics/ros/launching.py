@@ -16,7 +16,6 @@ from launch_ros.parameter_descriptions import ParameterValue
 from velocity_kinematics.bundled import locate_urdf
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.kinematics.chain import Chain
-from velocity_kinematics.kinematics.good_posture import good_posture
 from velocity_kinematics.ros.processes import PACKAGE
 from velocity_kinematics.ros.viewer import robot_description, rviz_arguments
 
@@ -101,9 +100,7 @@ class ArmLaunch:
         return [self.node("jacobian_node"), servo, self.node("singularity_monitor")]
 
     def simulated_arm(self, **parameters: Any) -> list[Node]:
-        """robot_state_publisher and sim_arm, which starts in a good posture unless it is given one."""
-        if not self._configured("sim_arm", "initial_positions"):
-            parameters = {"initial_positions": good_posture(self.chain).tolist(), **parameters}
+        """robot_state_publisher and sim_arm."""
         return [self.state_publisher(), self.node("sim_arm", **parameters)]
 
     def state_publisher(self, description: str | None = None) -> Node:
@@ -132,11 +129,11 @@ class ArmLaunch:
         return Chain.from_urdf_file(self.urdf, self._arm("base_link") or None, self._arm("tip_link") or None)
 
     def _arm(self, name: str) -> str:
-        return str(self._arguments.get(name) or self._configured("servo_node", name) or "")
+        return str(self._arguments.get(name) or self._configured(name) or "")
 
-    def _configured(self, node: str, name: str) -> Any:
-        """What the parameter file gives this parameter of this node, or None."""
-        full_name = "/" + f"{self._namespace}/{node}".lstrip("/")
+    def _configured(self, name: str) -> Any:
+        """What the parameter file gives this parameter of servo_node, or None."""
+        full_name = "/" + f"{self._namespace}/servo_node".lstrip("/")
         found = None
         for pattern, parameters in self._sections.items():
             if fnmatchcase(full_name, ("/" + pattern.lstrip("/")).replace("/**", "*")):

@@ -1,0 +1,78 @@
+"""The demo's processes: the four nodes, and RViz where there is one, in a private domain."""
+
+import os
+import signal
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from ament_index_python import get_packages_with_prefixes
+
+from velocity_kinematics.errors import VelocityKinematicsError
+from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.ros.isolation import PrivateDomain
+from velocity_kinematics.ros.processes import PACKAGE, Process, end_all, node_command
+from velocity_kinematics.ros.viewer import robot_description, rviz_arguments
+
+NODES = ("sim_arm", "servo_node", "jacobian_node", "singularity_monitor")
+VIEWERS = ("robot_state_publisher", "rviz2")
+
+NodeParameters = Mapping[str, Mapping[str, Any]]
+"""By the node's name."""
+
+
+def can_show_rviz() -> bool:
+    display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    return bool(display) and set(VIEWERS) <= set(get_packages_with_prefixes())
+
+
+class Cast:
+    """Starts the processes on entry, and leaves none behind on exit."""
+
+    def __init__(self, urdf: Path, chain: Chain, parameters: NodeParameters, rviz: bool) -> None:
+        self._urdf, self._chain, self._parameters, self._rviz = urdf, chain, parameters, rviz
+        self.processes: dict[str, Process] = {}
+
+    def __enter__(self) -> "Cast":
+        with ExitStack() as stack:
+            self._domain = PrivateDomain()
+            stack.callback(self._domain.release)
+            self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            stack.callback(self._end)
+            arm = {"urdf_file": self._urdf, "base_link": self._chain.base, "tip_link": self._chain.tip}
+            for node in NODES:
+                self._start(PACKAGE, node, {**arm, **self._parameters.get(node, {})})
+            if self._rviz and can_show_rviz():
+                publisher, rviz = VIEWERS
+                self._start(publisher, publisher, {"robot_description": robot_description(self._urdf)})
+                self._start(rviz, rviz, {}, rviz_arguments(self._chain.base))
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    @property
+    def domain(self) -> int:
+        return self._domain.id
+
+    def check(self) -> None:
+        """Raise an error if one of our nodes has ended. The user may close RViz."""
+        for node in NODES:
+            if not self.processes[node].running:
+                raise VelocityKinematicsError(f"{node} has ended. It said:\n{self.processes[node].output}")
+
+    def _start(
+        self, package: str, name: str, parameters: Mapping[str, Any], arguments: Sequence[str] = ()
+    ) -> None:
+        executable, *ros_arguments = node_command(package, name, parameters, self._folder / f"{name}.yaml")
+        environment = self._domain.environment | {"ROS_LOG_DIR": str(self._folder)}
+        command = [executable, *arguments, *ros_arguments]
+        self.processes[name] = Process(command, environment, self._folder / f"{name}.out")
+
+    def _end(self) -> None:
+        previous = signal.signal(signal.SIGINT, signal.SIG_IGN)  # A second Ctrl-C must not cut this short.
+        end_all(self.processes.values())
+        signal.signal(signal.SIGINT, previous)

@@ -1,0 +1,66 @@
+"""The demo's command line. A demo is a module with a `DEMO`, listed in `DEMOS`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+
+from velocity_kinematics.bundled import locate_urdf
+from velocity_kinematics.demo import tour
+from velocity_kinematics.demo.cast import Cast
+from velocity_kinematics.demo.picture import save_picture
+from velocity_kinematics.demo.stage import Demo, Stage
+from velocity_kinematics.errors import InputError, VelocityKinematicsError
+from velocity_kinematics.kinematics.chain import Chain
+
+DEMOS: dict[str, Demo] = {
+    "tour": tour.DEMO,
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="./run demo",
+        description="Servo a simulated arm through the real nodes, in a private ROS domain.",
+    )
+    summaries = "; ".join(f"{name}: {demo.summary}" for name, demo in DEMOS.items())
+    parser.add_argument("demo", nargs="?", default="tour", choices=DEMOS, help=summaries)
+    parser.add_argument(
+        "--urdf", default="arm6r", metavar="FILE", help="a URDF or xacro file, arm6r or arm7r"
+    )
+    parser.add_argument("--base", metavar="LINK", help="default: the URDF's root")
+    parser.add_argument("--tip", metavar="LINK", help="default: tool0, else the only leaf")
+    parser.add_argument("--plot", type=Path, default="demo.png", metavar="FILE", help="default: demo.png")
+    parser.add_argument("--no-rviz", action="store_true", help="do not open RViz, even where it could be")
+    return parser.parse_args()
+
+
+def run(arguments: argparse.Namespace) -> None:
+    demo, urdf = DEMOS[arguments.demo], locate_urdf(arguments.urdf).absolute()
+    chain = Chain.from_urdf_file(urdf, arguments.base, arguments.tip)
+    if not arguments.plot.parent.is_dir():
+        raise InputError(f"cannot write {arguments.plot}: there is no folder {arguments.plot.parent}")
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(f"{urdf.name}: {len(chain.joint_names)} joints from {chain.base} to {chain.tip}")
+    with Cast(urdf, chain, demo.parameters(chain), rviz=not arguments.no_rviz) as cast:
+        console.print(f"ROS domain {cast.domain}: starting {', '.join(cast.processes)}")
+        with Stage(cast, chain, console) as stage:
+            results = demo.perform(stage)
+
+    table = Table(*results[0])
+    for row in results:
+        table.add_row(*row.values())
+    console.print(table)
+    save_picture(stage, arguments.plot)
+    console.print(f"The picture, from the monitor's markers: {arguments.plot}", soft_wrap=True)
+
+
+def main() -> int:
+    try:
+        run(parse_arguments())
+    except VelocityKinematicsError as error:
+        print(f"demo: {error}", file=sys.stderr)
+        return 2 if isinstance(error, ValueError) else 1  # The user's mistake, or a node that failed.
+    return 0

@@ -1,0 +1,55 @@
+"""The demo's picture: the markers that it received, the tool's trail, and the live numbers over time."""
+
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure, SubFigure
+
+from velocity_kinematics.demo.stage import Stage
+from velocity_kinematics.display.drawing import draw_shapes
+from velocity_kinematics.display.shapes import BLUE, Shape
+from velocity_kinematics.errors import InputError
+
+# Inches.
+WIDTH, SCENE_HEIGHT, GAUGE_HEIGHT = 11.0, 4.8, 1.3
+DOTS_PER_INCH = 110
+HIDDEN = ("angular_ellipsoid",)  # It would cover the linear one.
+
+
+def save_picture(stage: Stage, file: Path) -> None:
+    heights = (SCENE_HEIGHT, GAUGE_HEIGHT * len(stage.readings[-1].numbers))
+    figure = Figure(figsize=(WIDTH, sum(heights)), layout="constrained")
+    grid = figure.add_gridspec(2, 1, height_ratios=heights)
+    _draw_scenes(figure.add_subfigure(grid[0]), stage)
+    _draw_gauges(figure.add_subfigure(grid[1]), stage)
+    try:
+        figure.savefig(file, dpi=DOTS_PER_INCH)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot write {file}: {error}") from None
+
+
+def _draw_scenes(figure: SubFigure, stage: Stage) -> None:
+    trail = stage.chain.pose(stage.postures)[:, :3, 3]
+    # Unseen, it makes room for the whole trail in each view.
+    extent = Shape("extent", 0, "line", np.array([trail.min(axis=0), trail.max(axis=0)]), BLUE, opacity=0.0)
+    for index, (title, (shapes, postures)) in enumerate(stage.snapshots.items(), start=1):
+        axes = figure.add_subplot(1, len(stage.snapshots), index, projection="3d", title=title)
+        draw_shapes(axes, [extent, *(shape for shape in shapes if shape.namespace not in HIDDEN)])
+        (path,) = axes.plot(*trail[:postures].T, color="black", linewidth=1.0)
+    figure.legend([path], ["the tool's path"], loc="lower center", frameon=False)
+
+
+def _draw_gauges(figure: SubFigure, stage: Stage) -> None:
+    labels = stage.readings[-1].numbers
+    rows = figure.subplots(len(labels), sharex=True)
+    for axes, label in zip(rows, labels, strict=True):
+        readings = [reading for reading in stage.readings if label in reading.numbers]
+        axes.plot([each.time for each in readings], [each.numbers[label] for each in readings], color=BLUE)
+        axes.set(ylabel=label, xmargin=0.0)
+    rows[-1].set_xlabel("time (s)")
+    for act, during in groupby(stage.readings, key=lambda reading: reading.act):
+        start = next(during).time
+        rows[0].annotate(act, (start, 1.06), xycoords=("data", "axes fraction"), size=9)
+        for axes in rows:
+            axes.axvline(start, color="0.8", linewidth=0.8)

@@ -1,0 +1,178 @@
+"""The demo's client: it commands the servo, shows live what happens, and keeps what the picture needs."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import rclpy
+from geometry_msgs.msg import TwistStamped
+from numpy.typing import ArrayLike
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+from sensor_msgs.msg import JointState
+from visualization_msgs.msg import MarkerArray
+
+from velocity_kinematics.control.joint_states import JointStates
+from velocity_kinematics.demo.cast import Cast, NodeParameters
+from velocity_kinematics.display.shapes import Shape
+from velocity_kinematics.errors import VelocityKinematicsError
+from velocity_kinematics.kinematics.arrays import Array
+from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.kinematics.scaling import structural_rank
+from velocity_kinematics.msg import ServoStatus
+from velocity_kinematics.ros.arm_node import JOINT_STATE_QOS
+from velocity_kinematics.ros.conversions import seconds_from_msg, twist_to_msg, vector_from_msg
+from velocity_kinematics.ros.markers import shapes_from_markers
+from velocity_kinematics.srv import GetJacobians
+
+COMMAND_PERIOD = 0.02  # s: a fifth of the servo's command timeout.
+READING_PERIOD = 0.1  # s between updates of the live line.
+LOG_PERIOD = 1.0  # s between lines where the output is no terminal, and a line cannot be redrawn.
+PATIENCE = 60.0  # s to wait for a node: four Python processes start slowly on a busy machine.
+
+Results = list[dict[str, str]]
+"""The rows of the closing table, each by the columns' titles."""
+
+
+@dataclass(frozen=True)
+class Demo:
+    """What a demo module provides: its nodes' parameters for a chain, and the client's script."""
+
+    summary: str
+    parameters: Callable[[Chain], NodeParameters]
+    perform: Callable[["Stage"], Results]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the live line showed at one time, in s from the start: each number by its label with the unit."""
+
+    time: float
+    act: str
+    numbers: dict[str, float]
+
+
+class Stage:
+    """A node, `node`, that spins only inside `wait_for` and the methods that take time.
+
+    A demo may add its own publishers to `node`, and to `gauges` a number to show live and in the picture.
+    """
+
+    def __init__(self, cast: Cast, chain: Chain, console: Console) -> None:
+        self.chain = chain
+        self.postures: list[Array] = []  # From every joint state.
+        self.readings: list[Reading] = []
+        self.snapshots: dict[str, tuple[list[Shape], int]] = {}  # With the number of postures until then.
+        self.gauges: dict[str, Callable[[], float]] = {}
+        self.status = ServoStatus()
+        self._cast, self._console = cast, console
+        self._live = Live(console=console, auto_refresh=False, transient=True)
+        self._states = JointStates(chain.joint_names)
+        self._markers: MarkerArray | None = None
+        self._jacobians: Any = None
+        self._act = ""
+        self._logged_at = 0.0
+
+    def __enter__(self) -> "Stage":
+        rclpy.init(args=[], domain_id=self._cast.domain, signal_handler_options=SignalHandlerOptions.NO)
+        self.node = node = rclpy.create_node("demo")
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(node)
+        node.create_subscription(JointState, "joint_states", self._on_joint_state, JOINT_STATE_QOS)
+        node.create_subscription(ServoStatus, "servo_node/status", self._on_status, 1)
+        node.create_subscription(MarkerArray, "singularity_monitor/markers", self._on_markers, 1)
+        self._twists = self.publisher(TwistStamped, "servo_node/delta_twist_cmds")
+        service = node.create_client(GetJacobians, "jacobian_node/get_jacobians")
+        self.wait_for(lambda: service.service_is_ready() and self.postures and self._markers, "the nodes")
+        self.wait_until_at_rest()
+        self._start = time.monotonic()
+        node.create_timer(
+            READING_PERIOD, lambda: service.call_async(GetJacobians.Request()).add_done_callback(self._read)
+        )
+        self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._live.stop()
+        rclpy.try_shutdown()
+
+    @property
+    def pose(self) -> Array:
+        """base_T_tip, now."""
+        return self.chain.pose(self.postures[-1])
+
+    def publisher(self, message_type: type, topic: str) -> Any:
+        """A publisher, once a node listens to it."""
+        publisher = self.node.create_publisher(message_type, topic, 1)
+        self.wait_for(publisher.get_subscription_count, f"a subscriber to {topic}")
+        return publisher
+
+    def wait_for(self, condition: Callable[[], object], what: str, patience: float = PATIENCE) -> None:
+        deadline = time.monotonic() + patience
+        while not condition():
+            self._cast.check()
+            if time.monotonic() > deadline:
+                raise VelocityKinematicsError(f"gave up waiting for {what}. The servo: {self.status.message}")
+            self._executor.spin_once(COMMAND_PERIOD)
+
+    def wait_until_at_rest(self) -> None:
+        self.wait_for(lambda: self.status.message and self.status.code == ServoStatus.IDLE, "the arm to rest")
+
+    def play(self, act: str, seconds: float, tick: Callable[[], object]) -> Array:
+        """Call `tick`, which publishes commands, at 50 Hz for a time. Returns the postures meanwhile."""
+        self._act, first, end = act, len(self.postures) - 1, time.monotonic() + seconds
+        self._console.print(act, style="bold")
+        timer = self.node.create_timer(COMMAND_PERIOD, tick)
+        self.wait_for(lambda: time.monotonic() >= end, act, seconds + PATIENCE)
+        self.node.destroy_timer(timer)
+        return np.array(self.postures[first:])
+
+    def send_twist(self, twist: ArrayLike, frame: str) -> None:
+        """Publish (ω, v) once, in the axes of a link."""
+        message = TwistStamped(twist=twist_to_msg(twist))
+        message.header.frame_id = frame
+        self._twists.publish(message)
+
+    def snapshot(self, title: str) -> None:
+        """Keep the monitor's newest markers for the picture."""
+        self.snapshots[title] = shapes_from_markers(self._markers), len(self.postures)
+
+    def _on_joint_state(self, message: JointState) -> None:
+        if self._states.update(message.name, message.position, (), now=0.0) and self._states.complete:
+            self.postures.append(self._states.positions)
+
+    def _on_status(self, message: ServoStatus) -> None:
+        self.status = message
+
+    def _on_markers(self, message: MarkerArray) -> None:
+        self._markers = message
+
+    def _read(self, answer: Any) -> None:
+        """Make a reading of jacobian_node's answer, and show it."""
+        if not answer.result().success:
+            return
+        new, old = answer.result().jacobians, self._jacobians or answer.result().jacobians
+        span = seconds_from_msg(new.header.stamp) - seconds_from_msg(old.header.stamp)
+        self._jacobians = new
+        if span <= 0.0:
+            return
+        travel = vector_from_msg(new.pose.position) - vector_from_msg(old.pose.position)
+        numbers = {
+            "speed (m/s)": float(np.linalg.norm(travel)) / span,
+            "σ min (m)": new.singular_values[structural_rank(self.chain) - 1],
+            **{label: gauge() for label, gauge in self.gauges.items()},
+        }
+        now = time.monotonic() - self._start
+        self.readings.append(Reading(now, self._act, numbers))
+        shown = "  ".join(f"{label} {number:.3f}" for label, number in numbers.items())
+        line = Text(f"{now:5.1f} s  {shown}  {self.status.message}")
+        if self._console.is_terminal:
+            self._live.update(line, refresh=True)
+        elif now >= self._logged_at + LOG_PERIOD:
+            self._logged_at = now
+            self._console.print(line, soft_wrap=True)

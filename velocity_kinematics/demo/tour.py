@@ -1,0 +1,72 @@
+"""The tour: a line, a screw, a push past full reach, and back. Speeds scale with the arm's size."""
+
+import numpy as np
+
+from velocity_kinematics.demo.cast import NodeParameters
+from velocity_kinematics.demo.paths import path_error
+from velocity_kinematics.demo.stage import Demo, Results, Stage
+from velocity_kinematics.kinematics.arrays import Array
+from velocity_kinematics.kinematics.chain import Chain
+
+# Speeds in arm sizes per second, and times in s.
+LINE_SPEED, LINE_TIME = 0.08, 3.5
+SCREW_SPEED, SCREW_RISE, SCREW_TIME = 0.05, 0.015, 5.0
+REACH_SPEED, REACH_TIME = 0.13, 6.5  # Together more than any arm has left.
+BACK_TIME = 3.5
+SCREW_TURN = 0.3  # rad/s: a quarter turn in all, which any wrist has room for.
+OVERRUN = 1.0  # s of path beyond a command's end, for the braking.
+
+
+def parameters(chain: Chain) -> NodeParameters:
+    return {"servo_node": {"max_linear_speed": 2.0 * REACH_SPEED * chain.size}}
+
+
+def perform(stage: Stage) -> Results:
+    size = stage.chain.size
+    line = _move(stage, "A line in the base frame", _slide([0.0, LINE_SPEED * size, 0.0]), LINE_TIME)
+
+    # About an axis beside the tool and along its z: the tool sets off the way it came, and backs away.
+    homeward = stage.pose[:3, :3].T @ [0.0, -1.0, 0.0]
+    heading = np.arctan2(homeward[1], homeward[0])
+    velocity = size * np.array([SCREW_SPEED * np.cos(heading), SCREW_SPEED * np.sin(heading), -SCREW_RISE])
+    twist = np.array([0.0, 0.0, SCREW_TURN, *velocity])
+    screw = _move(stage, "A screw in the tool frame", twist, SCREW_TIME, in_tool=True, snapshot=True)
+
+    outward = _slide(REACH_SPEED * size * _outward(stage))
+    push = _move(stage, "A push past full reach", outward, REACH_TIME, snapshot=True)
+    return [line, screw, push, _move(stage, "And back", -outward, BACK_TIME)]
+
+
+def _slide(velocity: Array | list[float]) -> Array:
+    return np.array([0.0, 0.0, 0.0, *velocity])
+
+
+def _outward(stage: Stage) -> Array:
+    """The level direction from the first joint to the tool."""
+    x, y, _ = stage.pose[:3, 3] - stage.chain.joint_origins(stage.postures[-1])[0]
+    bearing = np.arctan2(y, x)
+    return np.array([np.cos(bearing), np.sin(bearing), 0.0])
+
+
+def _move(
+    stage: Stage, act: str, twist: Array, seconds: float, in_tool: bool = False, snapshot: bool = False
+) -> dict[str, str]:
+    """Stream a twist, let the arm brake, and measure the whole motion against the twist's own path."""
+    chain, first = stage.chain, len(stage.postures) - 1
+    body_twist = twist if in_tool else (twist.reshape(2, 3) @ stage.pose[:3, :3]).ravel()
+    stage.play(act, seconds, lambda: stage.send_twist(twist, chain.tip if in_tool else chain.base))
+    stage.send_twist(np.zeros(6), chain.base)
+    if snapshot:
+        stage.snapshot(act)
+    stage.wait_until_at_rest()
+    error = path_error(chain.pose(stage.postures[first:]), body_twist, seconds + OVERRUN)
+    return {
+        "motion": act,
+        "asked\n(m)": f"{np.linalg.norm(twist[3:]) * seconds:.3f}",
+        "moved\n(m)": f"{error.travel:.3f}",
+        "path error\n(mm)": f"{1e3 * error.distance:.3f}",
+        "tilt\n(mrad)": f"{1e3 * error.angle:.3f}",
+    }
+
+
+DEMO = Demo("a line, a screw, a push past full reach, and back (the default)", parameters, perform)
