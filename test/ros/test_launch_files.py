@@ -1,0 +1,88 @@
+"""demo.launch.py and servo.launch.py, through the real `ros2 launch`."""
+
+import os
+import signal
+
+import numpy as np
+import pytest
+
+pytest.importorskip("launch_ros", reason="needs launch_ros, which the ROS 2 wheels lack")
+
+from geometry_msgs.msg import Twist, Vector3
+from rclpy.time import Time
+from tf2_ros import Buffer, TransformListener
+from visualization_msgs.msg import MarkerArray
+
+from velocity_kinematics import bundled_urdf
+from velocity_kinematics.msg import Jacobians
+
+
+def launch(graph, file, **arguments):
+    words = [f"{name}:={value}" for name, value in arguments.items()]
+    return graph.run(["ros2", "launch", "velocity_kinematics", file, *words])
+
+
+def assert_that_a_twist_lifts_the_tool(graph, namespace):
+    """Returns the newest Jacobians."""
+    states = graph.record(Jacobians, f"{namespace}/jacobian_node/jacobians", qos=1)
+    markers = graph.record(MarkerArray, f"{namespace}/singularity_monitor/markers", qos=1)
+    graph.wait_for(lambda: states and markers, "Jacobians and markers")
+    start = states[0].pose.position
+    twists = graph.publisher(Twist, f"{namespace}/servo_node/cmd_vel")
+    stream = graph.stream(twists, Twist(linear=Vector3(z=0.05)), rate=50)
+    graph.wait_for(lambda: states[-1].pose.position.z > start.z + 0.02, "the tool to rise")
+    stream.cancel()
+    assert states[-1].pose.position.x == pytest.approx(start.x, abs=1e-3)
+    return states[-1]
+
+
+def assert_that_ctrl_c_ends_it_cleanly(process, nodes):
+    os.killpg(process.popen.pid, signal.SIGINT)  # As a terminal does; launch then sends it a second time.
+    assert process.wait() == 0
+    assert process.output.count("process has finished cleanly") == nodes, process.output
+
+
+def test_the_demo_launch_brings_up_an_arm_that_moves_with_its_tf(graph):
+    process = launch(graph, "demo.launch.py", launch_rviz="false")
+    buffer = Buffer()
+    listener = TransformListener(buffer, graph.node)
+    state = assert_that_a_twist_lifts_the_tool(graph, "")
+    assert state.rank == 6
+    graph.wait_for(lambda: buffer.can_transform("base_link", "tool0", Time()), "TF")
+    tool = buffer.lookup_transform("base_link", "tool0", Time()).transform.translation
+    assert tool.x == pytest.approx(state.pose.position.x, abs=1e-3)
+    listener.unregister()
+    assert_that_ctrl_c_ends_it_cleanly(process, nodes=5)
+
+
+def test_the_servo_launch_works_beside_a_driver_and_its_arguments_win_over_the_file(graph, tmp_path):
+    urdf = tmp_path / "my arm.urdf"
+    urdf.write_text(bundled_urdf("arm7r").read_text())
+    params = tmp_path / "my params.yaml"
+    params.write_text(
+        "/**:\n  ros__parameters:\n    tip_link: link3\n    frame_prefix: left/\n"
+        "/left/jacobian_node:\n  ros__parameters:\n    tip_link: link4\n    characteristic_length: 2\n"
+    )
+    posture = [0.0, -0.9, 0.0, 1.6, 0.0, 0.8, 0.0]
+    graph.start("sim_arm", "left", urdf_file=urdf, initial_positions=posture)
+    process = launch(
+        graph, "servo.launch.py", urdf_file=urdf, tip_link="link7", namespace="left", params_file=params
+    )
+    state = assert_that_a_twist_lifts_the_tool(graph, "/left")
+    assert (state.tip_frame, state.characteristic_length) == ("left/link7", 2.0)
+    np.testing.assert_allclose(state.positions, posture, atol=0.5)
+    assert_that_ctrl_c_ends_it_cleanly(process, nodes=3)
+
+
+@pytest.mark.parametrize(
+    ("file", "arguments", "reason"),
+    [
+        ("servo.launch.py", {"params_file": "missing.yaml"}, "cannot read params_file"),
+        ("servo.launch.py", {"urdf_file": "missing.urdf"}, "cannot read missing.urdf"),
+        ("demo.launch.py", {"tip_link": "tool", "launch_rviz": "false"}, "did you mean 'tool0'"),
+    ],
+)
+def test_a_mistake_ends_the_launch_with_its_reason(graph, file, arguments, reason):
+    process = launch(graph, file, **arguments)
+    process.wait()
+    assert reason in process.output
