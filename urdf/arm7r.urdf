@@ -5,7 +5,7 @@
 -->
 <robot name="arm7r">
   <material name="shell"><color rgba="0.82 0.84 0.86 1"/></material>
-  <material name="motor"><color rgba="0.25 0.29 0.35 1"/></material>
+  <material name="motor"><color rgba="0.4 0.46 0.56 1"/></material>
 
   <link name="base_link">
     <visual>
@@ -39,14 +39,14 @@
   </joint>
   <link name="link2">
     <visual>
-      <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
-      <geometry><cylinder radius="0.065" length="0.15"/></geometry>
-      <material name="motor"/>
-    </visual>
-    <visual>
       <origin xyz="0.1 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.045" length="0.2"/></geometry>
       <material name="shell"/>
+    </visual>
+    <visual>
+      <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.065" length="0.15"/></geometry>
+      <material name="motor"/>
     </visual>
   </link>
 
@@ -59,14 +59,14 @@
   </joint>
   <link name="link3">
     <visual>
-      <origin xyz="0.01 0 0" rpy="0 1.5707963267948966 0"/>
-      <geometry><cylinder radius="0.048" length="0.02"/></geometry>
-      <material name="motor"/>
-    </visual>
-    <visual>
       <origin xyz="0.1 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.042" length="0.2"/></geometry>
       <material name="shell"/>
+    </visual>
+    <visual>
+      <origin xyz="0.01 0 0" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.048" length="0.02"/></geometry>
+      <material name="motor"/>
     </visual>
   </link>
 
@@ -79,14 +79,14 @@
   </joint>
   <link name="link4">
     <visual>
-      <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
-      <geometry><cylinder radius="0.05" length="0.12"/></geometry>
-      <material name="motor"/>
-    </visual>
-    <visual>
       <origin xyz="0.1 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.038" length="0.2"/></geometry>
       <material name="shell"/>
+    </visual>
+    <visual>
+      <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.05" length="0.12"/></geometry>
+      <material name="motor"/>
     </visual>
   </link>
 
@@ -99,14 +99,14 @@
   </joint>
   <link name="link5">
     <visual>
-      <origin xyz="0.01 0 0" rpy="0 1.5707963267948966 0"/>
-      <geometry><cylinder radius="0.041" length="0.02"/></geometry>
-      <material name="motor"/>
-    </visual>
-    <visual>
       <origin xyz="0.1 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.032" length="0.2"/></geometry>
       <material name="shell"/>
+    </visual>
+    <visual>
+      <origin xyz="0.01 0 0" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.041" length="0.02"/></geometry>
+      <material name="motor"/>
     </visual>
   </link>
 
@@ -119,14 +119,14 @@
   </joint>
   <link name="link6">
     <visual>
-      <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
-      <geometry><cylinder radius="0.038" length="0.09"/></geometry>
-      <material name="motor"/>
-    </visual>
-    <visual>
       <origin xyz="0.03 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.027" length="0.06"/></geometry>
       <material name="shell"/>
+    </visual>
+    <visual>
+      <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.038" length="0.09"/></geometry>
+      <material name="motor"/>
     </visual>
   </link>
 
