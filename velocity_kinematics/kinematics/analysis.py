@@ -33,7 +33,7 @@ _RANK_TOLERANCE = 1e-8
 # rad or m: far enough from a singularity to see what was lost there, and too near to change it.
 _NUDGE = 1e-6
 # rad or m. No arm gets this far, and a product of much larger numbers would overflow.
-_LARGEST = 1e12
+LARGEST = 1e12
 
 
 def analyze(
@@ -62,8 +62,8 @@ def analyze(
         point = np.zeros(3) if chain.wrist_centre is None else chain.wrist_centre
     offset = frozen(as_array(point, (3,), "point"))
     for name, values in (("q", posture), ("point", offset)):
-        if any(_LARGEST < abs(value) < math.inf for value in values.ravel().tolist()):
-            raise InputError(f"{name} must be within ±{_LARGEST:g}, not {values.tolist()}")
+        if any(LARGEST < abs(value) < math.inf for value in values.ravel().tolist()):
+            raise InputError(f"{name} must be within ±{LARGEST:g}, not {values.tolist()}")
     return Analysis(chain, posture, offset, length, row_scales)
 
 
