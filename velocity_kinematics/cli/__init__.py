@@ -1,0 +1,1 @@
+"""The command line: inspect, sweep and simulate. It needs no ROS."""

@@ -1,0 +1,122 @@
+"""The arguments that the commands share."""
+
+import argparse
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+
+from velocity_kinematics.bundled import BUNDLED_ARMS
+from velocity_kinematics.errors import InputError, listing
+from velocity_kinematics.kinematics.analysis import LARGEST, REFERENCE_POINTS, Analysis, analyze, named_point
+from velocity_kinematics.kinematics.arrays import Array
+from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.kinematics.good_posture import good_posture
+
+PLOT_FORMATS = (".png", ".svg", ".pdf")
+
+
+class Parser(argparse.ArgumentParser):
+    """A mistake is one line, like any other error, and no flag is taken for the start of a longer one."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+class Numbers(argparse.Action):
+    """A list of numbers: as separate words, or as one word with commas, as a program would print it."""
+
+    def __init__(self, option_strings: Sequence[str], dest: str, **options: Any) -> None:
+        super().__init__(option_strings, dest, nargs="+", **options)
+
+    def __call__(
+        self, parser: Any, namespace: argparse.Namespace, values: Any, flag: str | None = None
+    ) -> None:
+        text = " ".join(values).strip(" []()")
+        if re.search(r",\S", text) and re.search(r"[^,\s]\s+[^,\s]", text):
+            raise argparse.ArgumentError(self, f"{text!r} mixes commas and spaces; write a decimal as 0.5")
+        try:
+            setattr(namespace, self.dest, [number(word) for word in text.replace(",", " ").split()])
+        except argparse.ArgumentTypeError as error:
+            raise argparse.ArgumentError(self, str(error)) from None
+
+
+def number(word: str) -> float:
+    try:
+        value = float(word)
+    except ValueError:
+        value = math.nan
+    if not abs(value) <= LARGEST:
+        raise argparse.ArgumentTypeError(f"{word.strip()!r} is not a finite number within ±{LARGEST:g}")
+    return value
+
+
+def protect_negative_numbers(words: Sequence[str]) -> list[str]:
+    """argparse takes -1e-3 and -1,2 for flags, but not with a space before them."""
+    return [f" {word}" if re.match(r"-\.?\d", word) else word for word in words]
+
+
+def add_arm_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("urdf", metavar="URDF", help=f"a URDF or xacro file, or {' or '.join(BUNDLED_ARMS)}")
+    parser.add_argument("--base", metavar="LINK", help="where the chain starts (default: the root)")
+    parser.add_argument("--tip", metavar="LINK", help="where it ends (default: tool0, else the only leaf)")
+    parser.add_argument(
+        "--xacro-arg",
+        type=_xacro_argument,
+        action="append",
+        default=[],
+        metavar="NAME:=VALUE",
+        help="may be repeated",
+    )
+    parser.add_argument("--q", action=Numbers, help="the posture: one value for each joint, in rad or m")
+    parser.add_argument("--degrees", action="store_true", help="postures are given in degrees, and m")
+    parser.add_argument("--json", action="store_true", help="print JSON in place of tables")
+    parser.add_argument("--plot", type=_plot_file, metavar="FILE", help=f"draw to {listing(PLOT_FORMATS)}")
+
+
+def add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--point",
+        choices=REFERENCE_POINTS,
+        default="wrist",
+        help="where the analysis reads the Jacobian (default: wrist)",
+    )
+    scales = parser.add_mutually_exclusive_group()
+    scales.add_argument("--length", type=number, help="m; multiplies the rotation rows (default: size / 3)")
+    scales.add_argument("--weights", action=Numbers, metavar="W", help="multiply the six rows, angular first")
+
+
+def analysis_at(chain: Chain, q: Array, args: argparse.Namespace) -> Analysis:
+    return analyze(chain, q, args.length, named_point(args.point), args.weights)
+
+
+def posture_of(chain: Chain, args: argparse.Namespace, name: str = "q") -> Array:
+    """In rad and m. A good posture, where the argument is not given."""
+    values, names = getattr(args, name), chain.joint_names
+    if values is None:
+        return good_posture(chain)
+    if len(values) != len(names):
+        raise InputError(f"--{name} needs {len(names)} values ({listing(names)}), not {len(values)}")
+    return np.where(chain.prismatic, values, np.radians(values)) if args.degrees else np.array(values)
+
+
+def _xacro_argument(word: str) -> tuple[str, str]:
+    if not (match := re.fullmatch(r"([^=:]+):?=(.*)", word)):
+        raise argparse.ArgumentTypeError(f"{word!r} is not NAME:=VALUE")
+    return match[1], match[2]
+
+
+def _plot_file(word: str) -> Path:
+    """Checked before the work begins, which may be long."""
+    path = Path(word).expanduser()
+    if path.suffix.lower() not in PLOT_FORMATS:
+        raise argparse.ArgumentTypeError(f"{word!r} must end in one of {listing(PLOT_FORMATS)}")
+    if not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"there is no folder {str(path.parent)!r}")
+    return path

@@ -1,0 +1,122 @@
+"""sweep --slice: a map of the nearness to a singularity, for deciding where a workpiece goes."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from rich.table import Table
+
+from velocity_kinematics.cli.arguments import analysis_at, number, posture_of
+from velocity_kinematics.cli.output import Result, numbers, progress, short, table
+from velocity_kinematics.kinematics.arrays import Array
+from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.kinematics.directions import vector_text
+from velocity_kinematics.kinematics.scaling import NEAR_SINGULAR
+from velocity_kinematics.kinematics.workspace import holds_orientation, postures_on_grid
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# The map goes this share of the arm's size to each side of the shoulder.
+_HALF_SIDE = 1.05
+_TABLE_POINTS = 11
+
+
+def parse(word: str) -> tuple[str, float | None]:
+    """The axis that the plane is square to, and where on it, if that is given."""
+    if not (match := re.fullmatch(r"([xyz])(?:=(.+))?", word.lower())):
+        raise argparse.ArgumentTypeError(f"{word.strip()!r} is not a plane such as z=0.2, y=0 or x=0.5")
+    return match[1], None if match[2] is None else number(match[2])
+
+
+def run(chain: Chain, args: argparse.Namespace, steps: int) -> Result:
+    q = posture_of(chain, args)
+    length = analysis_at(chain, q, args).length
+    normal = "xyz".index(args.slice[0])
+    level = chain.pose(q)[normal, 3] if args.slice[1] is None else args.slice[1]
+    across, up = (axis for axis in range(3) if axis != normal)
+    origins = chain.joint_origins(q)
+    shoulder = np.append(origins[0, :2], origins[:2, 2][-1])
+    sides = shoulder + _HALF_SIDE * chain.size * np.linspace(-1.0, 1.0, steps)[:, None]
+    grid = np.full((steps, steps, 3), level)
+    grid[..., across], grid[..., up] = np.meshgrid(sides[:, across], sides[:, up])
+
+    with progress("Mapping", steps**2) as update:
+        postures = postures_on_grid(chain, q, grid, lambda done: update(completed=done))
+        margin = np.full((steps, steps), np.nan)
+        for row, column in np.argwhere(~np.isnan(postures[..., 0])):
+            margin[row, column] = analysis_at(chain, postures[row, column], args).margin
+
+    data = {
+        "plane": {"axis": args.slice[0], "at": level},
+        "columns": {"axis": "xyz"[across], "at": sides[:, across]},
+        "rows": {"axis": "xyz"[up], "at": sides[:, up]},
+        "q": q,
+        "holds_orientation": holds_orientation(chain),
+        "length": length,
+        "margin": margin,
+        "best": _best(margin, grid, postures),
+    }
+    return Result(data, _text(data), lambda figure: _draw(figure, data))
+
+
+def _best(margin: Array, grid: Array, postures: Array) -> dict[str, Any] | None:
+    """The point whose neighbourhood is healthiest at its worst, since a workpiece has a size."""
+    if np.isnan(margin).all():
+        return None
+    padded = np.pad(np.nan_to_num(margin), 1)
+    around = np.lib.stride_tricks.sliding_window_view(padded, (3, 3)).min(axis=(2, 3))
+    place = np.unravel_index(np.nanargmax(around + 1e-6 * margin), margin.shape)
+    return {"position": grid[place], "margin": margin[place], "q": postures[place]}
+
+
+def _title(data: dict[str, Any]) -> str:
+    tool = "the tool's orientation held" if data["holds_orientation"] else "the tool's orientation free"
+    return f"σ / length in the plane {data['plane']['axis']} = {short(data['plane']['at'])} m, with {tool}"
+
+
+def _text(data: dict[str, Any]) -> list[Table | str]:
+    margin, rows, columns, best = data["margin"], data["rows"], data["columns"], data["best"]
+    if best is None:
+        return [_title(data), f"No point of this plane was reached from q = {numbers(data['q'])}."]
+    shown = np.unique(np.linspace(0, len(margin) - 1, _TABLE_POINTS).round().astype(int))
+    cells = (
+        [
+            round(rows["at"][row], 2),
+            *("·" if np.isnan(each) else f"{each:.2f}" for each in margin[row, shown]),
+        ]
+        for row in shown[::-1]
+    )
+    headers = [
+        f"{rows['axis']} \\ {columns['axis']} (m)",
+        *(short(at) for at in columns["at"][shown].round(2)),
+    ]
+    reached, near = int((~np.isnan(margin)).sum()), int((margin < NEAR_SINGULAR).sum())
+    return [
+        table(_title(data), headers, cells),
+        f"{reached} of {margin.size} points were reached from q = {numbers(data['q'])}; "
+        f"{near} of them are near a singularity (below {NEAR_SINGULAR}).",
+        f"Best place: {vector_text(best['position'], 3)} m, with σ / length = {best['margin']:.2f} "
+        f"at q = {numbers(best['q'].round(3))}",
+    ]
+
+
+def _draw(figure: Figure, data: dict[str, Any]) -> None:
+    axes, rows, columns, margin = figure.add_subplot(), data["rows"], data["columns"], data["margin"]
+    best = data["best"]
+    mesh = axes.pcolormesh(
+        columns["at"], rows["at"], margin, cmap="viridis", vmin=0.0, vmax=None if best else 1.0
+    )
+    figure.colorbar(mesh, label="σ / length; white is out of reach")
+    row, column = np.nonzero(margin < NEAR_SINGULAR)
+    axes.plot(columns["at"][column], rows["at"][row], "x", color="tab:red", label=f"below {NEAR_SINGULAR}")
+    if best:
+        place = (best["position"]["xyz".index(side["axis"])] for side in (columns, rows))
+        axes.plot(*place, "*", color="white", markeredgecolor="black", markersize=15, label="best place")
+    axes.set(
+        xlabel=f"{columns['axis']} (m)", ylabel=f"{rows['axis']} (m)", title=_title(data), aspect="equal"
+    )
+    axes.legend(loc="upper left")
