@@ -43,7 +43,6 @@ class Output:
         """Whether the last command was not yet that of an arm at rest."""
         self._servo = servo
         self._order = np.array(joint_order(joints, settings.output_joints))
-        self.joint_names = [joints[index] for index in self._order]
 
     def follow(self, step: ServoStep, measured: Array | None, dt: float) -> JointCommand | None:
         """The command for this step, if any. `measured` is given only while it is fresh."""

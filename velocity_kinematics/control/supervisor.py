@@ -124,11 +124,15 @@ class Supervisor:
             measured = before  # An old measurement says nothing about whether the arm follows.
         cycle = Cycle(now, dt, measured, measured if before is None else before, self._frames)
         command = None if blocker else self._command(cycle)
-        was_resting = before is not None and servo.at_rest
+        was_resting = servo.at_rest
         step = servo.step(measured, command, dt)
-        restarted = was_resting and not step.velocity.any() and _differ(step.position, before)
+        restarted = was_resting and _differ(step.position - step.velocity * dt, before)
         gave_up, self._behind = self._behind, step.status is Status.NOT_FOLLOWING
-        self._judge(step, command, restarted and not gave_up, dt)
+        if restarted and not gave_up and (command is None or self._commanding):
+            self.fail(Report(Status.ARM_MOVED))
+            if command is not None:  # An order from before the move: take back its first step.
+                command, step = None, self._restart(step.position - step.velocity * dt)
+        self._judge(step, command, dt)
         self.report = blocker or self._status(step, cycle)
 
         feedback = self.settings.output == "velocity" and not states.stale(now, _FEEDBACK_AGE)
@@ -164,7 +168,7 @@ class Supervisor:
             return command
         return None
 
-    def _judge(self, step: ServoStep, command: Command | None, moved: bool, dt: float) -> None:
+    def _judge(self, step: ServoStep, command: Command | None, dt: float) -> None:
         """End the orders that this step has ended, and keep the notice up to date."""
         if self._notice and self._notice.status is not Status.POSE_REACHED and not self.output.active:
             self._notice_left -= dt
@@ -176,8 +180,6 @@ class Supervisor:
             ):  # Until then the servo brakes by itself, or tries the arm with a new order.
                 self._cancel(streams=False)
                 self._notify(Report(step.status, step.subject))
-        elif moved and (command is None or self._commanding):
-            self.fail(Report(Status.ARM_MOVED))
         elif step.status is Status.POSE_REACHED and isinstance(self._arbiter.order, PoseOrder):
             self._arbiter.cancel()
             self._notify(Report(step.status, scale=1.0))
@@ -195,9 +197,10 @@ class Supervisor:
             self._notify(Report(Status.STALLED, f"for {stall:.2f} s") if stall else self.report)
         if self.output.active:
             rest, duration = self.output.abandon()
-            self.servo.reset()
-            if rest is not None:  # Rather than the measured posture, which would add the arm's droop again.
-                self.servo.step(rest, None, self._clock.period)
+            if rest is None:
+                self.servo.reset()
+            else:  # Rather than the measured posture, which would add the arm's droop again.
+                self._restart(rest)
             self._hold = max(duration - stall, 0.0) + _SETTLING_TIME
         elif stall > min(self.settings.command_timeout, self.settings.joint_state_timeout):
             self._hold = max(self._hold, _SETTLING_TIME)
@@ -214,6 +217,10 @@ class Supervisor:
             self._arbiter.expire(now + self._stall, self.settings.command_timeout)
         self.report = self._blocker([]) or self._notice or self.report
         return message
+
+    def _restart(self, q: Array) -> ServoStep:
+        self.servo.reset()
+        return self.servo.step(q, None, self._clock.period)
 
     def _cancel(self, streams: bool = True) -> None:
         if streams or isinstance(self._arbiter.order, PoseOrder):

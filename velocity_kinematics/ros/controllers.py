@@ -1,6 +1,7 @@
 """The topics and messages of ros2_control's controllers."""
 
 from array import array
+from collections.abc import Sequence
 
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
@@ -8,7 +9,8 @@ from rclpy.publisher import Publisher
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from velocity_kinematics.control.outputs import JointCommand, Output
+from velocity_kinematics.control.outputs import JointCommand, joint_order
+from velocity_kinematics.control.supervisor_settings import SupervisorSettings
 from velocity_kinematics.control.trajectory import Waypoint
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.ros.conversions import NANOSECONDS, floats_to_msg, seconds_from_msg
@@ -31,13 +33,14 @@ def publisher_for(node: Node, message_type: type, topic: str, parameter: str) ->
 class ControllerLink:
     """Sends an output's commands. Messages are filled in place, which is cheaper than making them."""
 
-    def __init__(self, node: Node, output: Output) -> None:
-        kind = output.settings.output
-        self._message = (
-            JointTrajectory(joint_names=output.joint_names) if kind == "trajectory" else Float64MultiArray()
+    def __init__(self, node: Node, joints: Sequence[str], settings: SupervisorSettings) -> None:
+        kind, names = (
+            settings.output,
+            [joints[index] for index in joint_order(joints, settings.output_joints)],
         )
+        self._message = JointTrajectory(joint_names=names) if kind == "trajectory" else Float64MultiArray()
         self._points: list[JointTrajectoryPoint] = []
-        topic = output.settings.output_topic or CONTROLLER_TOPICS[kind]
+        topic = settings.output_topic or CONTROLLER_TOPICS[kind]
         self.publisher = publisher_for(node, type(self._message), topic, "output_topic")
 
     def send(self, command: JointCommand | None) -> None:

@@ -1,6 +1,7 @@
 """`servo_node`: twists, poses and jogs in, joint commands out. The `Supervisor` decides everything."""
 
 import time
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.supervisor import Supervisor
 from velocity_kinematics.control.supervisor_settings import SupervisorSettings
+from velocity_kinematics.errors import InputError
 from velocity_kinematics.kinematics.chain import Chain
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.controllers import ControllerLink
@@ -26,6 +28,7 @@ from velocity_kinematics.ros.workcell_parameters import declare_workcell
 # The settings that cannot change while the node runs.
 FIXED = {"rate", "status_rate", "output", "output_topic", "output_joints", "joint_limits_file"}
 _WATCH_PERIOD = 0.01  # s between looks at a simulated clock, and between braking steps while it stands.
+_MISSPELT = 0.9  # Likeness of two names that differ by a slip; a shared file holds other nodes' names too.
 _FAREWELL = 0.2  # s that the last command gets to reach the controller before the process ends.
 
 
@@ -38,6 +41,7 @@ class ServoNode(ArmNode):
         self._own = self._declare(SupervisorSettings, self._change_own)
         self._servo = self._declare(ServoSettings, self._change_servo)
         self._workcell = declare_workcell(self)
+        self._refuse_misspellings()
         self._last_sent = -_FAREWELL
 
     def on_arm(self, chain: Chain) -> None:
@@ -46,9 +50,9 @@ class ServoNode(ArmNode):
             self._limits = read_limits_file(Path(settings.joint_limits_file).expanduser(), chain)
             chain = self._limits.chain
         servo = Servo(chain, self._servo_settings(dict(self._servo)), self._workcell)
+        self._controller = ControllerLink(self, chain.joint_names, settings)
         frames = Frames(chain, RosSurroundings(self), settings.transform_timeout)
         self.supervisor = Supervisor(servo, self.listen_to_joint_states(), frames, settings)
-        self._controller = ControllerLink(self, self.supervisor.output)
         self._reporter = StatusReporter(self, self.supervisor)
         listen_to_commands(self, self.supervisor)
 
@@ -88,6 +92,13 @@ class ServoNode(ArmNode):
         return Parameters(
             self, settings_parameters(settings, declarations(settings).keys() - FIXED), on_change
         )
+
+    def _refuse_misspellings(self) -> None:
+        """ROS ignores a parameter that is not declared, and a misspelt limit would be no limit at all."""
+        for name in self._parameter_overrides:
+            close = get_close_matches(name, [*self._own, *self._servo], n=1, cutoff=_MISSPELT)
+            if close and not self.has_parameter(name):
+                raise InputError(f"no parameter {name!r}; did you mean {close[0]!r}?")
 
     def _servo_settings(self, values: dict[str, Any]) -> ServoSettings:
         settings = ServoSettings(**values)
