@@ -1,0 +1,75 @@
+"""The three nodes in front of ros2_control with mock hardware: the template for a real arm.
+
+A real arm's URDF has its own <ros2_control> element, so a copy of this file drops `with_mock_hardware`.
+"""
+
+from xml.etree import ElementTree
+
+from launch.actions import DeclareLaunchArgument, Shutdown
+from launch_ros.actions import Node
+
+from velocity_kinematics.kinematics.good_posture import good_posture
+from velocity_kinematics.ros.launching import config_file, describe_launch
+from velocity_kinematics.ros.viewer import robot_description
+
+CONTROLLERS = {
+    "trajectory": "joint_trajectory_controller",
+    "position": "forward_position_controller",
+    "velocity": "forward_velocity_controller",
+}
+
+
+def with_mock_hardware(arm):
+    """The arm's URDF, with hardware that does what it is told and starts in a good posture."""
+    robot = ElementTree.fromstring(robot_description(arm.urdf))
+    for own in robot.findall("ros2_control"):
+        robot.remove(own)
+    add = ElementTree.SubElement
+    system = add(robot, "ros2_control", name="mock_arm", type="system")
+    hardware = add(system, "hardware")
+    add(hardware, "plugin").text = "mock_components/GenericSystem"
+    add(hardware, "param", name="calculate_dynamics").text = "true"  # So that a velocity moves the joint.
+    for name, start in zip(arm.chain.joint_names, good_posture(arm.chain).tolist(), strict=True):
+        joint = add(system, "joint", name=name)
+        for interface, value in (("position", start), ("velocity", 0.0)):
+            add(joint, "command_interface", name=interface)
+            add(add(joint, "state_interface", name=interface), "param", name="initial_value").text = str(
+                value
+            )
+    return ElementTree.tostring(robot, encoding="unicode")
+
+
+def actions(arm):
+    shared = {"package": "controller_manager", "namespace": arm["namespace"], "output": "screen"}
+    manager = Node(
+        executable="ros2_control_node",
+        parameters=[arm["controllers_file"], {"use_sim_time": arm.flag("use_sim_time")}],
+        on_exit=Shutdown(reason="ros2_control_node ended"),
+        **shared,
+    )
+    controllers = ["joint_state_broadcaster", CONTROLLERS[arm["output"]]]
+    return [
+        arm.state_publisher(with_mock_hardware(arm)),
+        manager,
+        Node(executable="spawner", arguments=controllers, **shared),
+        *arm.servo_nodes(output=arm["output"]),
+        *arm.rviz(),
+    ]
+
+
+def generate_launch_description():
+    return describe_launch(
+        actions,
+        DeclareLaunchArgument(
+            "output",
+            default_value="trajectory",
+            choices=list(CONTROLLERS),
+            description="What servo_node sends, and so which controller is started",
+        ),
+        DeclareLaunchArgument(
+            "controllers_file",
+            default_value=config_file("ros2_control.yaml"),
+            description="The parameters of the controller manager and its controllers",
+        ),
+        urdf_file="arm6r",
+    )
