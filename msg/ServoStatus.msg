@@ -18,6 +18,12 @@ uint8 ESCAPING=17
 uint8 UNREACHABLE=18
 uint8 ORIENTATION_NOT_HELD=19
 
+# A job runs, and nothing is in its way.
+uint8 APPROACHING=20
+uint8 PRESSING=21
+uint8 GUIDING=22
+uint8 LOOKING=23
+
 # The servo brakes.
 uint8 NOT_FOLLOWING=30
 uint8 COMMAND_TIMEOUT=31
@@ -30,6 +36,11 @@ uint8 STALLED=37
 uint8 CLOCK=38
 uint8 PAUSED=39
 uint8 STOPPING=40
+uint8 FORCE_LIMIT=41
+uint8 NO_WRENCH=42
+uint8 NOT_TARED=43
+uint8 PRESS_FAILED=44
+uint8 TARGET_LOST=45
 
 std_msgs/Header header  # frame_id is the base link
 uint8 code              # One of the constants

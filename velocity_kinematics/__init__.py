@@ -4,6 +4,8 @@ from pkgutil import extend_path
 
 from velocity_kinematics.bundled import bundled_urdf
 from velocity_kinematics.control.commands import JogCommand, PoseCommand, TwistCommand
+from velocity_kinematics.control.jobs.job_servo import JobServo
+from velocity_kinematics.control.jobs.settings import JobSettings
 from velocity_kinematics.control.rollout import Rollout, simulate
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.settings import ServoSettings
@@ -32,6 +34,8 @@ __all__ = [
     "Crossing",
     "GimbalLockError",
     "InputError",
+    "JobServo",
+    "JobSettings",
     "JogCommand",
     "JointLimits",
     "Plane",

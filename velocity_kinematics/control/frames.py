@@ -73,7 +73,7 @@ class Frames:
         """Where the frame is with the arm at `q`; or where it was at `stamp`, if that is recent."""
         recent = self.is_recent(stamp)
         if recent:
-            q = self._posture_at(stamp)
+            q = self.posture_at(stamp)
         link = self._link(frame_id)
         reason = ""
         if link in self._links or link == self._chain.base:
@@ -98,6 +98,10 @@ class Frames:
             self._on_tool[frame_id] = pose
         return pose
 
+    def newest_stamp(self, frame_id: str) -> float:
+        """The stamp of the transform by which a TF frame was last placed; 0 for a static one or a link."""
+        return self._updates.get(frame_id.lstrip("/"), (0.0,))[0]
+
     def fixed_to(self, frame_id: str) -> str | None:
         """Whether the URDF makes the frame rigid with the "base" or the "tool"; else None."""
         link = self._link(frame_id)
@@ -117,7 +121,8 @@ class Frames:
         others = None if self._links.mount(link) else self._surroundings.other_joints()
         return self._links.pose(link, q, others)
 
-    def _posture_at(self, stamp: float) -> Array:
+    def posture_at(self, stamp: float) -> Array:
+        """The measured posture at a recent stamp."""
         index = bisect_left(self._history, stamp, key=itemgetter(0))
         (start, before), (end, after) = self._history[max(index - 1, 0)], self._history[index]
         return before + (after - before) * ((stamp - start) / (end - start)) if end > start else after

@@ -1,12 +1,17 @@
 """The hook for jobs that take some of the tool's directions and leave the rest to the user's twist."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from velocity_kinematics.control.commands import Command
 from velocity_kinematics.control.frames import Frames
 from velocity_kinematics.control.reports import Report
+from velocity_kinematics.control.status import ServoStep, Status
 from velocity_kinematics.kinematics.arrays import Array
+
+AT_WORK = (Status.APPROACHING, Status.PRESSING, Status.GUIDING, Status.LOOKING)
+# What the servo may say without hiding that a job is at work. Feedback meets the acceleration limit often.
+_UNHINDERED = (Status.IDLE, Status.OK, Status.BRAKING, Status.ACCELERATION_LIMIT)
 
 
 @dataclass(slots=True)
@@ -19,8 +24,25 @@ class Cycle:
     commanded: Array
     """The servo's own posture."""
     frames: Frames
+    command_timeout: float = 0.1
+    last_scale: float = 1.0
+    """The share of the last cycle's command that the servo carried out."""
     report: Report | None = None
     """A job sets this to have it shown in place of the servo's status."""
+    share: float = 1.0
+    """A job sets this to the share of the user's twist that it has passed on, within the speed limits."""
+
+    def outcome(self, step: ServoStep) -> Report | None:
+        """The job's report, unless the servo has something more urgent to say."""
+        report = self.report
+        if report is None or step.status is Status.NOT_FOLLOWING:
+            return None
+        if report.status in AT_WORK:
+            if step.status not in _UNHINDERED:
+                report = Report(step.status, step.subject)
+            elif self.share < 1.0:
+                report = Report(Status.SPEED_LIMIT)
+        return replace(report, scale=step.scale * self.share)
 
 
 class Job(Protocol):

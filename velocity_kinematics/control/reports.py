@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import VelocityKinematicsError
 
+NOTICE_TIME = 1.0  # s for which a fault that is over stays in the status, so that a person can see it.
 _QUIET_TIME = 1.0  # s for which a fault must be absent before it counts as a new one.
 # One of these with another subject is another mistake; the others just name the joint that is worst now.
 _NEW_FOR_EACH_SUBJECT = (Status.INVALID_COMMAND, Status.UNKNOWN_FRAME, Status.STALE_TRANSFORM)

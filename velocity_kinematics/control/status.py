@@ -37,6 +37,12 @@ class Status(IntEnum):
     UNREACHABLE = 18, "the command is out of reach"
     ORIENTATION_NOT_HELD = 19, "too few joints to hold the orientation"
 
+    # A job runs, and nothing is in its way.
+    APPROACHING = 20, "approaching the surface"
+    PRESSING = 21, "pressing"
+    GUIDING = 22, "guided by hand"
+    LOOKING = 23, "looking at the target"
+
     # Faults: the servo brakes.
     NOT_FOLLOWING = 30, "the arm does not follow its commands"
     COMMAND_TIMEOUT = 31, "the commands have stopped"
@@ -49,6 +55,11 @@ class Status(IntEnum):
     CLOCK = 38, "the clock is not running forward"
     PAUSED = 39, "paused"
     STOPPING = 40, "shutting down"
+    FORCE_LIMIT = 41, "too much force, and the arm only backs away"
+    NO_WRENCH = 42, "no fresh reading of the force sensor"
+    NOT_TARED = 43, "the force sensor has not been tared"
+    PRESS_FAILED = 44, "the press has been given up"
+    TARGET_LOST = 45, "the camera's target is lost"
 
     def describe(self, subject: str = "") -> str:
         """One line for people."""

@@ -1,7 +1,5 @@
 """Everything around the servo that decides: which command counts, when to brake, and what is sent."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from velocity_kinematics.control.commands import Command
@@ -11,14 +9,13 @@ from velocity_kinematics.control.job import Cycle, Job
 from velocity_kinematics.control.joint_states import JointStates
 from velocity_kinematics.control.orders import Arbiter, Order, PoseOrder
 from velocity_kinematics.control.outputs import OUTPUT_TYPES, JointCommand
-from velocity_kinematics.control.reports import Fault, Report
+from velocity_kinematics.control.reports import NOTICE_TIME, Fault, Report
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.status import ServoStep, Status
 from velocity_kinematics.control.supervisor_settings import SupervisorSettings
 from velocity_kinematics.errors import VelocityKinematicsError, listing
 from velocity_kinematics.kinematics.arrays import Array
 
-NOTICE_TIME = 1.0  # s for which a fault that is over stays in the status, so that a person can see it.
 _SETTLING_TIME = 0.1  # s after a stall, for the arm's lag to run out and the queued messages to drain.
 _FEEDBACK_AGE = 0.02  # s: an older joint state is too late to close a position loop on.
 _ROUNDING = 1e-9  # rad
@@ -41,6 +38,7 @@ class Supervisor:
         self.settings = settings
         self._paused = self._stopping = self._clock_paused = False
         self._commanding = self._behind = False  # In the last cycle
+        self._scale = 1.0  # Of the last step
         self._notice: Report | None = None
         self._notice_left = 0.0
         self._hold = 0.0  # s until the servo takes over again after a stall
@@ -60,6 +58,17 @@ class Supervisor:
     def finished(self) -> bool:
         """Whether the controller has been sent all that it needs to leave the arm at rest."""
         return not self.output.active
+
+    @property
+    def paused(self) -> bool:
+        return self._paused
+
+    def present(self, now: float) -> Cycle:
+        """What a job is told between cycles. Raises a `Fault` if the arm's posture is not known."""
+        if stale := self._states.stale(now, self.settings.joint_state_timeout):
+            raise Fault(Status.NO_JOINT_STATES, listing(stale))
+        measured = self._states.positions
+        return Cycle(now, 0.0, measured, measured, self._frames)
 
     def submit(self, order: Order, source: str, now: float) -> None:
         """Take an order that was received at `now`. `source` names its topic."""
@@ -122,10 +131,12 @@ class Supervisor:
             return None
         else:
             measured = before  # An old measurement says nothing about whether the arm follows.
-        cycle = Cycle(now, dt, measured, measured if before is None else before, self._frames)
+        commanded, timeout = measured if before is None else before, self.settings.command_timeout
+        cycle = Cycle(now, dt, measured, commanded, self._frames, timeout, self._scale)
         command = None if blocker else self._command(cycle)
         was_resting = servo.at_rest
         step = servo.step(measured, command, dt)
+        self._scale = step.scale
         restarted = was_resting and _differ(step.position - step.velocity * dt, before)
         gave_up, self._behind = self._behind, step.status is Status.NOT_FOLLOWING
         if restarted and not gave_up and (command is None or self._commanding):
@@ -186,9 +197,7 @@ class Supervisor:
         self._commanding = command is not None
 
     def _status(self, step: ServoStep, cycle: Cycle) -> Report:
-        if cycle.report and step.status is not Status.NOT_FOLLOWING:
-            return replace(cycle.report, scale=step.scale)
-        return self._notice or Report(step.status, step.subject, step.scale)
+        return cycle.outcome(step) or self._notice or Report(step.status, step.subject, step.scale)
 
     def _begin_hold(self, stall: float) -> None:
         """Leave the arm to its controller until it is at rest, and start again from there."""

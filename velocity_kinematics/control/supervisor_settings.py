@@ -37,6 +37,10 @@ class SupervisorSettings(Settings):
         "What a twist turns about: the tool's origin, or its own frame's",
         choices=("tool", "frame"),
     )
+    linear_dead_band: float = setting(
+        0.0, "number", "An axis of `~/cmd_vel` that is slower than this is zero", "m/s", (0.0, 1.0)
+    )
+    angular_dead_band: float = setting(0.0, "number", "The same for its turning", "rad/s", (0.0, 1.0))
     command_timeout: float = setting(
         0.1, "number", "How long one twist or jog stays in force", "s", (0.001, 60.0)
     )

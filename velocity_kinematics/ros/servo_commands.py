@@ -7,6 +7,7 @@ from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_srvs.srv import SetBool
 
+from velocity_kinematics.control.dead_band import without_dead_band
 from velocity_kinematics.control.orders import JogOrder, Order, PoseOrder, TwistOrder
 from velocity_kinematics.control.reports import Report
 from velocity_kinematics.control.status import Status
@@ -41,6 +42,10 @@ def listen_to_commands(node: ArmNode, supervisor: Supervisor) -> None:
 
         subscribe(node, supervisor, message_type, topic, submit)
 
+    def by_hand(message: Twist) -> TwistOrder:
+        bands = supervisor.settings.angular_dead_band, supervisor.settings.linear_dead_band
+        return TwistOrder(without_dead_band(twist_from_msg(message), *bands))
+
     def jog(message: Any) -> JogOrder:
         if any(message.displacements) and not len(message.velocities):
             raise InputError("the jog has displacements; only velocities are carried out")
@@ -52,7 +57,7 @@ def listen_to_commands(node: ArmNode, supervisor: Supervisor) -> None:
         return response
 
     orders(TwistStamped, "delta_twist_cmds", _stamped_twist)
-    orders(Twist, "cmd_vel", lambda message: TwistOrder(twist_from_msg(message)))
+    orders(Twist, "cmd_vel", by_hand)
     orders(PoseStamped, "pose_target_cmds", _pose)
     if control_msgs := import_optional(node, "control_msgs.msg"):
         orders(control_msgs.JointJog, "delta_joint_cmds", jog)

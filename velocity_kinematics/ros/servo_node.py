@@ -20,6 +20,7 @@ from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.controllers import ControllerLink
 from velocity_kinematics.ros.parameters import Parameters, settings_parameters
 from velocity_kinematics.ros.servo_commands import listen_to_commands
+from velocity_kinematics.ros.servo_jobs import RosJobs
 from velocity_kinematics.ros.servo_status import StatusReporter
 from velocity_kinematics.ros.spin import run_node
 from velocity_kinematics.ros.surroundings import RosSurroundings
@@ -42,6 +43,7 @@ class ServoNode(ArmNode):
         self._servo = self._declare(ServoSettings, self._change_servo)
         self._workcell = declare_workcell(self)
         self._refuse_misspellings()
+        self._jobs = RosJobs(self)
         self._last_sent = -_FAREWELL
 
     def on_arm(self, chain: Chain) -> None:
@@ -55,6 +57,7 @@ class ServoNode(ArmNode):
         self.supervisor = Supervisor(servo, self.listen_to_joint_states(), frames, settings)
         self._reporter = StatusReporter(self, self.supervisor)
         listen_to_commands(self, self.supervisor)
+        self._jobs.attach(chain, self.supervisor)
 
         self.create_timer(1 / settings.rate, self._cycle)
         steady = Clock(clock_type=ClockType.STEADY_TIME)

@@ -5,6 +5,7 @@ import time
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
+from velocity_kinematics.control.job import AT_WORK
 from velocity_kinematics.control.reports import FaultLog, Report
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.control.supervisor import Supervisor
@@ -83,6 +84,6 @@ class StatusReporter:
 
 
 def _level(status: Status) -> bytes:
-    if status < Status.SPEED_OVERRIDE or status in _ROUTINE:
+    if status < Status.SPEED_OVERRIDE or status in (*AT_WORK, *_ROUTINE):
         return bytes(DiagnosticStatus.OK)
     return bytes(DiagnosticStatus.WARN if status < Status.NOT_FOLLOWING else DiagnosticStatus.ERROR)

@@ -18,7 +18,13 @@ from velocity_kinematics.kinematics.chain import Chain
 from velocity_kinematics.kinematics.good_posture import good_posture
 from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
 from velocity_kinematics.ros.controllers import CONTROLLER_TOPICS, publisher_for, waypoints_from_msg
-from velocity_kinematics.ros.conversions import NANOSECONDS, floats_to_msg, seconds_from_msg, wrench_to_msg
+from velocity_kinematics.ros.conversions import (
+    NANOSECONDS,
+    floats_to_msg,
+    seconds_from_msg,
+    wrench_from_msg,
+    wrench_to_msg,
+)
 from velocity_kinematics.ros.parameters import Parameters, settings_parameters
 from velocity_kinematics.ros.spin import run_node
 
@@ -51,12 +57,15 @@ class SimArmNode(ArmNode):
         )
 
         sensor = self._sensor_settings
-        self._sensor = SimSensor(chain, sensor, settings.seed)
-        if sensor.surface_stiffness:
+        self._sensor = SimSensor(chain, sensor, settings.seed, start)
+        if sensor.surface_stiffness or sensor.force_sensor:
+            self._obey(WrenchStamped, "push", self._take_push, "~/push")
             self._wrenches = publisher_for(self, WrenchStamped, sensor.wrench_topic, "wrench_topic")
             self.create_timer(1 / sensor.wrench_rate, self._publish_wrench)
 
-    def _obey(self, message_type: type, kind: str, command: Callable[[Any, float], None]) -> None:
+    def _obey(
+        self, message_type: type, kind: str, command: Callable[[Any, float], None], topic: str = ""
+    ) -> None:
         def on_message(message: Any) -> None:
             try:
                 command(message, self.now())
@@ -64,11 +73,15 @@ class SimArmNode(ArmNode):
                 refusal = f"rejected a {kind} command: {error}"
                 self.get_logger().error(refusal, throttle_duration_sec=REMINDER_PERIOD)
 
-        self.create_subscription(message_type, CONTROLLER_TOPICS[kind], on_message, _CONTROLLER_QOS)
+        self.create_subscription(message_type, topic or CONTROLLER_TOPICS[kind], on_message, _CONTROLLER_QOS)
 
     def _take_trajectory(self, message: JointTrajectory, now: float) -> None:
         stamp = seconds_from_msg(message.header.stamp)
         self._sim.command_trajectory(message.joint_names, waypoints_from_msg(message), stamp, now)
+
+    def _take_push(self, message: WrenchStamped, now: float) -> None:
+        link = self.link_name(message.header.frame_id)
+        self._sensor.push(wrench_from_msg(message.wrench), link, self._sim.positions, now)
 
     def _advance(self, message: JointState | WrenchStamped) -> None:
         """Move the arm on to the present, and stamp the message with it."""
@@ -87,7 +100,7 @@ class SimArmNode(ArmNode):
             message = WrenchStamped()
             self._advance(message)
             message.header.frame_id = self.frame_id(self.chain.tip)
-            message.wrench = wrench_to_msg(self._sensor.read(self._sim.positions))
+            message.wrench = wrench_to_msg(self._sensor.read(self._sim.positions, self.now()))
             self._wrenches.publish(message)
 
 
