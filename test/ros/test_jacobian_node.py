@@ -121,7 +121,7 @@ def test_split_and_broken_joint_states_give_every_topic_and_the_current_answer(g
 
 def test_length_and_point_change_while_it_runs_and_a_bad_value_is_refused(graph):
     node = "fed/jacobian_node"
-    assert "at least" in graph.set_parameters(node, characteristic_length=1e-9).reason
+    assert "must be in the range" in graph.set_parameters(node, characteristic_length=-1).reason
     assert "wrist, tip" in graph.set_parameters(node, reference_point="elbow").reason
     assert graph.set_parameters(node, characteristic_length=1, reference_point="tip").successful
     assert ask(graph, NAMES, BENT, "fed").jacobians == ask(graph, NAMES, BENT).jacobians

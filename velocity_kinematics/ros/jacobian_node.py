@@ -1,6 +1,5 @@
 """Joint states in; the arm's Jacobians and singular values out, on topics and from a service."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from builtin_interfaces.msg import Time
@@ -8,25 +7,27 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, Header
 
 from velocity_kinematics.control.joint_states import JointStates
+from velocity_kinematics.control.monitor import MonitorSettings
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.kinematics.analysis import analyze
+from velocity_kinematics.kinematics.analysis import SCALE_RANGE, Analysis, analyze, named_point
 from velocity_kinematics.kinematics.arrays import Array
 from velocity_kinematics.kinematics.chain import Chain
-from velocity_kinematics.ros.analysis_parameters import ANALYSIS_PARAMETERS, analysis_options
 from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
 from velocity_kinematics.ros.conversions import floats_to_msg, matrix_to_msg, point_to_msg, pose_to_msg
 from velocity_kinematics.ros.optional import import_optional
-from velocity_kinematics.ros.parameters import Parameters
+from velocity_kinematics.ros.parameters import Parameters, settings_parameters
 from velocity_kinematics.ros.spin import run_node
 
 DEPTH = 10  # Messages kept for a slow subscriber: rclpy's customary queue.
 JACOBIAN_LABELS = ("wx_wy_wz_vx_vy_vz", "joint")
+SCALING = ("characteristic_length", "reference_point")  # The parameters that it shares with the monitor.
 
 
 class JacobianNode(ArmNode):
     def __init__(self) -> None:
         super().__init__("jacobian_node")
-        self._configure(Parameters(self, ANALYSIS_PARAMETERS, self._configure))
+        declared = settings_parameters(MonitorSettings, live=SCALING)
+        self._scaling = Parameters(self, [parameter for parameter in declared if parameter.name in SCALING])
         self._stamp = Time()
 
     def on_arm(self, chain: Chain) -> None:
@@ -45,8 +46,9 @@ class JacobianNode(ArmNode):
         if services := import_optional(self, "velocity_kinematics.srv"):
             self.create_service(services.GetJacobians, "~/get_jacobians", self._answer)
 
-    def _configure(self, values: Mapping[str, Any]) -> None:
-        self._options = analysis_options(values)
+    def _analyze(self, q: Array) -> Analysis:
+        length, point = (self._scaling[name] for name in SCALING)
+        return analyze(self.chain, q, max(length, SCALE_RANGE[0]) if length else None, named_point(point))
 
     def _publish(self, state: JointState) -> None:
         self._stamp = state.header.stamp
@@ -86,10 +88,10 @@ class JacobianNode(ArmNode):
         return matrix_to_msg(self.chain.body_jacobian(q), *JACOBIAN_LABELS)
 
     def _singular_values(self, q: Array) -> Float64MultiArray:
-        return matrix_to_msg(analyze(self.chain, q, **self._options).singular_values, "singular_value")
+        return matrix_to_msg(self._analyze(q).singular_values, "singular_value")
 
     def _jacobians(self, q: Array, stamp: Time) -> Any:
-        chain, report = self.chain, analyze(self.chain, q, **self._options)
+        chain, report = self.chain, self._analyze(q)
         return self._messages.Jacobians(
             header=Header(stamp=stamp, frame_id=self.frame_id(chain.base)),
             tip_frame=self.frame_id(chain.tip),
