@@ -43,7 +43,10 @@ class Cast:
             stack.callback(self._end)
             arm = {"urdf_file": self._urdf, "base_link": self._chain.base, "tip_link": self._chain.tip}
             for node in NODES:
-                self._start(PACKAGE, node, {**arm, **self._parameters.get(node, {})})
+                own = (
+                    {"publish_other_joints": True} if node == "sim_arm" else {}
+                )  # For RViz: a gripper's, say.
+                self._start(PACKAGE, node, {**arm, **own, **self._parameters.get(node, {})})
             if self._rviz and can_show_rviz():
                 publisher, rviz = VIEWERS
                 self._start(publisher, publisher, {"robot_description": robot_description(self._urdf)})

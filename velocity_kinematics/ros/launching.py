@@ -100,8 +100,8 @@ class ArmLaunch:
         return [self.node("jacobian_node"), servo, self.node("singularity_monitor")]
 
     def simulated_arm(self, **parameters: Any) -> list[Node]:
-        """robot_state_publisher and sim_arm."""
-        return [self.state_publisher(), self.node("sim_arm", **parameters)]
+        """robot_state_publisher and sim_arm, with the joints off the chain, so that every link has a pose."""
+        return [self.state_publisher(), self.node("sim_arm", publish_other_joints=True, **parameters)]
 
     def state_publisher(self, description: str | None = None) -> Node:
         """robot_state_publisher, for the arm's file or for this URDF text."""
