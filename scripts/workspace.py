@@ -117,6 +117,8 @@ class Workspace:
             except BlockingIOError:
                 say("waiting for another ./run to finish its install")
                 fcntl.flock(lock, fcntl.LOCK_EX)
+            # A pip or colcon that outlives us, if we are killed, holds the lock until it ends.
+            os.set_inheritable(lock.fileno(), True)
             self._install()
             self._build()
 
@@ -191,6 +193,8 @@ class Workspace:
 
     def _call(self, what: str, command: Sequence[str | Path], folder: Path | None = None) -> None:
         """Run a step with its output on stderr, which leaves stdout to the user's command."""
-        environment = self._build_environment()
-        if subprocess.call(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=sys.stderr):
+        env = self._build_environment()
+        if subprocess.call(
+            command, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=sys.stderr, close_fds=False
+        ):
             raise SetupError(f"{what} failed. Mend what it reports above and run again: it will start afresh")
