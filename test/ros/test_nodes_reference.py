@@ -1,0 +1,38 @@
+"""config/nodes.yaml and docs/nodes.md say what the code does."""
+
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+pytest.importorskip("rclpy", reason="needs ROS 2")
+
+from velocity_kinematics.control.declare import declarations
+from velocity_kinematics.control.monitor import MonitorSettings
+from velocity_kinematics.control.settings import ServoSettings
+from velocity_kinematics.control.supervisor_settings import SupervisorSettings
+from velocity_kinematics.msg import Jacobians
+from velocity_kinematics.ros.arm_node import ARM_PARAMETERS
+from velocity_kinematics.ros.jacobian_node import SCALING
+
+ROOT = Path(__file__).resolve().parents[2]
+ARM = {parameter.name: parameter.declaration for parameter in ARM_PARAMETERS}
+
+
+@pytest.mark.parametrize(
+    ("section", "declared"),
+    [
+        ("/**", ARM | declarations(MonitorSettings)),
+        ("/**/servo_node", declarations(ServoSettings) | declarations(SupervisorSettings)),
+    ],
+)
+def test_the_configuration_holds_the_defaults(section, declared):
+    values = yaml.safe_load((ROOT / "config" / "nodes.yaml").read_bytes())[section]["ros__parameters"]
+    assert values == {name: declared[name].default for name in values}
+
+
+def test_the_page_has_every_shared_parameter_and_message_field_in_a_table():
+    first_cells = re.findall(r"^\| ([^|]+) \|", (ROOT / "docs" / "nodes.md").read_text("utf-8"), re.MULTILINE)
+    named = set(re.findall(r"`(\w+)`", " ".join(first_cells)))
+    assert {*ARM, *SCALING, *Jacobians.get_fields_and_field_types()} - named == set()
