@@ -8,7 +8,7 @@ from velocity_kinematics.control.heading import Heading, path_heading, straight_
 from velocity_kinematics.control.pace import Pace
 from velocity_kinematics.control.path_error import PathError
 from velocity_kinematics.control.planner import Plan, Planner, Situation
-from velocity_kinematics.control.ramp import coasting_share, ramp_share
+from velocity_kinematics.control.ramp import coasting_share, nearest_to_path, ramp_share
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.control.task import LOST
 from velocity_kinematics.kinematics.arrays import Array
@@ -41,6 +41,12 @@ class Drive:
         meant = None if plan.twist is None or heading is None else plan.twist * (speed / heading.speed)
         steering = self._steering(heading, speed, planner, at) if on_path else 0.0
         velocity = target + steering
+        if (excess := (np.abs(velocity) / planner.bounds.velocity).max()) > 1.0:
+            velocity, target, meant = (
+                velocity / excess,
+                target / excess,
+                None if meant is None else meant / excess,
+            )
         if (np.abs(velocity - self.velocity) > planner.bounds.acceleration * at.dt).any():
             velocity, target, meant = self._ramp(plan, target, meant, on_path, planner, at)
         if heading is not None:
@@ -66,9 +72,9 @@ class Drive:
 
     def _steering(self, heading: Heading | None, speed: float, planner: Planner, at: Situation) -> Array:
         """What turns a step along the tangent into a step along the path, and makes up for past errors."""
-        if heading is None or heading.bend is None:
+        if heading is None or heading.chord is None:
             return np.zeros_like(self.rates)
-        steering = heading.bend * (0.5 * at.dt * speed * speed)
+        steering = heading.chord * (at.dt * speed * speed)
         if self.path_error.value is not None:
             gain = min(planner.settings.pose_gain, 0.5 / at.dt)
             steering += at.inverse.damped(self.path_error.value * gain, _FEEDBACK_FADE)
@@ -103,9 +109,11 @@ class Drive:
             steering = self._steering(present, self.speed, planner, at)
             share = coasting_share(coast, steering, least, greatest)
             if share is None:
-                coast, steering = self.velocity, np.zeros_like(coast)
-            else:
-                coast = coast * share
+                rows, jacobian = at.inverse.rows, at.inverse.posture.jacobian
+                rates, share = nearest_to_path(rows @ jacobian, rows @ jacobian @ coast, least, greatest)
+                plan.pace.limit(0.0, Status.ACCELERATION_LIMIT, self._names[np.abs(rates - coast).argmax()])
+                return rates, coast * share, None
+            coast = coast * share
             if plan.pace.speed:
                 # The present motion can stop in time, and so can the target, but a blend of them may not.
                 safe = Pace(self.speed / _OVERSPEED)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from velocity_kinematics.control.task import LOST, WEAK, Inverse
+from velocity_kinematics.control.task import LOST, NEAR, WEAK, Inverse
 from velocity_kinematics.kinematics.arrays import Array
 
 # rad/s. Slower than this is no motion, and has no direction.
@@ -13,6 +13,12 @@ STILL = 1e-12
 # rad of joint motion by which the arm stops short of a fold, such as the stretched elbow. That costs about
 # 0.05 mm of reach on a 1 m arm, and leaves no doubt about which side the elbow is on.
 _FOLD_MARGIN = 0.03
+# A singular value that changes by less than this per radian is constant, and this sharpness is no fold.
+_NO_SLOPE = 1e-9
+_NO_FOLD = 1e-5
+# rad. How far ahead the path's model is trusted. Beside one singularity a second is easily overlooked.
+_LEAST_SIGHT = 0.3
+_SIGHT_PER_SIGMA = 8.0
 
 
 @dataclass(eq=False, slots=True)
@@ -24,6 +30,8 @@ class Heading:
     """What the command asks for, in rad/s along `direction`."""
     bend: Array | None = None
     """`None` for a straight line in joint space, such as a jog."""
+    chord: Array | None = None
+    """Times x², what a step of x along the tangent lacks to end on the path at the right time."""
     to_singularity: float = math.inf
     """The distance to the nearest singularity that the motion needs, ahead or behind."""
     sigma: float = math.inf
@@ -48,19 +56,35 @@ def path_heading(rates: Array, inverse: Inverse, gains: Array, turning: bool) ->
         return None
     direction = heading.direction
     change = inverse.left.dot(inverse.rows).dot(inverse.posture.jacobian_rate(direction, turning))
-    bend = inverse.right.dot(change.dot(direction) * gains)
-    heading.bend = direction * bend.dot(direction) - bend
+    slowing = inverse.right.dot(change.dot(direction) * gains)
+    heading.chord = -0.5 * slowing
+    heading.bend = direction * slowing.dot(direction) - slowing
 
     slopes = change.dot(inverse.right).diagonal().tolist()
     for index, (sigma, slope, gain) in enumerate(zip(inverse.sigma, slopes, gains.tolist(), strict=True)):
-        if gain == 0.0 or abs(slope) < 1e-9 or (slope > 0.0 and sigma > WEAK):
-            continue
-        gap = max(sigma, LOST)
-        if slope < 0.0 and sigma < WEAK:
-            gap = max(gap - _FOLD_MARGIN * _fold_sharpness(inverse, index), 0.0)
-        if gap < heading.to_singularity * abs(slope):
-            heading.to_singularity, heading.sigma, heading.leaving = gap / abs(slope), sigma, slope > 0.0
+        if gain and (sigma < NEAR or index == len(slopes) - 1):
+            distance = _distance(inverse, index, slope)
+            if distance < heading.to_singularity:
+                heading.to_singularity, heading.sigma, heading.leaving = distance, sigma, slope > 0.0
     return heading
+
+
+def _distance(inverse: Inverse, index: int, slope: float) -> float:
+    """How far the joints can go before a singular value, which changes at `slope`, makes them stop or turn.
+
+    That is σ/|σ′| where it is small. Round a near miss, on the way in and on the way out, σ/|σ′| is the
+    tangent of the angle that the joints still have to swing.
+    """
+    sigma = inverse.sigma[index]
+    sight = _LEAST_SIGHT + _SIGHT_PER_SIGMA * sigma
+    if sigma < WEAK and abs(slope) > _NO_SLOPE:
+        sharpness = _fold_sharpness(inverse, index)
+        if sharpness > max(sigma, _NO_FOLD):
+            if slope < 0.0:
+                return min(max(sigma - _FOLD_MARGIN * sharpness, 0.0) / -slope, sight)
+            if sharpness > 0.5 * slope:
+                return sight  # Out of a fold there is nothing to swing round.
+    return min(math.atan2(max(sigma, LOST), abs(slope)), sight)
 
 
 def _fold_sharpness(inverse: Inverse, index: int) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from velocity_kinematics.control.bounds import Bounds
 from velocity_kinematics.control.heading import Heading
 from velocity_kinematics.control.status import Status
+from velocity_kinematics.control.task import NEAR
 from velocity_kinematics.control.walls import Clearance
 from velocity_kinematics.kinematics.arrays import Array
 from velocity_kinematics.kinematics.chain import Chain
@@ -16,8 +17,6 @@ from velocity_kinematics.kinematics.chain import Chain
 # makes up for a path that turns out otherwise than its second-order model.
 _BRAKING = 0.55
 _BENDING = 0.5
-# Share of the velocity limit for a path; its feedback needs the rest.
-_PATH_VELOCITY = 0.995
 # A head-on approach stops this far (rad, m) before a limit and a wall. A grazing one stops closer, so that
 # what has stopped can always slide along.
 _JOINT_STANDOFF = 1e-3
@@ -76,22 +75,23 @@ class Pacer:
         """Lower `pace` so that no joint passes its velocity limit."""
         load = np.abs(heading.direction * self._per_velocity)
         joint = load.argmax()
-        share = 1.0 if heading.bend is None else _PATH_VELOCITY
-        pace.limit(share / load.item(joint), Status.VELOCITY_LIMIT, self._names[joint])
+        pace.limit(1.0 / load.item(joint), Status.VELOCITY_LIMIT, self._names[joint])
 
     def look_ahead(
         self, pace: Pace, heading: Heading, gaps: Array, clearances: list[Clearance], dt: float
     ) -> None:
         """Lower `pace` so that the joints can follow the bend, and brake before every limit."""
         deceleration = self.deceleration(heading.direction)
-        if heading.to_singularity < math.inf:
-            status = Status.ESCAPING if heading.leaving else Status.SINGULARITY
-            pace.limit(braking_speed(heading.to_singularity, deceleration, dt), status)
         if heading.bend is not None:
             load = np.abs(heading.bend * self._per_acceleration)
             joint = load.argmax()
             speed = math.sqrt(_BENDING / (load.item(joint) + 1e-300))
             pace.limit(speed, Status.ACCELERATION_LIMIT, self._names[joint])
+            speed = braking_speed(heading.to_singularity, deceleration, dt)
+            if heading.sigma < NEAR:
+                pace.limit(speed, Status.ESCAPING if heading.leaving else Status.SINGULARITY)
+            else:
+                pace.limit(speed, Status.ACCELERATION_LIMIT, self._names[joint])
 
         # No joint goes further than the whole arm does, so only limits within the stopping distance count.
         horizon = pace.speed * (dt + 0.5 * pace.speed / deceleration)

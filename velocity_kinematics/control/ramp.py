@@ -1,11 +1,14 @@
 """From the present joint velocity toward a target, as fast as the acceleration limits allow."""
 
 import numpy as np
+from scipy.optimize import lsq_linear
 
 from velocity_kinematics.kinematics.arrays import Array
 
 # Share of the feasible range that keeping to the path leaves at each end, so the ramp always has some room.
 _RESERVE = 0.1
+# Where the path cannot be kept: the weight of slowing down against that of leaving the path.
+_SLOWING = 0.01
 
 
 def _range(start: Array, direction: Array, least: Array, greatest: Array) -> tuple[Array, Array]:
@@ -31,3 +34,12 @@ def ramp_share(start: Array, target: Array, least: Array, greatest: Array) -> tu
     highest[np.abs(target - start) < 1e-9] = 1.0
     joint = int(highest.argmin())
     return min(max(highest.item(joint), 0.0), 1.0), joint
+
+
+def nearest_to_path(jacobian: Array, twist: Array, least: Array, greatest: Array) -> tuple[Array, float]:
+    """The q̇ in the box, and the β, that come nearest to J q̇ = β·twist; of those, the slowest."""
+    count = len(least)
+    matrix = np.block([[jacobian, -twist[:, None]], [_SLOWING * np.eye(count), np.zeros((count, 1))]])
+    bounds = np.append(least, 0.0), np.append(greatest + 1e-15, 2.0)
+    best = lsq_linear(matrix, np.zeros(len(matrix)), bounds, method="bvls").x
+    return best[:-1], float(best[-1])

@@ -47,12 +47,9 @@ class Reasons:
         return status, self._name(where)
 
     def _name(self, q: Array) -> str:
-        if self._named is not None:
-            where, name = self._named
-            if math.dist(where.tolist(), q.tolist()) < (_SAME_PLACE if name else 0.1 * _SAME_PLACE):
-                return name or "other"
-        self._named = q, " and ".join(analyze(self._chain, q).families)
-        return self._named[1] or "other"
+        if self._named is None or math.dist(self._named[0].tolist(), q.tolist()) > _SAME_PLACE:
+            self._named = q, " and ".join(analyze(self._chain, q).nearest_families)
+        return self._named[1]
 
 
 _FELT_AS = (Status.VELOCITY_LIMIT, Status.ACCELERATION_LIMIT)

@@ -20,6 +20,12 @@ _RETREAT = 0.5
 _LEAST_HOLD = 0.2
 # 1/s. An objective closes on a limit no faster than this times the gap, so it never blocks the tool.
 _CLOSING_RATE = 2.0
+# rad. Avoidance closes on another limit no faster than would use up the gap in this much joint motion.
+_CLOSING_DISTANCE = 0.2
+# rad or m of each gap that self-motion leaves to the tool.
+_KEPT_CLEAR = 0.01
+# Avoidance is gone at half this singular value, and whole at one and a half times it.
+_FADE = 0.02
 # rad/s. An objective that asks for less has been met.
 _MET = 1e-4
 
@@ -63,13 +69,15 @@ class SelfMotion:
         ]
         if not near or not gain:
             return rates
-        retreat, avoiding = _RETREAT * math.sqrt(rates.dot(rates)), rates
+        speed, motion = math.sqrt(rates.dot(rates)), np.zeros_like(rates)
         for depth, outward in near:
-            if (excess := outward.dot(rates) + retreat) > 0.0:
+            if (excess := outward.dot(rates) + _RETREAT * speed) > 0.0:
                 hold = inverse.null(outward)
                 share = min(gain * min(depth, 1.0) ** 2, 1.0)
-                avoiding = avoiding - hold * (share * excess / (hold.dot(hold) + _LEAST_HOLD**2))
-        return avoiding
+                motion -= hold * (share * excess / (hold.dot(hold) + _LEAST_HOLD**2))
+        # It must not push into another limit or into a singularity, or the way back would be shut too.
+        fade = min(max(inverse.sigma[-1] / _FADE - 0.5, 0.0), 1.0)
+        return rates + motion * min(fade, self._room_for(motion, speed / _CLOSING_DISTANCE, gaps, clearances))
 
     def pursue(self, q: Array, inverse: Inverse, given: Array | None) -> Array:
         """The self-motion toward the objectives and along the caller's z, in rad/s."""
@@ -85,12 +93,14 @@ class SelfMotion:
 
     def give_way(self, motion: Array, gaps: Array, clearances: list[Clearance]) -> Array:
         """`motion`, slowed so that it is never what the tool has to slow for."""
+        share = self._room_for(motion, _CLOSING_RATE, gaps, clearances)
+        return motion * min(share, 1.0 / (float(np.max(np.abs(motion) / self._speed)) + 1e-300))
+
+    def _room_for(self, motion: Array, rate: float, gaps: Array, clearances: list[Clearance]) -> float:
+        """The share of `motion` that closes on no limit faster than `rate` times the gap."""
         closing = np.concatenate((motion, -motion, [-wall.row.dot(motion) for wall in clearances]))
         room = np.concatenate((gaps, [wall.gap for wall in clearances]))
-        allowed = _CLOSING_RATE * np.maximum(room - 0.01 * self._size, 0.0) + 1e-9
-        return motion / max(
-            1.0, float(np.max(closing / allowed)), float(np.max(np.abs(motion) / self._speed))
-        )
+        return 1.0 / max(1.0, float((closing / (rate * np.maximum(room - _KEPT_CLEAR, 0.0) + 1e-9)).max()))
 
 
 def manipulability_gradient(inverse: Inverse) -> Array:

@@ -134,7 +134,7 @@ class Servo:
         self._position = q + velocity * dt
 
         status, subject = self._reasons.explain(plan, command, at, drive.speed)
-        if laggard is not None:
+        if laggard is not None and status is not Status.POSE_REACHED:
             status, subject = Status.NOT_FOLLOWING, laggard
         return ServoStep(self._position.copy(), velocity.copy(), _scale(plan, drive.rates), status, subject)
 

@@ -13,7 +13,8 @@ from velocity_kinematics.kinematics.posture import Posture
 # Singular values are those of the Jacobian with its linear rows divided by this share of the arm's size,
 # so they have no unit, and every threshold on them means the same on any arm.
 _LENGTH_SHARE = 0.5
-# A direction with a singular value below this is weak; below the next, it is lost.
+# The singular values below which a singularity is near, a direction is weak, and it is lost.
+NEAR = 0.15
 WEAK = 0.05
 LOST = 2e-4
 # The share of a twist that may go unserved along a weak direction. Serving every last bit would turn the
