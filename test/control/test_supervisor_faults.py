@@ -7,8 +7,7 @@ import pytest
 from servo_rig import REAL_ARM, START, Rig, twist
 
 from velocity_kinematics import InputError, Status, TwistCommand
-from velocity_kinematics.control.reports import Fault, FaultLog, Report
-from velocity_kinematics.control.supervisor import NOTICE_TIME
+from velocity_kinematics.control.reports import NOTICE_TIME, Fault, FaultLog, Report
 from velocity_kinematics.control.supervisor_settings import OUTPUTS
 
 SIDEWAYS = twist((0, 0.15, 0))

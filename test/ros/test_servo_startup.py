@@ -2,12 +2,14 @@
 
 import math
 import signal
+import sys
 
 import numpy as np
 import pytest
 
 pytest.importorskip("rclpy", reason="needs ROS 2")
 
+import rclpy
 from geometry_msgs.msg import TwistStamped, WrenchStamped
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.time import Time
@@ -42,8 +44,6 @@ def test_a_bad_parameter_ends_the_start_with_one_line(graph):
 
 
 def workcell_of(graph, values):
-    import rclpy
-
     overrides = [rclpy.Parameter(f"workcell.{name}", value=value) for name, value in values.items()]
     node = rclpy.create_node("cell", context=graph.context, parameter_overrides=overrides)
     try:
@@ -138,6 +138,32 @@ def test_simulated_time_that_pauses_or_jumps_back(graph):
     ticking.cancel()
     assert servo.stop(signal.SIGTERM) == 0
     graph.wait_for(lambda: not any(client.commands[-1].data), "a velocity of zero")
+
+
+CRASH = """
+from velocity_kinematics import Servo
+from velocity_kinematics.ros.servo_node import main
+step = Servo.step
+def failing(servo, *arguments):
+    assert abs(servo.velocity).max() < 0.2, "unforeseen"
+    return step(servo, *arguments)
+Servo.step = failing
+main()
+"""
+
+
+def test_even_an_unforeseen_error_leaves_no_velocity_in_force(graph):
+    graph.start("sim_arm", **SIM_ARM)
+    parameters = ["-p", "urdf_file:=arm6r", "-p", "output:=velocity"]
+    servo = graph.run([sys.executable, "-c", CRASH, "--ros-args", *parameters])
+    client = ServoClient(graph, output="velocity")
+    graph.processes.remove(servo)  # Else the graph would take its traceback for a failure of this test.
+    client.stream((0, 0.2, 0))
+    graph.wait_for(lambda: not servo.running, "the error")
+    assert "unforeseen" in servo.output
+    client.wait_for_states(0.1)
+    assert any(client.commands[-2].data)
+    assert not any(client.commands[-1].data)
 
 
 def test_sim_arm_starts_at_zeros_feels_its_surface_and_survives_a_bad_trajectory(graph):

@@ -202,7 +202,7 @@ class Supervisor:
     def _begin_hold(self, stall: float) -> None:
         """Leave the arm to its controller until it is at rest, and start again from there."""
         self._stall = max(stall, self._stall if self._hold > 0.0 else 0.0)
-        if self.output.active or self._arbiter.order:
+        if self.output.active or self._arbiter.order or stall > self.settings.joint_state_timeout:
             self._notify(Report(Status.STALLED, f"for {stall:.2f} s") if stall else self.report)
         if self.output.active:
             rest, duration = self.output.abandon()
@@ -219,8 +219,6 @@ class Supervisor:
         message = self.output.brake(dt)
         self._hold = self._hold - dt if message is None else _SETTLING_TIME
         if self._stall > self.settings.joint_state_timeout:
-            if self._arbiter.order:
-                self._notify(Report(Status.STALLED, f"for {self._stall:.2f} s"))
             self._cancel()
         else:
             self._arbiter.expire(now + self._stall, self.settings.command_timeout)

@@ -1,15 +1,18 @@
 """`servo_node`: twists, poses and jogs in, joint commands out. The `Supervisor` decides everything."""
 
+import gc
 import time
+from collections.abc import Callable
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
 
-from velocity_kinematics.control.declare import declarations
+from velocity_kinematics.control.declare import Settings, declarations
 from velocity_kinematics.control.frames import Frames
 from velocity_kinematics.control.limits_file import LimitsFile, read_limits_file
+from velocity_kinematics.control.outputs import JointCommand
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.supervisor import Supervisor
@@ -42,8 +45,8 @@ class ServoNode(ArmNode):
         self._own = self._declare(SupervisorSettings, self._change_own)
         self._servo = self._declare(ServoSettings, self._change_servo)
         self._workcell = declare_workcell(self)
-        self._refuse_misspellings()
         self._jobs = RosJobs(self)
+        self._refuse_misspellings()
         self._last_sent = -_FAREWELL
 
     def on_arm(self, chain: Chain) -> None:
@@ -64,6 +67,7 @@ class ServoNode(ArmNode):
         self.create_timer(1 / settings.status_rate, self._reporter.publish, clock=steady)
         if self.get_parameter("use_sim_time").value:
             self.create_timer(_WATCH_PERIOD, self._watch_clock, clock=steady)
+        gc.freeze()  # A full collection would walk all that was imported, which takes as long as a stall.
 
     def waiting_for(self) -> str | None:
         if (subject := super().waiting_for()) or not hasattr(self, "supervisor"):
@@ -79,28 +83,37 @@ class ServoNode(ArmNode):
     def ready_to_exit(self) -> bool:
         return self.supervisor.finished and time.monotonic() - self._last_sent > _FAREWELL
 
+    def destroy_node(self) -> None:
+        """Also after an unforeseen error, a velocity must not stay in force."""
+        if hasattr(self, "supervisor") and not self.supervisor.finished:
+            while (command := self.supervisor.output.brake(_WATCH_PERIOD)) is not None:
+                self._controller.send(command)
+                time.sleep(_WATCH_PERIOD)
+            time.sleep(_FAREWELL)
+        super().destroy_node()
+
     def _cycle(self) -> None:
         self._send(self.supervisor.cycle(self.now()))
 
     def _watch_clock(self) -> None:
         self._send(self.supervisor.watch_clock(self.now(), time.monotonic(), _WATCH_PERIOD))
 
-    def _send(self, command: Any) -> None:
+    def _send(self, command: JointCommand | None) -> None:
         if command is not None:
             self._controller.send(command)
             self._last_sent = time.monotonic()
         self._reporter.on_cycle()
 
-    def _declare(self, settings: Any, on_change: Any) -> Parameters:
+    def _declare(self, settings: type[Settings], on_change: Callable[[dict[str, Any]], None]) -> Parameters:
         return Parameters(
             self, settings_parameters(settings, declarations(settings).keys() - FIXED), on_change
         )
 
     def _refuse_misspellings(self) -> None:
         """ROS ignores a parameter that is not declared, and a misspelt limit would be no limit at all."""
-        for name in self._parameter_overrides:
-            close = get_close_matches(name, [*self._own, *self._servo], n=1, cutoff=_MISSPELT)
-            if close and not self.has_parameter(name):
+        declared = self.get_parameters_by_prefix("")
+        for name in self._parameter_overrides.keys() - declared.keys():
+            if close := get_close_matches(name, declared, n=1, cutoff=_MISSPELT):
                 raise InputError(f"no parameter {name!r}; did you mean {close[0]!r}?")
 
     def _servo_settings(self, values: dict[str, Any]) -> ServoSettings:

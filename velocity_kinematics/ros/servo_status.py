@@ -56,7 +56,7 @@ class StatusReporter:
             message.code, message.message = int(report.status), report.message
             message.scale, message.sigma_min = float(report.scale), self._sigma_min(analyze_anew)
             self._status.publish(message)
-        level, (last_level, last_time) = _level(report.status), self._diagnosed
+        level, (last_level, last_time) = diagnostic_level(report.status), self._diagnosed
         due = level > last_level or now - last_time >= _DIAGNOSTICS_PERIOD
         if due and self._diagnostics.get_subscription_count():
             self._diagnosed = level, now
@@ -83,7 +83,7 @@ class StatusReporter:
         return self._analyzed[1]
 
 
-def _level(status: Status) -> bytes:
+def diagnostic_level(status: Status) -> bytes:
     if status < Status.SPEED_OVERRIDE or status in (*AT_WORK, *_ROUTINE):
         return bytes(DiagnosticStatus.OK)
     return bytes(DiagnosticStatus.WARN if status < Status.NOT_FOLLOWING else DiagnosticStatus.ERROR)
