@@ -7,7 +7,7 @@ import numpy as np
 from velocity_kinematics.control.commands import Command, JogCommand, PoseCommand
 from velocity_kinematics.control.jobs.force_sensor import ForceSensor, Load
 from velocity_kinematics.control.jobs.moment import Moment
-from velocity_kinematics.control.jobs.vectors import length
+from velocity_kinematics.control.jobs.vectors import above, length
 from velocity_kinematics.control.path_error import rotation_vector
 from velocity_kinematics.control.reports import Fault, Report
 from velocity_kinematics.control.status import Status
@@ -47,7 +47,7 @@ class ForceGuard:
         elif before and not at.is_fresh(self._driven_at, at.cycle.command_timeout):
             # Whoever drives has let go, and may go on without the sensor, once clear of what it last felt.
             backed = length(at.commanded[:3, 3] - self._stopped_at) >= _CLEARANCE
-            self.report = None if backed or not _touches(load, at) else before
+            self.report = None if backed or not _beyond_noise(load, at)[1].any() else before
 
     def check(self, command: Command | None, at: Moment) -> None:
         """Raises a `Fault` unless the command yields to the load, that is, the load does work on it."""
@@ -55,9 +55,10 @@ class ForceGuard:
         if command is None or self.report is None or load is None:
             return
         angular, linear = motion(command, at)
-        power = load.moment.dot(angular) + load.force.dot(linear)
-        most = length(load.moment) * length(angular) + length(load.force) * length(linear)
-        if power < _CONE * most or not _touches(load, at):
+        moment, force = _beyond_noise(load, at)
+        power = moment.dot(angular) + force.dot(linear)
+        most = length(moment) * length(angular) + length(force) * length(linear)
+        if power <= _CONE * most and (angular.any() or linear.any()):
             raise Fault(self.report.status, self.report.subject)
 
 
@@ -72,8 +73,12 @@ def motion(command: Command, at: Moment) -> Array:
     return twist @ rotation.T if command.frame == "tool" else twist
 
 
-def _touches(load: Load, at: Moment) -> bool:
-    return length(load.force) > at.settings.contact_force or _overload(load, at, _RELEASE) is not None
+def _beyond_noise(load: Load, at: Moment) -> Array:
+    """The rows moment and force, each zero if it is too small to have a direction."""
+    settings = at.settings
+    least_moment = min(settings.torque_dead_band, _CONE * settings.max_torque)
+    least_force = min(settings.contact_force, _CONE * settings.max_force)
+    return np.array([above(load.moment, least_moment), above(load.force, least_force)])
 
 
 def _overload(load: Load, at: Moment, share: float) -> Report | None:

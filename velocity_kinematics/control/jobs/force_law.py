@@ -15,9 +15,9 @@ _RETREAT_SPEED = 0.02  # m/s: the limit on backing off, unless `approach_speed` 
 _LOSS_TIME = 0.1  # s without force after which the contact is lost, and not just rough.
 _SLOW_SLIDE = 0.005  # m/s. Below this an error is put down to a surface that moves; above, to its slope.
 _STEEPEST = 0.3  # The most slope that is followed, about 17°.
-# An error that swings to either side by this share of the setpoint, and by twice `contact_force`, within
-# this time (s) shows a surface that is stiffer than it was.
-_SWING, _SWING_TIME = 0.1, 0.15
+# A force that swings to and fro about its mean by this share of the setpoint, and by twice `contact_force`,
+# with at most this time (s) for each swing, shows a surface that is stiffer than it was.
+_SWING, _SWING_TIME = 0.1, 0.2
 
 
 class ForceLaw:
@@ -33,15 +33,15 @@ class ForceLaw:
         self._smooth = 0.0
         self._free_time = 0.0
         self._integral = np.zeros(4)  # Per `_SLOW_SLIDE`, then the slope's three.
-        self._swung_at = {True: -math.inf, False: -math.inf}
-        self._swings = 0
+        self._swings = _Swings()
 
     def speed(self, wanted: float, force: float, normal: Array, slide: Array, at: Moment) -> float:
         """Along the unit `normal`, with which the tool presses with `force` and slides at `slide`."""
         settings, error = at.settings, wanted - force
         if not self._is_touching(force, min(settings.contact_force, 0.5 * wanted), at.dt):
             return settings.approach_speed
-        self._watch_for_swings(error, max(_SWING * wanted, 2.0 * settings.contact_force), at.now)
+        if self._swings.go_on(force, max(_SWING * wanted, 2.0 * settings.contact_force), at.dt):
+            self._stiffness, self._swings = Stiffness(), _Swings()
         position = at.measured[:3, 3]
         near = abs(error) < 0.2 * wanted
         self._stiffness.learn(force, normal.dot(position), across(position, normal), near, at.dt)
@@ -79,12 +79,21 @@ class ForceLaw:
                 self._integral[:] = 0.0
         return self.touching
 
-    def _watch_for_swings(self, error: float, size: float, now: float) -> None:
-        if abs(error) < size:
-            return
-        low = error > 0.0
-        if self._swung_at[not low] > self._swung_at[low]:
-            self._swings = self._swings + 1 if now - self._swung_at[not low] < _SWING_TIME else 0
-            if self._swings >= 2:
-                self._stiffness, self._swings = Stiffness(), 0
-        self._swung_at[low] = now
+
+class _Swings:
+    """Notices a force loop that oscillates."""
+
+    def __init__(self) -> None:
+        self._mean: float | None = None
+        self._above = False
+        self._count = 0
+        self._since = math.inf  # s since the last swing
+
+    def go_on(self, force: float, size: float, dt: float) -> bool:
+        """Whether the force has passed its mean by `size` three times running, each time the other way."""
+        mean = force if self._mean is None else self._mean
+        self._mean, self._since = mean + (force - mean) * smoothing(dt, _SWING_TIME), self._since + dt
+        if abs(force - mean) > size and (force > mean) != self._above:
+            self._count = self._count + 1 if self._since < _SWING_TIME else 1
+            self._above, self._since = force > mean, 0.0
+        return self._count >= 3

@@ -6,7 +6,7 @@ import numpy as np
 
 from velocity_kinematics.control.jobs.moment import Moment
 from velocity_kinematics.control.jobs.target import Target
-from velocity_kinematics.control.jobs.vectors import beyond, capped, cross, length
+from velocity_kinematics.control.jobs.vectors import above, capped, cross, length
 from velocity_kinematics.control.reports import Report
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import InputError
@@ -15,7 +15,7 @@ from velocity_kinematics.kinematics.arrays import Array
 # rad/s and m/s at which an error of aim or distance is taken out: a new target must not make the arm lunge.
 _TURNING_SPEED, _CLOSING_SPEED = 0.5, 0.1
 # rad, m and m/s. Less is left alone, so that the arm rests and its output falls silent.
-_ON_TARGET, _AT_DISTANCE, _STANDING = 3e-4, 2e-4, 1e-6
+_ON_TARGET, _AT_DISTANCE, _STANDING = 5e-4, 2e-4, 1e-6
 _NEAREST = 0.05  # m to which the camera may be driven up to its target; through it, the arm would flip.
 _ON_CAMERA = 0.01  # m. A target nearer than this has no bearing to speak of.
 _UNTIMED_GAIN = 3.0  # 1/s: stable for sightings that are up to 0.3 s older than they seem.
@@ -36,19 +36,19 @@ def look(twist: Array, target: Target, about_tool: bool, at: Moment) -> tuple[Ar
     distance = length(sight)
     if distance < _ON_CAMERA:
         return twist, Report(Status.TARGET_LOST, "it is on the camera")
-    bearing, axis, velocity = sight / distance, camera[:3, 2], beyond(velocity, _STANDING)
+    bearing, axis, velocity = sight / distance, camera[:3, 2], above(velocity, _STANDING)
     gain = settings.look_at_gain if target.timed else min(settings.look_at_gain, _UNTIMED_GAIN)
 
     angular, linear = twist
     closing, pace = float(bearing.dot(linear)), _DISTANCE_SHARE * gain
     if settings.look_at_distance:
-        excess = beyond(bearing * (distance - max(settings.look_at_distance, _NEAREST)), _AT_DISTANCE)
+        excess = above(bearing * (distance - max(settings.look_at_distance, _NEAREST)), _AT_DISTANCE)
         wanted = float(bearing.dot(capped(excess * pace, _CLOSING_SPEED) + velocity))
     else:
         wanted = min(closing, pace * max(distance - _NEAREST - _AT_DISTANCE, 0.0))
     linear = linear + bearing * (wanted - closing)
 
-    correction = capped(beyond(_error(camera, bearing), _ON_TARGET) * gain, _TURNING_SPEED)
+    correction = capped(above(_error(camera, bearing), _ON_TARGET) * gain, _TURNING_SPEED)
     angular = correction + cross(bearing, velocity - linear) / distance + axis * axis.dot(angular)
     if not about_tool:
         linear = linear + cross(angular, at.measured[:3, 3] - camera[:3, 3])

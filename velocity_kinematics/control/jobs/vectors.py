@@ -27,6 +27,11 @@ def capped(vector: Array, most: float) -> Array:
     return vector if size <= most else vector * (most / size)
 
 
+def above(vector: Array, least: float) -> Array:
+    """The vector, or zero if it is no longer than this."""
+    return vector * float(length(vector) > least)
+
+
 def beyond(vector: Array, band: float) -> Array:
     """The same direction, shorter by `band`; exactly zero inside it."""
     size = length(vector)
