@@ -158,6 +158,14 @@ def test_nothing_moves_before_the_first_joint_state_nor_afterwards_on_an_older_p
     assert not rig.sent
 
 
+def test_a_gap_in_the_joint_states_of_a_fast_arm_is_not_taken_for_an_arm_that_does_not_follow():
+    rig = Rig(max_linear_speed=5.0, max_angular_speed=5.0, **REAL_ARM)
+    rig.run(0.5, rig.jog(joint6=2.0))
+    rig.report_state = lambda q: None
+    rig.run(0.24, rig.jog(joint6=2.0))
+    assert max(rig.statuses) < Status.NOT_FOLLOWING
+
+
 def test_the_velocity_output_does_not_speed_up_while_joint_states_are_late():
     rig = moving("velocity")
     fastest = np.abs(rig.sent_velocities()).max()

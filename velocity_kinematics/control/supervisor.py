@@ -18,6 +18,7 @@ from velocity_kinematics.kinematics.arrays import Array
 
 _SETTLING_TIME = 0.1  # s after a stall, for the arm's lag to run out and the queued messages to drain.
 _FEEDBACK_AGE = 0.02  # s: an older joint state is too late to close a position loop on.
+_LATE_SHARE = 0.4  # Of joint_state_timeout: an older state would make a fast arm seem not to follow.
 _ROUNDING = 1e-9  # rad
 
 
@@ -135,7 +136,8 @@ class Supervisor:
         cycle = Cycle(now, dt, measured, commanded, self._frames, timeout, self._scale)
         command = None if blocker else self._command(cycle)
         was_resting = servo.at_rest
-        step = servo.step(measured, command, dt)
+        late = not was_resting and states.stale(now, _LATE_SHARE * self.settings.joint_state_timeout)
+        step = servo.step(commanded if late else measured, command, dt)
         self._scale = step.scale
         restarted = was_resting and _differ(step.position - step.velocity * dt, before)
         gave_up, self._behind = self._behind, step.status is Status.NOT_FOLLOWING
