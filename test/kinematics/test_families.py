@@ -7,6 +7,8 @@ from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
 
 from velocity_kinematics import analyze
+from velocity_kinematics.kinematics.families import conditions_of
+from velocity_kinematics.kinematics.lines import Lines
 
 RIGHT = np.pi / 2
 SEVEN = (0.3, 0.8, 0.4, -1.2, 0.3, 0.9, 0.2)
@@ -205,3 +207,21 @@ def test_every_name_near_a_singularity_has_its_cause_nearby():
         assert all(abs(causes[family]) < 0.5 for family in families), q
         assert {family for family, cause in causes.items() if abs(cause) < 0.02} <= set(families), q
     assert named > 100
+
+
+def test_a_condition_that_is_met_always_costs_a_direction():
+    """On arms whose axes lie on a lattice, so that many are parallel or meet by chance."""
+    rng, met = np.random.default_rng(0), 0
+    for count in rng.integers(3, 9, 400):
+        points = np.cumsum(
+            rng.uniform(-0.4, 0.4, (count + 1, 3)) * (rng.random((count + 1, 3)) < 0.15), axis=0
+        )
+        axes = [(np.eye(3)[rng.integers(3)], None if rng.random() < 0.05 else at) for at in points[:-1]]
+        arm = from_axes(axes, points[-1])
+        postures = rng.choice([0, 0, RIGHT, np.pi, 0.7, -1.1], (8, count))
+        for q in postures if conditions_of(arm) else ():
+            if any(condition.distance(Lines(arm, q)) < 1e-9 for condition in conditions_of(arm)):
+                met += 1
+                most = np.linalg.matrix_rank(arm.space_jacobian(rng.uniform(-3, 3, count)), 1e-7)
+                assert np.linalg.matrix_rank(arm.space_jacobian(q), 1e-7) < most, (axes, q)
+    assert met > 100

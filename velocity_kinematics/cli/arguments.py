@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from velocity_kinematics.bundled import BUNDLED_ARMS
+from velocity_kinematics.cli.output import progress
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.kinematics.analysis import LARGEST, REFERENCE_POINTS, Analysis, analyze, named_point
 from velocity_kinematics.kinematics.arrays import Array
@@ -100,7 +101,8 @@ def posture_of(chain: Chain, args: argparse.Namespace, name: str = "q") -> Array
     """In rad and m. A good posture, where the argument is not given."""
     values, names = getattr(args, name), chain.joint_names
     if values is None:
-        return good_posture(chain)
+        with progress("Choosing a posture", None):
+            return good_posture(chain)
     if len(values) != len(names):
         raise InputError(f"--{name} needs {len(names)} values ({listing(names)}), not {len(values)}")
     return np.where(chain.prismatic, values, np.radians(values)) if args.degrees else np.array(values)

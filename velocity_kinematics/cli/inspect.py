@@ -172,5 +172,5 @@ def _draw(figure: Figure, chain: Chain, q: Array, report: Analysis) -> None:
     draw_arm(axes, chain, q, analysis=report)
     names = chain.joint_names[:_JOINTS_IN_LEGEND]
     keys = [axes.plot([], [], color=joint_colour(index))[0] for index in range(len(names))]
-    figure.legend(keys, [f" {name}" for name in names], loc="outside right center")  # "_a" would be left out.
+    figure.legend(keys, [f" {name}" for name in names], loc="center left")  # "_a" would be left out.
     figure.suptitle(f"Screw axes and linear-velocity ellipsoid, σ / length = {short(report.margin)}")

@@ -117,5 +117,6 @@ def save_plot(result: Result, path: Path) -> None:
 def progress(description: str, total: int | None) -> Iterator[Callable[..., None]]:
     """A bar on a terminal's stderr, gone when the work ends. Gives a function of `advance` or `completed`."""
     console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+    console.quiet = not console.is_terminal  # Rich 13 writes a blank line even for a disabled bar.
+    with Progress(console=console, transient=True, disable=console.quiet) as bar:
         yield partial(bar.update, bar.add_task(description, total=total))

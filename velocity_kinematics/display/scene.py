@@ -163,7 +163,7 @@ class Scene:
             if weakest.kind != absent_from:
                 vector = part * self._length / np.linalg.norm(part)
                 yield from self._arrow("lost_direction", number, self._point, vector, colour, bold=True)
-        above = self._point[None] + (0.0, 0.0, 1.2 * self._length)
+        above = self._point[None] + (0.0, 0.0, 0.8 * self._length)
         words = self._analysis.describe(near=True)
         yield Shape("label", 0, "text", above, VERMILION, _TEXT_HEIGHT * self._size, text=words)
 

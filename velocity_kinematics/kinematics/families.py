@@ -25,6 +25,8 @@ _MET = 0.04
 _AS_NEAR = 1.5
 # Two conditions at a distance d bring σ / length down to about (d / this)². One further off explains nothing.
 _JOINT_EFFECT = 2.5
+# A 7R on a mobile base. A chain with more joints to spare is a snake, which has no one shoulder or elbow.
+_MOST_SPARE = 4
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def conditions_of(chain: Chain) -> tuple[Condition, ...]:
     if len(home) == len(chain.joint_names):  # With mimic joints, an axis is not a column of the Jacobian.
         if not spare:
             found += _dependent_axes(chain, home)
-        if rank == 6:
+        if rank == 6 and spare <= _MOST_SPARE:
             for wrist in _wrists(home):
                 found += _stuck_wrist_point(home, wrist, spare)
     return tuple(found)
