@@ -18,6 +18,7 @@ from velocity_kinematics.ros.viewer import robot_description, rviz_arguments
 
 NODES = ("sim_arm", "servo_node", "jacobian_node", "singularity_monitor")
 VIEWERS = ("robot_state_publisher", "rviz2")
+LAGGING_ARM = {"delay": 0.008, "lag": 0.03}  # s, for sim_arm: what a good industrial controller has.
 
 NodeParameters = Mapping[str, Mapping[str, Any]]
 """By the node's name."""

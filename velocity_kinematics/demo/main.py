@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from velocity_kinematics.bundled import locate_urdf
-from velocity_kinematics.demo import tour
+from velocity_kinematics.demo import guide, look, press, tour
 from velocity_kinematics.demo.cast import Cast
 from velocity_kinematics.demo.picture import save_picture
 from velocity_kinematics.demo.stage import Demo, Stage
@@ -17,6 +17,9 @@ from velocity_kinematics.kinematics.chain import Chain
 
 DEMOS: dict[str, Demo] = {
     "tour": tour.DEMO,
+    "press": press.DEMO,
+    "guide": guide.DEMO,
+    "look": look.DEMO,
 }
 
 

@@ -1,9 +1,9 @@
 """The demo's client: it commands the servo, shows live what happens, and keeps what the picture needs."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 import rclpy
@@ -39,6 +39,11 @@ Results = list[dict[str, str]]
 """The rows of the closing table, each by the columns' titles."""
 
 
+def figure_rows(figures: Mapping[str, SupportsFloat]) -> Results:
+    """A row for each figure, by its name with the unit."""
+    return [{"figure": name, "measured": f"{float(value):.3f}"} for name, value in figures.items()]
+
+
 @dataclass(frozen=True)
 class Demo:
     """What a demo module provides: its nodes' parameters for a chain, and the client's script."""
@@ -66,6 +71,7 @@ class Stage:
     def __init__(self, cast: Cast, chain: Chain, console: Console) -> None:
         self.chain = chain
         self.postures: list[Array] = []  # From every joint state.
+        self.stamps: list[float] = []  # Theirs, in s.
         self.readings: list[Reading] = []
         self.snapshots: dict[str, tuple[list[Shape], int]] = {}  # With the number of postures until then.
         self.gauges: dict[str, Callable[[], float]] = {}
@@ -112,6 +118,16 @@ class Stage:
         self.wait_for(publisher.get_subscription_count, f"a subscriber to {topic}")
         return publisher
 
+    def call(self, service_type: Any, name: str, **request: object) -> None:
+        """Call a service that answers with `success` and `message`, and raise an error if it refuses."""
+        client = self.node.create_client(service_type, name)
+        self.wait_for(client.service_is_ready, name)
+        answer = client.call_async(service_type.Request(**request))
+        self.wait_for(answer.done, name)
+        if not answer.result().success:
+            raise VelocityKinematicsError(answer.result().message)
+        self._console.print(f"{name}: {answer.result().message}")
+
     def wait_for(self, condition: Callable[[], object], what: str, patience: float = PATIENCE) -> None:
         deadline = time.monotonic() + patience
         while not condition():
@@ -138,13 +154,14 @@ class Stage:
         message.header.frame_id = frame
         self._twists.publish(message)
 
-    def snapshot(self, title: str) -> None:
-        """Keep the monitor's newest markers for the picture."""
-        self.snapshots[title] = shapes_from_markers(self._markers), len(self.postures)
+    def snapshot(self, title: str, *props: Shape) -> None:
+        """Keep the monitor's newest markers for the picture, with the demo's own `props`."""
+        self.snapshots[title] = [*shapes_from_markers(self._markers), *props], len(self.postures)
 
     def _on_joint_state(self, message: JointState) -> None:
         if self._states.update(message.name, message.position, (), now=0.0) and self._states.complete:
             self.postures.append(self._states.positions)
+            self.stamps.append(seconds_from_msg(message.header.stamp))
 
     def _on_status(self, message: ServoStatus) -> None:
         self.status = message

@@ -1,0 +1,44 @@
+"""Teleoperation with a gamepad, a SpaceMouse or the keyboard, through each one's usual ROS package."""
+
+from launch.actions import DeclareLaunchArgument, Shutdown
+
+from velocity_kinematics.ros.job_launching import arm_actions, describe_job, flag_argument
+
+TWISTS = "servo_node/cmd_vel"
+# launch gives its children no terminal, so the keyboard's node takes the one that launch runs in.
+ON_THIS_TERMINAL = """sh -c 'exec "$0" "$@" </dev/tty >/dev/tty'"""
+
+
+def gamepad(arm):
+    driver = [arm.other_node("joy", "game_controller_node", {})] if arm.flag("launch_joy") else []
+    options = {"name": "teleop_twist_joy", "remappings": [("cmd_vel", TWISTS)]}
+    return [*driver, arm.other_node("teleop_twist_joy", "teleop_node", {}, **options)]
+
+
+def spacemouse(arm):
+    return [arm.other_node("spacenav", "spacenav_node", {}, remappings=[("spacenav/twist", TWISTS)])]
+
+
+def keyboard(arm):
+    # It reads Ctrl-C as a key, so launch learns of it only when the node ends.
+    options = {"prefix": ON_THIS_TERMINAL, "on_exit": Shutdown(), "remappings": [("cmd_vel", TWISTS)]}
+    return [arm.other_node("teleop_twist_keyboard", "teleop_twist_keyboard", {}, **options)]
+
+
+DEVICES = {"keyboard": keyboard, "gamepad": gamepad, "spacemouse": spacemouse}
+
+
+def actions(arm):
+    return [*DEVICES[arm["device"]](arm), *(arm_actions(arm) if arm.flag("launch_servo") else [])]
+
+
+def generate_launch_description():
+    return describe_job(
+        "teleop.yaml",
+        actions,
+        DeclareLaunchArgument(
+            "device", default_value="keyboard", choices=list(DEVICES), description="What drives the tool"
+        ),
+        flag_argument("launch_joy", "Whether to start the gamepad's driver; false if `joy` has a publisher"),
+        flag_argument("launch_servo", "With false, only the device starts: for a servo that runs already"),
+    )

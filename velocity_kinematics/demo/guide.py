@@ -1,0 +1,54 @@
+"""Tare a biased sensor under a heavy tool, lead the tool by a simulated hand, and let go."""
+
+import numpy as np
+from geometry_msgs.msg import WrenchStamped
+from std_srvs.srv import SetBool, Trigger
+
+from velocity_kinematics.control.jobs.settings import JobSettings
+from velocity_kinematics.demo.cast import LAGGING_ARM, NodeParameters
+from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
+from velocity_kinematics.kinematics.arrays import Array
+from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.ros.conversions import wrench_to_msg
+
+TOOL = {"tool_mass": 0.8, "tool_centre_of_mass": [0.0, 0.0, 0.05]}  # kg, m
+SENSOR = {"force_sensor": True, "force_noise": 0.1, "force_bias": [1.5, -2.0, 3.0]}  # N
+PUSH = 14.0  # N
+TARE_TIME, PUSH_TIME, STOP_TIME, REST_TIME = 0.5, 1.2, 0.8, 1.5  # s
+
+
+def parameters(chain: Chain) -> NodeParameters:
+    return {"sim_arm": {**LAGGING_ARM, **TOOL, **SENSOR}, "servo_node": TOOL}
+
+
+def perform(stage: Stage) -> Results:
+    hand, force = stage.publisher(WrenchStamped, "sim_arm/push"), np.zeros(3)
+    stage.gauges["push (N)"] = lambda: float(np.linalg.norm(force))
+
+    def act(name: str, seconds: float, push: tuple[float, float, float] = (0.0, 0.0, 0.0)) -> Array:
+        force[:] = push
+        message = WrenchStamped(wrench=wrench_to_msg([0.0, 0.0, 0.0, *push]))
+        return stage.chain.pose(stage.play(name, seconds, lambda: hand.publish(message)))[:, :3, 3]
+
+    act("Tare", TARE_TIME)
+    stage.call(Trigger, "servo_node/tare")
+    stage.call(SetBool, "servo_node/guide", data=True)
+    act("Push sideways", PUSH_TIME, (0.0, PUSH, 0.0))
+    lift = act("Lift", PUSH_TIME, (0.0, 0.0, PUSH))
+    steady = len(lift) // 2
+    velocity = np.polyfit(np.subtract(stage.stamps[-steady:], stage.stamps[-1]), lift[-steady:], 1)[0]
+    stop, rest = act("Let go", STOP_TIME), act("At rest", REST_TIME)
+    stage.snapshot("Led sideways and up")
+    settings = JobSettings()
+    return figure_rows(
+        {
+            f"speed that {PUSH:g} N asks for (m/s)": (PUSH - settings.force_dead_band)
+            / settings.guide_damping,
+            "speed along the push (m/s)": velocity[2],
+            "travel after letting go (mm)": 1e3 * np.linalg.norm(stop[-1] - stop[0]),
+            "drift at rest (mm)": 1e3 * np.linalg.norm(rest - rest[0], axis=1).max(),
+        }
+    )
+
+
+DEMO = Demo("lead the tool with a simulated hand, and let go", parameters, perform)

@@ -1,0 +1,100 @@
+"""Keep the camera on a target that walks past and turns round, while a twist moves the camera."""
+
+from collections import deque
+
+import numpy as np
+from geometry_msgs.msg import PointStamped
+from rclpy.time import Time
+
+from velocity_kinematics.demo.cast import LAGGING_ARM, NodeParameters
+from velocity_kinematics.demo.figures import aim_error
+from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
+from velocity_kinematics.display.shapes import GREY, VERMILION, Shape
+from velocity_kinematics.kinematics.arrays import Array
+from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.kinematics.links import Links
+from velocity_kinematics.ros.conversions import point_to_msg
+
+CAMERA = "camera_optical_frame"  # The bundled arms have one. On another, the tip's z axis looks.
+DISTANCE, SPEED = 0.5, 0.1  # m and m/s, of the target
+CAMERA_RATE, LATENCY = 30.0, 0.066  # Hz, s
+CAMERA_SPEED = 0.05  # m/s, of the twist
+LEG_TIME, SETTLING = 2.5, 1.0  # s for each way, and at its start in which the error does not count
+BALL = 0.015  # m: the target's radius in the picture
+
+
+def parameters(chain: Chain) -> NodeParameters:
+    return {"sim_arm": LAGGING_ARM, "servo_node": {"camera_frame": _camera_link(chain)}}
+
+
+def _camera_link(chain: Chain) -> str:
+    return CAMERA if CAMERA in Links(chain) else chain.tip
+
+
+class Camera:
+    """Sees the target from the arm's newest state, and reports it late, in its own frame."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._stage, self._link, self._links = stage, _camera_link(stage.chain), Links(stage.chain)
+        self._points = stage.publisher(PointStamped, "servo_node/look_at")
+        self._late: deque[tuple[float, Array]] = deque()
+        self.first_pose, self.start = self.pose(-1), stage.stamps[-1]
+        stage.node.create_timer(1 / CAMERA_RATE, self._shoot)
+
+    def pose(self, state: int) -> Array:
+        return self._links.pose(self._link, self._stage.postures[state])
+
+    def target(self, stamp: float) -> Array:
+        aside = SPEED * (LEG_TIME - abs(stamp - self.start - LEG_TIME))
+        return np.asarray((self.first_pose @ [aside, 0.0, DISTANCE, 1.0])[:3])
+
+    def error(self, state: int) -> float:
+        return aim_error(self.pose(state), self.target(self._stage.stamps[state]))
+
+    def _shoot(self) -> None:
+        now, pose = self._stage.stamps[-1], self.pose(-1)
+        self._late.append((now, (self.target(now) - pose[:3, 3]) @ pose[:3, :3]))
+        if len(self._late) > round(LATENCY * CAMERA_RATE):
+            stamp, point = self._late.popleft()
+            message = PointStamped(point=point_to_msg(point))
+            message.header.frame_id, message.header.stamp = self._link, Time(seconds=stamp).to_msg()
+            self._points.publish(message)
+
+
+def perform(stage: Stage) -> Results:
+    camera, first = Camera(stage), len(stage.stamps)
+    stage.gauges["aim error (°)"] = lambda: camera.error(-1)
+    stage.play("The target walks past", LEG_TIME, lambda: None)
+    stage.snapshot("The target has walked past", *_shapes(camera, stage.stamps[-1]))
+    twist = [0.0, 0.0, 0.0, *(CAMERA_SPEED * camera.first_pose[:3, 0])]
+    act = "It turns round, and a twist moves the camera"
+    stage.play(act, LEG_TIME, lambda: stage.send_twist(twist, stage.chain.base))
+    stage.snapshot("It is back, and the camera has moved", *_shapes(camera, stage.stamps[-1]))
+
+    times = np.array(stage.stamps[first:]) - camera.start
+    errors = np.array([camera.error(state) for state in range(first, len(stage.stamps))])
+    return figure_rows(
+        {
+            "worst error from 1 s after it set off (°)": errors[
+                (times > SETTLING) & (times < LEG_TIME)
+            ].max(),
+            "worst error from 1 s after it turned (°)": errors[times > LEG_TIME + SETTLING].max(),
+            "peak error at the turn (°)": errors[times > LEG_TIME].max(),
+            "the camera moved (m)": np.linalg.norm(camera.pose(-1)[:3, 3] - camera.first_pose[:3, 3]),
+        }
+    )
+
+
+def _shapes(camera: Camera, stamp: float) -> list[Shape]:
+    """The target with its track, and the optical axis as far as the target."""
+    pose, target = camera.pose(-1), camera.target(stamp)
+    axis = pose[:3, 3] + np.outer([0.0, np.linalg.norm(target - pose[:3, 3])], pose[:3, 2])
+    track = np.array([camera.target(camera.start), camera.target(camera.start + LEG_TIME)])
+    return [
+        Shape("target", 0, "ellipsoid", target[None], VERMILION, radii=np.full(3, BALL)),
+        Shape("target", 1, "line", track, GREY, width=0.003),
+        Shape("target", 2, "line", axis, VERMILION, width=0.003),
+    ]
+
+
+DEMO = Demo("keep a hand-eye camera on a moving target", parameters, perform)
