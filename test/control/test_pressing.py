@@ -39,6 +39,7 @@ def test_a_press_settles_in_place_without_bouncing(seed, case):
     start = rig.point
     rig.run(2.2, rig.press())
     settling, peak, lowest = rig.press_figures()
+    print(f"{case}: settled in {settling:.2f} s, peak {peak:.1f} N, lowest {lowest:.1f} N")
     assert (settling < 1.0, peak < 11.0, lowest > 2.5) == (True, True, True), (settling, peak, lowest)
     assert np.abs(rig.chain.pose(rig.path)[:, :2, 3] - start[:2]).max() < 2e-4
     assert rig.statuses == {Status.APPROACHING, Status.PRESSING}

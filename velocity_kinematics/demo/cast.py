@@ -19,6 +19,10 @@ from velocity_kinematics.ros.viewer import robot_description, rviz_arguments
 NODES = ("sim_arm", "servo_node", "jacobian_node", "singularity_monitor")
 VIEWERS = ("robot_state_publisher", "rviz2")
 LAGGING_ARM = {"delay": 0.008, "lag": 0.03}  # s, for sim_arm: what a good industrial controller has.
+# s, for servo_node: on a busy machine a simulated arm's process may be held up, and that ends a job.
+PATIENT_SERVO = dict.fromkeys(
+    ("command_timeout", "joint_state_timeout", "wrench_timeout", "look_at_timeout"), 1.0
+)
 
 NodeParameters = Mapping[str, Mapping[str, Any]]
 """By the node's name."""

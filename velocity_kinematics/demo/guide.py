@@ -5,8 +5,9 @@ from geometry_msgs.msg import WrenchStamped
 from std_srvs.srv import SetBool, Trigger
 
 from velocity_kinematics.control.jobs.settings import JobSettings
-from velocity_kinematics.demo.cast import LAGGING_ARM, NodeParameters
+from velocity_kinematics.demo.cast import LAGGING_ARM, PATIENT_SERVO, NodeParameters
 from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
+from velocity_kinematics.display.shapes import VERMILION, Shape
 from velocity_kinematics.kinematics.arrays import Array
 from velocity_kinematics.kinematics.chain import Chain
 from velocity_kinematics.ros.conversions import wrench_to_msg
@@ -14,11 +15,13 @@ from velocity_kinematics.ros.conversions import wrench_to_msg
 TOOL = {"tool_mass": 0.8, "tool_centre_of_mass": [0.0, 0.0, 0.05]}  # kg, m
 SENSOR = {"force_sensor": True, "force_noise": 0.1, "force_bias": [1.5, -2.0, 3.0]}  # N
 PUSH = 14.0  # N
+ARROW = 0.008  # m for each N, in the picture
+BESIDE = (0.06, 0.0, 0.0)  # m, so that the arrow does not hide the path
 TARE_TIME, PUSH_TIME, STOP_TIME, REST_TIME = 0.5, 1.2, 0.8, 1.5  # s
 
 
 def parameters(chain: Chain) -> NodeParameters:
-    return {"sim_arm": {**LAGGING_ARM, **TOOL, **SENSOR}, "servo_node": TOOL}
+    return {"sim_arm": {**LAGGING_ARM, **TOOL, **SENSOR}, "servo_node": {**PATIENT_SERVO, **TOOL}}
 
 
 def perform(stage: Stage) -> Results:
@@ -35,10 +38,12 @@ def perform(stage: Stage) -> Results:
     stage.call(SetBool, "servo_node/guide", data=True)
     act("Push sideways", PUSH_TIME, (0.0, PUSH, 0.0))
     lift = act("Lift", PUSH_TIME, (0.0, 0.0, PUSH))
+    tool = lift[-1]
+    arrow = Shape("push", 0, "arrow", np.array([tool - force * ARROW, tool]) + BESIDE, VERMILION, width=0.006)
     steady = len(lift) // 2
     velocity = np.polyfit(np.subtract(stage.stamps[-steady:], stage.stamps[-1]), lift[-steady:], 1)[0]
     stop, rest = act("Let go", STOP_TIME), act("At rest", REST_TIME)
-    stage.snapshot("Led sideways and up")
+    stage.snapshot("Led sideways, and up along the arrow", arrow)
     settings = JobSettings()
     return figure_rows(
         {

@@ -6,7 +6,7 @@ import numpy as np
 from geometry_msgs.msg import PointStamped
 from rclpy.time import Time
 
-from velocity_kinematics.demo.cast import LAGGING_ARM, NodeParameters
+from velocity_kinematics.demo.cast import LAGGING_ARM, PATIENT_SERVO, NodeParameters
 from velocity_kinematics.demo.figures import aim_error
 from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
 from velocity_kinematics.display.shapes import GREY, VERMILION, Shape
@@ -24,7 +24,7 @@ BALL = 0.015  # m: the target's radius in the picture
 
 
 def parameters(chain: Chain) -> NodeParameters:
-    return {"sim_arm": LAGGING_ARM, "servo_node": {"camera_frame": _camera_link(chain)}}
+    return {"sim_arm": LAGGING_ARM, "servo_node": {**PATIENT_SERVO, "camera_frame": _camera_link(chain)}}
 
 
 def _camera_link(chain: Chain) -> str:

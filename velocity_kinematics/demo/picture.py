@@ -37,7 +37,7 @@ def _draw_scenes(figure: SubFigure, stage: Stage) -> None:
         axes = figure.add_subplot(1, len(stage.snapshots), index, projection="3d", title=title)
         draw_shapes(axes, [extent, *(shape for shape in shapes if shape.namespace not in HIDDEN)])
         (path,) = axes.plot(*trail[:postures].T, color="black", linewidth=1.0)
-    figure.legend([path], ["the tool's path"], loc="lower center", frameon=False)
+    figure.legend([path], ["the tool's path"], loc="lower left", frameon=False)
 
 
 def _draw_gauges(figure: SubFigure, stage: Stage) -> None:

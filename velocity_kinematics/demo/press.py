@@ -4,7 +4,7 @@ import numpy as np
 from geometry_msgs.msg import WrenchStamped
 
 from velocity_kinematics.control.workcell import Plane
-from velocity_kinematics.demo.cast import LAGGING_ARM, NodeParameters
+from velocity_kinematics.demo.cast import LAGGING_ARM, PATIENT_SERVO, NodeParameters
 from velocity_kinematics.demo.figures import SETTLED, press_figures
 from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
 from velocity_kinematics.display.shapes import GREY, Shape
@@ -23,7 +23,8 @@ TABLE_SIZE = 0.15  # m from its middle to its edge, in the picture
 
 def parameters(chain: Chain) -> NodeParameters:
     table = {"surface_stiffness": STIFFNESS, "surface_gap": GAP, "surface_normal": list(NORMAL)}
-    return {"sim_arm": {**LAGGING_ARM, **table, "wrench_rate": 125.0, "force_noise": 0.1}}
+    sensor = {"wrench_rate": 125.0, "force_noise": 0.1}
+    return {"sim_arm": {**LAGGING_ARM, **table, **sensor}, "servo_node": PATIENT_SERVO}
 
 
 def perform(stage: Stage) -> Results:

@@ -155,8 +155,9 @@ class Stage:
         self._twists.publish(message)
 
     def snapshot(self, title: str, *props: Shape) -> None:
-        """Keep the monitor's newest markers for the picture, with the demo's own `props`."""
-        self.snapshots[title] = [*shapes_from_markers(self._markers), *props], len(self.postures)
+        """Keep the monitor's newest markers for the picture; with `props` to show, only the arm's."""
+        shapes = [each for each in shapes_from_markers(self._markers) if not props or each.namespace == "arm"]
+        self.snapshots[title] = [*shapes, *props], len(self.postures)
 
     def _on_joint_state(self, message: JointState) -> None:
         if self._states.update(message.name, message.position, (), now=0.0) and self._states.complete:
