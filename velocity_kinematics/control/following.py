@@ -40,7 +40,7 @@ class Follower:
         """Whether it fell behind in the present motion."""
         self._recent_speed = 0.0
         self._rested = 0.0
-        self._closest = self._settled = self._start = np.zeros(len(self._names))
+        self._trailing = self._closest = self._settled = self._start = np.zeros(len(self._names))
 
     def restart(self, measured: Array) -> Array:
         """Take the measured posture as the command."""
@@ -58,7 +58,8 @@ class Follower:
         tolerance = settings.max_following_error
         if self.laggard is not None:
             tolerance = min(tolerance, settings.rest_tolerance)
-        error = (measured - commanded) * self._per_unit
+        self._trailing = measured - commanded
+        error = self._trailing * self._per_unit
         if error.dot(error) > tolerance * tolerance:
             excess = np.abs(self._error(measured, commanded)) - _LAG * self._recent_speed
             if (excess > tolerance * self._units).any() and not self.braking:
@@ -74,7 +75,7 @@ class Follower:
         """The posture to hold or to start from: the commanded one, unless someone has moved the arm."""
         error = np.abs(self._error(measured, commanded)) * self._per_unit
         if self._rested < 0.0:
-            self._rested, self._closest = 0.0, error
+            self._rested, self._closest = 0.0, np.abs(self._error(self._trailing, 0.0)) * self._per_unit
         self._rested += dt
         self._recent_speed *= math.exp(-dt / _LAG)
         settled = self._rested > _SETTLING
@@ -91,6 +92,6 @@ class Follower:
                 return commanded + nudge  # The droop between the two stays what it was.
         return commanded
 
-    def _error(self, measured: Array, commanded: Array) -> Array:
+    def _error(self, measured: Array, commanded: Array | float) -> Array:
         error = measured - commanded
         return np.where(self._endless, (error + np.pi) % (2.0 * np.pi) - np.pi, error)

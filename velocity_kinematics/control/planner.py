@@ -66,7 +66,7 @@ class Planner:
         self.bounds = Bounds.of(chain, settings)
         self.task = Task(chain, settings)
         self.pacer = Pacer(chain, self.bounds)
-        self.self_motion = SelfMotion(chain, settings, self.bounds)
+        self.self_motion = SelfMotion(chain, settings, self.bounds, self.task.position_first)
 
     def plan(
         self,
@@ -118,8 +118,11 @@ class Planner:
         elif inverse.sigma and inverse.sigma[-1] < LOST and shares[np.less(inverse.sigma, LOST)].any():
             motion = escape_motion(inverse, need, at.gaps, last_direction, task.in_tool_axes)
             if motion is not None:
-                plan.heading, plan.twist, plan.share = straight_heading(_ESCAPE_SPEED * motion), None, 0.0
-                plan.pace = Pace(0.0, Status.SINGULARITY if plan.heading is None else Status.ESCAPING)
+                plan.heading = (
+                    Heading(motion, _ESCAPE_SPEED, sigma=0.0, leaving=True) if motion.any() else None
+                )
+                plan.pace = Pace(0.0, Status.ESCAPING if motion.any() else Status.SINGULARITY)
+                plan.twist, plan.share = None, 0.0
                 return
         if task.redundant:
             rates = self.self_motion.avoid(rates, inverse, at.gaps, at.clearances)

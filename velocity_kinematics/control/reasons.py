@@ -39,9 +39,8 @@ class Reasons:
             return status, plan.pace.subject
 
         where = at.q
-        if heading is not None and heading.to_singularity < math.inf:
-            distance = min(heading.to_singularity, _LOOK_AHEAD)
-            where = where + heading.direction * (-distance if heading.leaving else distance)
+        if heading is not None and not heading.leaving:
+            where = where + heading.direction * min(heading.to_singularity, _LOOK_AHEAD)
         if isinstance(command, PoseCommand) and status is Status.SINGULARITY and not speed:
             status = Status.UNREACHABLE
         return status, self._name(where)

@@ -11,9 +11,12 @@ from velocity_kinematics.control.walls import Clearance
 from velocity_kinematics.kinematics.arrays import Array
 from velocity_kinematics.kinematics.chain import Chain
 
-# Avoidance begins this far from a limit: a share of the joint's travel, at most 1 rad, or of the arm's size.
+# Avoidance begins this far from a limit: a share of the joint's travel, or of the arm's size.
 _JOINT_ZONE = 0.25
 _WALL_ZONE = 0.15
+# rad. The most that this is, and the most where avoiding costs an arm of few joints its orientation.
+_WIDEST_ZONE = 1.0
+_COSTLY_ZONE = 0.2
 # At the limit itself it retreats at this share of the joints' speed.
 _RETREAT = 0.5
 # Self-motion that has less hold than this on a joint, or on the orientation, fades out instead of racing.
@@ -33,15 +36,15 @@ _MET = 1e-4
 class SelfMotion:
     """The objectives that the settings switch on."""
 
-    def __init__(self, chain: Chain, settings: ServoSettings, bounds: Bounds) -> None:
+    def __init__(self, chain: Chain, settings: ServoSettings, bounds: Bounds, position_first: bool) -> None:
         self._settings, self._size = settings, chain.size
         self._speed = 0.5 * bounds.velocity
         posture = settings.preferred_posture
         self._posture = per_joint(posture, chain, "preferred_posture") if posture else None
         self._endless = np.isinf(bounds.lower) & np.isinf(bounds.upper) & ~np.array(chain.prismatic)
-        self._zones: list[float] = np.tile(
-            np.clip(_JOINT_ZONE * (bounds.upper - bounds.lower), 1e-6, 1.0), 2
-        ).tolist()
+        widest = _COSTLY_ZONE if position_first else _WIDEST_ZONE
+        zones = np.clip(_JOINT_ZONE * (bounds.upper - bounds.lower), 1e-6, widest)
+        self._zones: list[float] = np.tile(zones, 2).tolist()
         self._outward = np.concatenate((np.eye(len(self._speed)), -np.eye(len(self._speed))))
         self.has_objective = self._posture is not None or settings.manipulability_gain > 0.0
 

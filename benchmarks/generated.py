@@ -1,0 +1,40 @@
+"""URDFs of arms that no one sells: random chains, and the bundled arms at other sizes."""
+
+from xml.etree import ElementTree
+
+import numpy as np
+
+from velocity_kinematics import Chain, bundled_urdf
+
+
+def joint_xml(index, kind="revolute", xyz=(0.1, 0, 0.1), rpy=(0, 0, 0), axis=(0, 0, 1), extra=""):
+    """Joint `j<index>`, from link `l<index - 1>` to the link `l<index>` that it declares."""
+    xyz, rpy, axis = (" ".join(str(float(value)) for value in triple) for triple in (xyz, rpy, axis))
+    return (
+        f'<link name="l{index}"/><joint name="j{index}" type="{kind}">'
+        f'<parent link="l{index - 1}"/><child link="l{index}"/><origin xyz="{xyz}" rpy="{rpy}"/>'
+        f'<axis xyz="{axis}"/><limit lower="-3" upper="3" velocity="2" effort="1"/>{extra}</joint>\n'
+    )
+
+
+def robot_xml(*joints):
+    return f'<robot name="arm"><link name="l0"/>\n{"".join(joints)}</robot>'
+
+
+def random_urdf(rng, kinds):
+    """About a metre long, with a joint of each of these kinds."""
+    step = 0.6 / len(kinds)
+    return robot_xml(
+        *(
+            joint_xml(index, kind, rng.normal(0, step, 3), rng.uniform(-np.pi, np.pi, 3), rng.normal(size=3))
+            for index, kind in enumerate(kinds, 1)
+        )
+    )
+
+
+def resized(name, factor):
+    """A bundled arm with every length multiplied."""
+    robot = ElementTree.parse(bundled_urdf(name)).getroot()
+    for origin in robot.findall("joint/origin"):
+        origin.set("xyz", " ".join(str(factor * float(word)) for word in origin.get("xyz", "0 0 0").split()))
+    return Chain.from_urdf(ElementTree.tostring(robot))

@@ -1,0 +1,176 @@
+"""Nine scenarios that measure a servo. The tests hold ours to them; the benchmark runs the peers too.
+
+A law is a function of a chain that returns `step(q_measured, twist_command, dt) -> (position, velocity)`.
+Each scenario returns its figures, in m, rad and s.
+"""
+
+from collections import deque
+
+import numpy as np
+import starts
+from scipy.spatial.transform import Rotation
+
+from velocity_kinematics import Servo, ServoSettings, TwistCommand, exp_twist
+
+DT = 0.002
+ACCELERATION = 10.0
+SETTINGS = ServoSettings(max_acceleration=ACCELERATION, max_linear_speed=2.0, max_angular_speed=6.0)
+
+
+def our_law(chain):
+    servo = Servo(chain, SETTINGS)
+
+    def step(q, command, dt):
+        result = servo.step(q, command, dt)
+        return result.position, result.velocity
+
+    return step
+
+
+class Run:
+    """An arm that follows its position command exactly, and its history."""
+
+    def __init__(self, law, chain, start):
+        self.chain, self._step = chain, law(chain)
+        self.q, self.velocity = [np.array(start, dtype=float)], [np.zeros(len(start))]
+        self.start = chain.pose(start)
+
+    def go(self, twist, seconds, frame="base", until=lambda q: False):
+        command = TwistCommand(twist[3:], twist[:3], frame)
+        for _ in range(round(seconds / DT)):
+            position, velocity = self._step(self.q[-1], command, DT)
+            self.q.append(position)
+            self.velocity.append(velocity)
+            if until(position):
+                break
+        return self
+
+    def moved(self):
+        return self.chain.pose(self.q)[:, :3, 3] - self.start[:3, 3]
+
+    def turned(self):
+        return Rotation.from_matrix(self.chain.pose(self.q)[:, :3, :3] @ self.start[:3, :3].T).as_rotvec()
+
+    def off_line(self, direction):
+        off = np.linalg.norm(np.cross(self.moved(), direction), axis=1).max()
+        return {"off": off, "turn": np.linalg.norm(self.turned(), axis=1).max()}
+
+    def last_speed(self, seconds):
+        return np.abs(self.velocity[-round(seconds / DT) :]).max()
+
+
+def along(direction, speed):
+    return np.r_[0.0, 0.0, 0.0, speed * direction]
+
+
+def line(law, chain, rng):
+    start, twist = starts.clear_path(
+        chain, rng, lambda: along(starts.unit(rng.normal(size=3)), 0.1), 1.5, "base"
+    )
+    run, direction = Run(law, chain, start).go(twist, 1.5), starts.unit(twist[3:])
+    return {"share": run.moved()[-1] @ direction / 0.15, **run.off_line(direction)}
+
+
+def screw(law, chain, rng):
+    def make_twist():
+        return np.r_[0.4 * starts.unit(rng.normal(size=3)), 0.06 * starts.unit(rng.normal(size=3))]
+
+    start, twist = starts.clear_path(chain, rng, make_twist, 2.0, "tool")
+    run = Run(law, chain, start).go(twist, 2.0, "tool")
+    times = np.linalg.norm(run.turned(), axis=1)[::10] / 0.4
+    helix = np.array([run.start[:3, :3] @ exp_twist(twist * time)[:3, 3] for time in times])
+    return {"share": times[-1] / 2.0, "off": np.linalg.norm(run.moved()[::10] - helix, axis=1).max()}
+
+
+def reach(law, chain, rng):
+    start, direction = starts.outward_line(chain, rng)
+    run = Run(law, chain, start).go(along(direction, 0.25), 5.0)
+    speed, furthest = run.last_speed(0.5), run.moved()[-1]
+    run.go(along(direction, -0.1), 2.0)
+    sides = np.sign(np.linalg.det(chain.hybrid_jacobian(run.q)))
+    back = (furthest - run.moved()[-1]) @ direction
+    return {
+        "speed": speed,
+        "back": back,
+        "flips": np.count_nonzero(np.diff(sides)),
+        **run.off_line(direction),
+    }
+
+
+def escape(law, chain, rng):
+    """For an arm that is stretched at q = 0, from its second joint to its fourth."""
+    start = np.zeros(len(chain.joint_names))
+    origins, across = chain.joint_origins(start), chain.space_jacobian(start)[:3, 1]
+    arm = origins[1] - origins[3]
+    direction = starts.unit(arm - (arm @ across) * across)
+    run = Run(law, chain, start).go(along(direction, 0.1), 2.0)
+    return {"back": run.moved()[-1] @ direction, **run.off_line(direction)}
+
+
+def wrist(law, chain, rng, miss):
+    start, direction = starts.near_miss(chain, rng, miss)
+    run = Run(law, chain, start)
+    run.go(along(direction, 0.1), 6.0, until=lambda q: (chain.pose(q) - run.start)[:3, 3] @ direction >= 0.16)
+    return {"share": run.moved()[-1] @ direction / 0.16, "time": len(run.q) * DT, **run.off_line(direction)}
+
+
+def through(law, chain, rng):
+    def attempt():
+        start = starts.healthy_posture(chain, rng)
+        start[3:5] = 0.0, 0.5
+        twist = np.r_[-0.4 * chain.space_jacobian(start)[:3, 4], 0.0, 0.0, 0.0]
+        path = [q for q, _ in starts.trace(chain, start, twist, 2.5)]
+        fine = all(
+            starts.room(chain, q) > 0.1 and starts.sigma_min(chain, np.r_[q[:4], 1, 0]) > 0.1 for q in path
+        )
+        return (start, twist) if fine and path[-1][4] < -0.1 else None
+
+    start, twist = starts.search(attempt)
+    run = Run(law, chain, start).go(twist, 2.5)
+    off, roll = np.linalg.norm(run.moved(), axis=1).max(), np.abs(np.array(run.q)[:, 3]).max()
+    return {"share": run.turned()[-1] @ twist[:3] / 0.4, "off": off, "roll": roll}
+
+
+def joint_limit(law, chain, rng, speed):
+    """A redundant arm goes round the limit, so the line runs on until the arm has stood still for 0.5 s."""
+    start, direction = starts.line_into_limit(chain, rng)
+    run = Run(law, chain, start)
+    for _ in range(round(5.0 * chain.size / speed) + 4):
+        if run.go(along(direction, speed), 0.5).last_speed(0.5) < 0.01:
+            break
+    return {"speed": run.last_speed(0.5), "passed": steps_past_a_limit(run), **run.off_line(direction)}
+
+
+def thrash(law, chain, rng, seconds=3.2):
+    run = Run(law, chain, starts.random_posture(chain, rng))
+    for _ in range(round(seconds / 0.4)):
+        twist = np.r_[3.0 * starts.unit(rng.normal(size=3)), starts.unit(rng.normal(size=3))]
+        run.go(twist, 0.4, str(rng.choice(["base", "tool"])))
+    return {"passed": steps_past_a_limit(run), "travel": np.abs(np.diff(run.q, axis=0)).sum()}
+
+
+def steps_past_a_limit(run):
+    q, limits = np.array(run.q), run.chain.limits
+    velocity = np.diff(q, axis=0, prepend=q[:1]) / DT
+    acceleration = np.diff(velocity, axis=0, prepend=velocity[:1]) / DT
+    past = (q > limits.upper) | (q < limits.lower) | (np.abs(velocity) > limits.velocity + 1e-9)
+    return np.count_nonzero((past | (np.abs(acceleration) > ACCELERATION + 1e-6)).any(axis=1))
+
+
+def real_arm(law, chain, rng):
+    """8 ms of delay, a 30 ms lag, 0.1° of droop, and encoder noise."""
+    q, twist = starts.clear_path(chain, rng, lambda: along(starts.unit(rng.normal(size=3)), 0.1), 1.5, "base")
+    droop = np.radians(0.1) * rng.choice([-1, 1], len(q))
+    step, sent, history = law(chain), deque([q - droop] * round(0.008 / DT)), []
+    for command, seconds in ((TwistCommand(twist[3:]), 1.5), (TwistCommand(), 3.0)):
+        for _ in range(round(seconds / DT)):
+            sent.append(step(q + rng.normal(0.0, 2e-5, len(q)), command, DT)[0])
+            q = q + (sent.popleft() + droop - q) * (1.0 - np.exp(-DT / 0.03))
+            history.append(q)
+    tool = chain.pose(history)[:, :3, 3]
+    half, end, settled = (round(time / DT) for time in (0.5, 1.5, 2.0))
+    speed = np.linalg.norm(tool[end] - tool[half])
+    return {
+        "speed_error": abs(speed / 0.1 - 1.0),
+        "creep": np.linalg.norm(tool[settled:] - tool[settled], axis=1).max(),
+    }
