@@ -1,10 +1,13 @@
 import os
+import signal
 
 import pytest
 
 # Several node processes share few cores, and no matrix here is large enough to gain from threads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ["MPLBACKEND"] = "Agg"
+# A run in the background inherits an ignored SIGINT, and would pass it on to children that we interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # In the reason of a skip, these mean that it is not for a missing ROS package: no rosdep key gives them.
 NOT_FROM_ROSDEP = ("robots", "daqp", "pink")
