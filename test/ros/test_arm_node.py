@@ -29,11 +29,11 @@ def test_the_links_the_tool_and_the_prefix_shape_the_arm_and_sigterm_ends_it_qui
         base_link="link1",
         tip_link="link5",
         tool_offset=[0.1, 0.02, 0.0, 0.0, 0.0, math.pi / 2],
-        frame_prefix="left/",
+        frame_prefix="y",
     )
     jacobians = at_zero(graph).jacobians
     position, turn = jacobians.pose.position, jacobians.pose.orientation
-    assert (jacobians.header.frame_id, jacobians.tip_frame) == ("left/link1", "left/link5")
+    assert (jacobians.header.frame_id, jacobians.tip_frame) == ("ylink1", "ylink5")
     assert (position.x, position.y, position.z) == pytest.approx((0.9, 0.02, 0.2))
     assert (turn.z, turn.w) == pytest.approx((math.sqrt(0.5), math.sqrt(0.5)))
     assert node.stop(signal.SIGTERM) == 0

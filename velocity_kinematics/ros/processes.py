@@ -1,6 +1,7 @@
 """Installed executables as child processes, for the demo, the tests and the benchmarks."""
 
 import contextlib
+import json
 import os
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,7 +9,6 @@ from pathlib import Path
 from signal import SIGINT, SIGKILL
 from typing import Any
 
-import yaml
 from ament_index_python import get_package_prefix
 
 PACKAGE = "velocity_kinematics"
@@ -19,10 +19,9 @@ def node_command(package: str, executable: str, parameters: Mapping[str, Any], f
     """The command that starts a node, open to more ROS arguments. Its parameters are written to `file`."""
     command = [str(Path(get_package_prefix(package), "lib", package, executable)), "--ros-args"]
     if parameters:
-        values = {
-            name: str(value) if isinstance(value, Path) else value for name, value in parameters.items()
-        }
-        file.write_text(yaml.safe_dump({"/**": {"ros__parameters": values}}))
+        # JSON is YAML with every string quoted. PyYAML would leave the axis y bare, and ROS read it as true.
+        text = json.dumps({"/**": {"ros__parameters": parameters}}, default=os.fspath, ensure_ascii=False)
+        file.write_text(text, encoding="utf-8")
         command += ["--params-file", str(file)]
     return command
 
