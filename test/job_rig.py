@@ -36,7 +36,7 @@ class JobRig(Rig):
         chain = arm(chain) if isinstance(chain, str) else chain
         start = good_posture(chain) if start is None else start
         own = {name: settings.pop(name) for name in declarations(JobSettings) if name in settings}
-        super().__init__(chain, start, **REAL_ARM | settings)
+        super().__init__(chain, start, **REAL_ARM | {"output": "position"} | settings)
         self.jobs = JobSet(chain, self.servo, JobSettings(**own))
         self.supervisor.jobs.append(self.jobs)
         self.sensor_on, self._next_reading, self._unread = sensor is not None, self.now, deque()

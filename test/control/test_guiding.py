@@ -1,5 +1,7 @@
 """Hand guiding."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from job_rig import JobRig
@@ -45,6 +47,20 @@ def test_noise_and_bias_move_nothing(bias, tared):
     rig.guide()
     rig.run(5.0)
     assert (rig.sent, rig.report.status) == ([], Status.GUIDING)
+
+
+def test_a_bias_of_the_torque_alone_needs_a_tare_too():
+    rig = JobRig(guide_axes=("rz",))
+    rig.run(0.1, lambda: rig.feel(np.array([0, 0, 0.5, 0, 0, 0]), rig.now))
+    with pytest.raises(InputError, match=r"0\.50 N·m"):
+        rig.guide()
+
+
+def test_a_change_of_the_tool_s_mass_does_not_send_a_guided_arm_off():
+    rig = guided()
+    rig.jobs.settings = replace(rig.jobs.settings, tool_mass=2.0)
+    assert rig.is_silent_and_still()
+    assert rig.report.status is Status.NOT_TARED
 
 
 def test_the_hand_takes_the_allowed_axes_and_a_twist_the_rest():

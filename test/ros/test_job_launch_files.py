@@ -157,7 +157,7 @@ def test_a_guided_motion_is_recorded_with_ros2_bag_and_replayed(graph, tmp_path)
     graph.run([sys.executable, ROOT / "examples" / "replay_taught.py"])
     graph.wait_for(lambda: graph.node.count_subscribers("taught"), "the example")
     client.states.clear()
-    player = graph.run(["ros2", "bag", "play", "taught", "--remap", f"{topic}:=/taught"])
+    player = graph.run(["ros2", "bag", "play", "taught", "--delay", "4", "--remap", f"{topic}:=/taught"])
     graph.wait_for(lambda: not player.running and np.allclose(client.tool, taught, atol=1e-3), "the replay")
     assert arm6r().pose([each.position for each in client.states])[:, 2, 3].min() < taught[2, 3] - 0.02
 

@@ -137,7 +137,7 @@ def test_a_device_s_twists_move_the_tool_in_either_frame_but_not_inside_the_dead
         send = cmd_vel(twist_to_msg(twist))
         arm.run(0.2, send)
         times, points = arm.run(0.1, send)
-        return (points[-1] - points[0]) / (times[-1] - times[0])
+        return np.median(np.diff(points, axis=0) / np.diff(times)[:, None], axis=0)
 
     # A SpaceMouse that is barely touched; pushed, with crosstalk; the keyboard's node at its own default.
     assert (velocity([0.01, 0, -0.015, 0.004, -0.002, 0]).tolist(), arm.commands) == ([0, 0, 0], [])
@@ -152,8 +152,8 @@ def test_a_device_s_twists_move_the_tool_in_either_frame_but_not_inside_the_dead
 def test_the_example_node_draws_its_circle_and_ends(graph):
     graph.start("sim_arm", **SIM_ARM)
     graph.start("servo_node", urdf_file="arm6r", **PATIENT)
-    example = graph.run([sys.executable, ROOT / "examples" / "servo_circle.py"])
     client = ServoClient(graph)
+    example = graph.run([sys.executable, ROOT / "examples" / "servo_circle.py"])
     graph.wait_for(lambda: not example.running, "the example to end")
     assert (example.wait(), "following the command" in example.output) == (0, True), example.output
     client.wait_for_status(Status.IDLE)

@@ -17,6 +17,7 @@ from velocity_kinematics.kinematics.arrays import Array
 _TARE_TIME = 0.25  # s of readings in a tare: at 125 Hz, that leaves a sixth of the noise.
 _MOST_READINGS = 2500  # Enough for that at 10 kHz; it bounds the memory while the clock stands.
 _STEADY = 0.25  # Of `force_dead_band`: by how much the two halves of a tare's readings may differ.
+_ABOUT_ZERO = 0.75  # Of the dead bands: a bias that passes by a dip of the noise is still inside them.
 _HUGE = 1e9  # N or N·m: beyond every sensor, and far from overflowing when squared.
 
 
@@ -43,6 +44,11 @@ def to_sensor(wrench: Array, base_T_tool: Array, base_T_sensor: Array) -> Array:
     return np.asarray(np.array([moment + cross(lever, force), force]) @ base_T_sensor[:3, :3])
 
 
+def _is_about_zero(load: Load, at: Moment) -> bool:
+    moment, force = length(load.moment), length(load.force)
+    return max(moment / at.settings.torque_dead_band, force / at.settings.force_dead_band) < _ABOUT_ZERO
+
+
 class ForceSensor:
     """Readings are taken at any time, and turned into a `load` in the cycle."""
 
@@ -57,6 +63,7 @@ class ForceSensor:
         self._frame = TOOL
         self._bias = np.zeros((2, 3))
         self._is_new = False
+        self._model: object = None
 
     def take(self, wrench: Array, frame: str, now: float) -> None:
         """A finite (moment, force) about the frame's origin and in its axes."""
@@ -71,8 +78,12 @@ class ForceSensor:
     def update(self, at: Moment) -> None:
         if not self._readings:
             return
+        settings = at.settings
+        model = settings.invert_wrench, settings.tool_mass, settings.tool_centre_of_mass, settings.gravity
+        if model != self._model:  # The load changes with it at once, and a guided arm would set off.
+            self._model, self.zeroed, self._is_new = model, False, True
         received, reading = self._readings[-1]
-        if not at.is_fresh(received, at.settings.wrench_timeout):
+        if not at.is_fresh(received, settings.wrench_timeout):
             self.trouble = Report(Status.NO_WRENCH, "the sensor is silent")
         elif self._is_new:
             try:
@@ -80,7 +91,7 @@ class ForceSensor:
             except Fault as fault:
                 self.trouble = fault.report
             else:
-                self.zeroed = self.zeroed or length(self.load.force) < at.settings.force_dead_band
+                self.zeroed = self.zeroed or _is_about_zero(self.load, at)
 
     def tare(self, at: Moment) -> Array:
         """Take the last readings, less the tool's weight, as the bias. Returns by how much it changed."""

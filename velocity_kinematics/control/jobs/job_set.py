@@ -144,7 +144,8 @@ class JobSet:
         sensor = self.sensor
         if sensor.trouble or sensor.zeroed or sensor.load is None:
             return sensor.trouble
-        return Report(Status.NOT_TARED, f"it reads {length(sensor.load.force):.3g} N")
+        force, moment = length(sensor.load.force), length(sensor.load.moment)
+        return Report(Status.NOT_TARED, f"it reads {force:.1f} N and {moment:.2f} N·m")
 
     def _notify(self, report: Report, at: Moment) -> None:
         self._notice, self._noticed_at = report, at.now

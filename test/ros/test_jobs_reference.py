@@ -1,0 +1,48 @@
+"""docs/jobs.md and the jobs' configurations agree with the code."""
+
+import re
+
+import pytest
+
+pytest.importorskip("rclpy", reason="needs ROS 2")
+
+from job_client import ROOT, configured
+from reference_tables import parameter_table
+
+from velocity_kinematics import JobServo, JobSettings, Servo, ServoSettings, Status
+from velocity_kinematics.control.declare import declarations
+from velocity_kinematics.control.job import AT_WORK
+from velocity_kinematics.control.sim_arm import SimArmSettings
+from velocity_kinematics.control.sim_sensor import SimSensorSettings
+from velocity_kinematics.control.supervisor_settings import SupervisorSettings
+
+PAGE = (ROOT / "docs" / "jobs.md").read_text(encoding="utf-8")
+SETTINGS = {
+    "servo_node": (JobSettings, ServoSettings, SupervisorSettings),
+    "sim_arm": (SimArmSettings, SimSensorSettings),
+}
+
+
+def test_the_page_ends_with_the_table_of_the_declared_parameters():
+    table = parameter_table(declarations(JobSettings))
+    assert PAGE.endswith(table), table
+
+
+def test_the_page_has_every_topic_service_status_and_method():
+    source = (ROOT / "velocity_kinematics" / "ros" / "servo_jobs.py").read_text(encoding="utf-8")
+    endpoints = re.findall(r'(\w+), "(?:~/)?(\w+)", self\._', source)
+    documented = re.findall(r"^\| `~/(\w+)` \| `\w+/(\w+)` \|", PAGE, re.MULTILINE)
+    assert endpoints == [(kind, name) for name, kind in documented] != []
+    statuses = [f"`{each.name}`" for each in Status if each in AT_WORK or each > Status.STOPPING]
+    methods = [name for name in vars(JobServo).keys() - vars(Servo).keys() if not name.startswith("_")]
+    assert [name for name in (*statuses, *methods) if name not in PAGE] == []
+
+
+@pytest.mark.parametrize("node", SETTINGS)
+@pytest.mark.parametrize("job", ["teleop", "press", "guide", "look"])
+def test_a_configuration_sets_only_declared_parameters_to_valid_values(job, node):
+    declared = {name: each for kind in SETTINGS[node] for name, each in declarations(kind).items()}
+    values = configured(f"{job}.yaml", node)
+    assert values.keys() <= declared.keys()
+    for name, value in values.items():
+        declared[name].check(name, value)
