@@ -59,9 +59,9 @@ def jacobian_times(chain, text):
     return side_by_side([lambda call=call: call for call in single], 200, 100), np.divide(batch, BATCH)
 
 
-def step_times(chain):
+def step_times(chain, speed):
     def moving(law):
-        step, q, command = law(chain), good_posture(chain), TwistCommand((0.03, 0.05, 0.02), (0.0, 0.0, 0.1))
+        step, q, command = law(chain), good_posture(chain), TwistCommand((0.0, speed, 0.0))
 
         def call():
             nonlocal q
@@ -82,10 +82,11 @@ def comparison():
         chain = Chain.from_urdf(text)
         (ours, with_pose, alone), batch = jacobian_times(chain, text)
         works = [
-            ("Jacobian / Pinocchio's pose and Jacobian", ours, with_pose, "≤ 8"),
-            ("Jacobian / Pinocchio's Jacobian alone", ours, alone, ""),
-            (f"each of {BATCH:,} / Pinocchio in a loop", *batch, "≤ 0.5"),
-            ("servo step / Pink", *step_times(chain), "≤ 1"),
+            ("Jacobian / Pinocchio, with pose", ours, with_pose, "≤ 8"),
+            ("Jacobian / Pinocchio, alone", ours, alone, ""),
+            (f"each of {BATCH:,} / Pinocchio", *batch, "≤ 0.5"),
+            ("step at 0.1 m/s / Pink", *step_times(chain, 0.1), "≤ 1"),
+            ("step at 0.25 m/s / Pink", *step_times(chain, 0.25), "≤ 1"),
         ]
         rows.append(
             [

@@ -224,7 +224,8 @@ def test_a_pose_that_too_few_joints_cannot_hold_still_gets_its_position():
 def test_a_direction_that_the_arm_never_has_is_refused_and_not_bent():
     trial = Trial(planar(0.4, 0.3), q=(0.2, 1.0))
     assert (
-        trial.go(TwistCommand((0.05, 0, 0.05)), 0.2).status is Status.UNREACHABLE and not trial.moved().any()
+        trial.go(TwistCommand((0.05, 0, 0.05)), 0.2).status is Status.UNREACHABLE
+        and (trial.q == (0.2, 1.0)).all()
     )
 
 

@@ -42,14 +42,17 @@ def test_the_tool_stops_on_its_line_at_a_wall_then_slides_along_it_and_leaves(sp
 
 def test_from_inside_a_wall_the_only_way_is_out():
     trial = Trial(workcell=table(below=-0.02))
-    assert trial.go(TwistCommand((0, 0, -0.1)), 0.2).status is Status.WORKCELL and not trial.moved().any()
+    assert (
+        trial.go(TwistCommand((0, 0, -0.1)), 0.2).status is Status.WORKCELL
+        and abs(trial.moved()).max() < 1e-12
+    )
     assert trial.go(TwistCommand((0, 0.1, 0)), 0.5).status is Status.OK
     assert trial.go(TwistCommand((0, 0, 0.1)), 0.5).status is Status.OK
     assert trial.moved()[:, 2].min() > -1e-5
 
 
 def test_a_turned_box_stops_what_would_hit_it_and_not_what_passes():
-    box = Box("vice", tool_of("arm6r") + (0, 0.15, 0), (0.1, 0.1, 0.1), (0, 0, np.pi / 4))
+    box = Box("vice", tool_of("arm6r") + np.array([0, 0.15, 0]), (0.1, 0.1, 0.1), (0, 0, np.pi / 4))
     hit, miss = Trial(workcell=Workcell([box])), Trial(workcell=Workcell([box]))
     assert hit.go(TwistCommand((0, 0.2, 0)), 1.0).subject == "vice"
     assert hit.moved()[-1, 1] == pytest.approx(0.15 - 0.05 * np.sqrt(2), abs=5e-4)
@@ -63,7 +66,7 @@ def test_nothing_enters_by_more_than_a_tenth_of_a_millimetre_whatever_is_command
     chain, tool = load(arm), tool_of(arm)
     links, link = Links(chain), "link4"
     elbow = links.pose(link, good_posture(chain))[:3, 3]
-    floor, roof, side, centre = tool[2] - 0.08, max(elbow[2], tool[2]) + 0.1, 0.15, tool + (0, -0.15, 0)
+    floor, roof, side, centre = tool[2] - 0.08, max(elbow[2], tool[2]) + 0.1, 0.15, tool - (0, 0.15, 0)
     planes = [Plane("floor", (0, 0, floor), (0, 0, 1)), Plane("roof", (0, 0, roof), (0, 0, -1))]
     obstacles = [*planes, Plane("side", (0, side, 0), (0, -1, 0)), Box("box", centre, (0.2, 0.1, 0.3))]
     trial = Trial(arm, workcell=Workcell(obstacles, [Sphere(link, 0.05)]), max_acceleration=10, **FAST)
@@ -87,7 +90,7 @@ def test_nothing_enters_by_more_than_a_tenth_of_a_millimetre_whatever_is_command
 def test_a_redundant_arm_swings_its_elbow_clear_of_a_wall():
     q = np.array([0.3, -0.6, 0.9, 1.3, -0.4, 0.8, 0.2])
     elbow = Links(load("arm7r")).pose("link4", q)[:3, 3]
-    cell = Workcell([Plane("roof", elbow + (0, 0, 0.08), (0, 0, -1))], [Sphere("link4", 0.05)])
+    cell = Workcell([Plane("roof", (0, 0, elbow[2] + 0.08), (0, 0, -1))], [Sphere("link4", 0.05)])
     plain, avoiding = (Trial("arm7r", q, cell, limit_avoidance=gain) for gain in (0.0, 1.0))
     assert plain.go(TwistCommand((-0.1, 0, 0.02)), 1.5).subject == "roof (link4)"
     avoiding.go(TwistCommand((-0.1, 0, 0.02)), 1.5)

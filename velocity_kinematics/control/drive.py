@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from velocity_kinematics.control.heading import Heading, path_heading, straight_heading
+from velocity_kinematics.control.heading import Heading, bend_along_path, heading_of
 from velocity_kinematics.control.pace import Pace
 from velocity_kinematics.control.path_error import PathError
 from velocity_kinematics.control.planner import Plan, Planner, Situation
@@ -12,6 +12,7 @@ from velocity_kinematics.control.ramp import coasting_share, nearest_to_path, ra
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.control.task import LOST
 from velocity_kinematics.kinematics.arrays import Array
+from velocity_kinematics.kinematics.posture import Posture
 
 # Feedback fades out for singular values below this, where a small error would take a large motion.
 _FEEDBACK_FADE = 0.02
@@ -19,6 +20,8 @@ _FEEDBACK_FADE = 0.02
 _MOST_STEERING = 0.2
 # The present motion may be this much faster than its safe pace before it is braked instead of turned.
 _OVERSPEED = 1.02
+# rad/s. A last check that changes the velocity by more than this has taken the tool off its path.
+_CORRECTED = 1e-4
 
 
 class Drive:
@@ -29,70 +32,70 @@ class Drive:
         self.velocity = self.rates = self.last_direction = np.zeros(len(names))
         self.speed = 0.0
         self.path_error = PathError()
-        self._twist: Array | None = None
-        """The tool's twist that the rates gave, in tool axes if it is turning; `None` in a jog."""
+        self._on_path_at: Posture | None = None
+        """Where the rates gave the tool a twist that it is to keep; `None` in a jog."""
         self._turning = False
 
     def toward(self, plan: Plan, planner: Planner, at: Situation) -> Array:
         """The next velocity. If it falls short of the plan, the plan's pace is given the reason."""
-        heading, speed = plan.heading, plan.pace.speed
-        on_path = planner.settings.law == "path" and (plan.twist is not None or heading is None)
-        target = np.zeros_like(self.rates) if heading is None else heading.direction * speed
-        meant = None if plan.twist is None or heading is None else plan.twist * (speed / heading.speed)
-        steering = self._steering(heading, speed, planner, at) if on_path else 0.0
-        velocity = target + steering
-        if (excess := (np.abs(velocity) / planner.bounds.velocity).max()) > 1.0:
-            velocity, target, meant = (
-                velocity / excess,
-                target / excess,
-                None if meant is None else meant / excess,
-            )
-        if (np.abs(velocity - self.velocity) > planner.bounds.acceleration * at.dt).any():
-            velocity, target, meant = self._ramp(plan, target, meant, on_path, planner, at)
+        heading, speed, posture = plan.heading, plan.pace.speed, at.inverse.posture
+        has_path = (self._on_path_at if heading is None else plan.twist) is not None
+        on_path = has_path and planner.settings.law == "path"
+        velocity = rates = np.zeros(len(self._names)) if heading is None else heading.direction * speed
+        meant = None
+        if heading is not None and plan.twist is not None:
+            velocity = rates + self._steering(heading, speed, planner, at)
+            if (load := planner.guard.velocity_load(velocity)) > 1.0:
+                velocity, rates, speed = velocity / load, rates / load, speed / load
+            meant = plan.twist if speed == heading.speed else plan.twist * (speed / heading.speed)
+        if not planner.guard.can_change(self.velocity, velocity, at.dt):
+            velocity, rates, meant = self._ramp(plan, rates, meant, on_path, planner, at)
+
         if heading is not None:
             self._turning, self.last_direction = plan.turning, heading.direction
-
-        posture = at.inverse.posture
-        twist = posture.jacobian.dot(target)
-        if heading is not None and plan.twist is None:
-            self.path_error.clear()
+        if has_path:
+            meant = posture.jacobian.dot(rates) if meant is None else meant
+            self.path_error.expect(posture, meant, self._turning, at.dt)
         else:
-            self.path_error.expect(posture, twist if meant is None else meant, self._turning, at.dt)
-        if self._turning:
-            twist = twist.reshape(2, 3).dot(posture.rotation).ravel()
-        self._twist = twist if on_path and (heading is not None or self._twist is not None) else None
-        self.rates = target
+            self.path_error.clear()
+        self._on_path_at = posture if on_path else None
+        self.rates = rates
         return velocity
 
     def commit(self, velocity: Array, wanted: Array) -> None:
         """Take the velocity that is sent, which the last checks may have changed from what was `wanted`."""
-        if velocity is not wanted and np.abs(velocity - wanted).max() > 1e-4:
-            self.rates, self._twist = velocity, None
-        self.velocity, self.speed = velocity, math.sqrt(velocity.dot(velocity))
+        if velocity is not wanted and math.dist(velocity.tolist(), wanted.tolist()) > _CORRECTED:
+            self.rates, self._on_path_at = velocity, None
+        self.velocity, self.speed = velocity, math.hypot(*velocity.tolist())
 
-    def _steering(self, heading: Heading | None, speed: float, planner: Planner, at: Situation) -> Array:
+    def _steering(self, heading: Heading, speed: float, planner: Planner, at: Situation) -> Array:
         """What turns a step along the tangent into a step along the path, and makes up for past errors."""
-        if heading is None or heading.chord is None:
-            return np.zeros_like(self.rates)
-        steering = heading.chord * (at.dt * speed * speed)
-        if self.path_error.value is not None:
-            gain = min(planner.settings.pose_gain, 0.5 / at.dt)
-            steering += at.inverse.damped(self.path_error.value * gain, _FEEDBACK_FADE)
-        size, most = math.sqrt(steering.dot(steering)), _MOST_STEERING * speed
+        error, gain = self.path_error.value, min(planner.settings.pose_gain, 0.5 / at.dt)
+        if error is None or planner.settings.law != "path":
+            steering = np.zeros(len(self._names))
+        else:
+            steering = at.inverse.damped(error * gain, _FEEDBACK_FADE)
+        if heading.slowing is not None:
+            steering -= heading.slowing * (0.5 * at.dt * speed * speed)
+        size, most = math.hypot(*steering.tolist()), _MOST_STEERING * speed
         return steering if size <= most else steering * (most / size)
 
     def _coast(self, on_path: bool, at: Situation) -> tuple[Array, Heading | None]:
         """The rates that keep the tool's present twist at the new posture."""
-        if not on_path or self._twist is None or not self.speed:
-            return self.velocity, straight_heading(self.velocity)
-        inverse, twist = at.inverse, self._twist
+        inverse, before = at.inverse, self._on_path_at
+        if not on_path or before is None or not self.speed:
+            return self.velocity, heading_of(self.velocity)
+        twist = before.jacobian.dot(self.rates)
         if self._turning:
-            twist = twist.reshape(2, 3).dot(inverse.posture.rotation.T).ravel()
+            twist = twist.reshape(2, 3).dot(before.rotation).dot(inverse.posture.rotation.T).ravel()
         wanted = inverse.rows.dot(twist)
         drift = wanted - inverse.rows.dot(inverse.posture.jacobian.dot(self.rates))
         rates = self.rates + inverse.damped(drift, LOST)
-        gains = inverse.gains_for(wanted, inverse.left.dot(wanted))
-        return rates, path_heading(rates, inverse, gains, self._turning or inverse.task.in_tool_axes)
+        heading = heading_of(rates)
+        if heading is not None:
+            gains = inverse.gains_for(wanted, inverse.left.dot(wanted))
+            bend_along_path(heading, inverse, gains, self._turning or inverse.task.in_tool_axes)
+        return rates, heading
 
     def _ramp(
         self, plan: Plan, target: Array, meant: Array | None, on_path: bool, planner: Planner, at: Situation
@@ -102,11 +105,11 @@ class Drive:
         Both ends serve a twist exactly, so the tool's twist goes from the one to the other on a straight
         line. A change of speed stays on the path, and a corner is rounded and not chased afterwards.
         """
-        least, greatest = planner.bounds.reachable(self.velocity, at.dt)
+        least, greatest = planner.guard.reachable(self.velocity, at.dt)
         coast, present = self._coast(on_path, at)
         steering = np.zeros_like(coast)
         if present is not None:
-            steering = self._steering(present, self.speed, planner, at)
+            steering = self._steering(present, self.speed, planner, at) if on_path else steering
             share = coasting_share(coast, steering, least, greatest)
             if share is None:
                 rows, jacobian = at.inverse.rows, at.inverse.posture.jacobian

@@ -15,7 +15,7 @@ _NO_SIDE = 1e-7
 
 
 def escape_motion(
-    inverse: Inverse, need: Array, gaps: Array, last_direction: Array, turning: bool
+    inverse: Inverse, need: Array, gaps: list[float], last_direction: Array, turning: bool
 ) -> Array | None:
     """A unit joint motion that gains the lost part of `need` at second order.
 
@@ -45,8 +45,8 @@ def escape_motion(
     return motion if side >= 0.0 else -motion
 
 
-def _room(motion: Array, gaps: Array) -> float:
+def _room(motion: Array, gaps: list[float]) -> float:
     """How far the joints can go along `motion` before one meets its limit, up to a full turn."""
     toward = np.concatenate((motion, -motion))
     moving = toward > 1e-3
-    return float(np.min(gaps[moving] / toward[moving], initial=2.0 * np.pi))
+    return float(np.min(np.array(gaps)[moving] / toward[moving], initial=2.0 * np.pi))

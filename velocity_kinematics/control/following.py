@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from velocity_kinematics.control.bounds import tolerance_units
+from velocity_kinematics.control.bounds import endless, shortest, tolerance_units
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.kinematics.arrays import Array
 from velocity_kinematics.kinematics.chain import Chain
@@ -30,10 +30,8 @@ class Follower:
 
     def __init__(self, chain: Chain) -> None:
         self._names, self._units = chain.joint_names, tolerance_units(chain)
-        self._per_unit = 1.0 / self._units
-        self._endless = (
-            np.isinf(chain.limits.lower) & np.isinf(chain.limits.upper) & ~np.array(chain.prismatic)
-        )
+        self._per_unit, self._least_unit = 1.0 / self._units, float(self._units.min())
+        self._endless = endless(chain)
         self.laggard: str | None = None
         """The joint that fell behind, until the arm is seen to follow again."""
         self.braking = False
@@ -59,8 +57,7 @@ class Follower:
         if self.laggard is not None:
             tolerance = min(tolerance, settings.rest_tolerance)
         self._trailing = measured - commanded
-        error = self._trailing * self._per_unit
-        if error.dot(error) > tolerance * tolerance:
+        if math.hypot(*self._trailing.tolist()) > tolerance * self._least_unit:
             excess = np.abs(self._error(measured, commanded)) - _LAG * self._recent_speed
             if (excess > tolerance * self._units).any() and not self.braking:
                 self.laggard, self.braking = self._names[(excess * self._per_unit).argmax()], True
@@ -75,7 +72,10 @@ class Follower:
         """The posture to hold or to start from: the commanded one, unless someone has moved the arm."""
         error = np.abs(self._error(measured, commanded)) * self._per_unit
         if self._rested < 0.0:
-            self._rested, self._closest = 0.0, np.abs(self._error(self._trailing, 0.0)) * self._per_unit
+            self._rested, self._closest = (
+                0.0,
+                np.abs(shortest(self._trailing, self._endless)) * self._per_unit,
+            )
         self._rested += dt
         self._recent_speed *= math.exp(-dt / _LAG)
         settled = self._rested > _SETTLING
@@ -92,6 +92,5 @@ class Follower:
                 return commanded + nudge  # The droop between the two stays what it was.
         return commanded
 
-    def _error(self, measured: Array, commanded: Array | float) -> Array:
-        error = measured - commanded
-        return np.where(self._endless, (error + np.pi) % (2.0 * np.pi) - np.pi, error)
+    def _error(self, measured: Array, commanded: Array) -> Array:
+        return shortest(measured - commanded, self._endless)

@@ -30,8 +30,8 @@ class Heading:
     """What the command asks for, in rad/s along `direction`."""
     bend: Array | None = None
     """`None` for a straight line in joint space, such as a jog."""
-    chord: Array | None = None
-    """Times x², what a step of x along the tangent lacks to end on the path at the right time."""
+    slowing: Array | None = None
+    """How the rates of a constant twist fall, per unit x: the bend with its change of speed, negated."""
     to_singularity: float = math.inf
     """The distance to the nearest singularity that the motion needs, ahead or behind."""
     sigma: float = math.inf
@@ -39,34 +39,31 @@ class Heading:
     leaving: bool = False
 
 
-def straight_heading(rates: Array) -> Heading | None:
-    """The heading of constant joint rates; `None` if they are zero."""
-    speed = math.sqrt(rates.dot(rates))
+def heading_of(rates: Array) -> Heading | None:
+    """The heading of these joint rates, as yet straight; `None` if they are zero."""
+    speed = math.hypot(*rates.tolist())
     return Heading(rates / speed, speed) if speed > STILL else None
 
 
-def path_heading(rates: Array, inverse: Inverse, gains: Array, turning: bool) -> Heading | None:
-    """The heading that starts with `rates` and keeps the tool's twist, in base or in `turning` tool axes.
+def bend_along_path(heading: Heading, inverse: Inverse, gains: Array, turning: bool) -> None:
+    """Fill in what lies ahead if the tool keeps its twist, in base axes or in `turning` tool axes.
 
     J q′ stays constant, so q″ = −J⁺ J′q′, and each singular value changes at σ′ = uᵀJ′v. A direction whose
     gain is zero is not needed by this motion, and neither bends it nor lies in its way.
     """
-    heading = straight_heading(rates)
-    if heading is None:
-        return None
     direction = heading.direction
-    change = inverse.left.dot(inverse.rows).dot(inverse.posture.jacobian_rate(direction, turning))
-    slowing = inverse.right.dot(change.dot(direction) * gains)
-    heading.chord = -0.5 * slowing
+    change = inverse.left.dot(inverse.rows.dot(inverse.posture.jacobian_rate(direction, turning)))
+    slowing = heading.slowing = inverse.right.dot(change.dot(direction) * gains)
     heading.bend = direction * slowing.dot(direction) - slowing
 
-    slopes = change.dot(inverse.right).diagonal().tolist()
-    for index, (sigma, slope, gain) in enumerate(zip(inverse.sigma, slopes, gains.tolist(), strict=True)):
-        if gain and (sigma < NEAR or index == len(slopes) - 1):
-            distance = _distance(inverse, index, slope)
-            if distance < heading.to_singularity:
+    for index in reversed(range(len(inverse.sigma))):
+        sigma = inverse.sigma[index]
+        if gains.item(index):
+            slope = float(change[index].dot(inverse.right[:, index]))
+            if (distance := _distance(inverse, index, slope)) < heading.to_singularity:
                 heading.to_singularity, heading.sigma, heading.leaving = distance, sigma, slope > 0.0
-    return heading
+            if inverse.sigma[index - 1] >= NEAR:
+                break
 
 
 def _distance(inverse: Inverse, index: int, slope: float) -> float:

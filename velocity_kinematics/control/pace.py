@@ -2,8 +2,7 @@
 
 import math
 from dataclasses import dataclass
-
-import numpy as np
+from operator import truediv
 
 from velocity_kinematics.control.bounds import Bounds
 from velocity_kinematics.control.heading import Heading
@@ -62,40 +61,38 @@ class Pacer:
     """The speed limits that come from the joints and the workcell."""
 
     def __init__(self, chain: Chain, bounds: Bounds) -> None:
-        self._names, self._size = chain.joint_names, chain.size
-        self._per_acceleration = 1.0 / bounds.acceleration
-        self._per_velocity = 1.0 / bounds.velocity
+        self._names = chain.joint_names
+        # m/rad: more than any point of the arm moves for a unit motion of the joints.
+        self._lever = (chain.size + 1.0) * math.sqrt(len(self._names))
+        self._acceleration, self._velocity = bounds.acceleration.tolist(), bounds.velocity.tolist()
 
     def deceleration(self, direction: Array) -> float:
         """The planned braking along a unit direction, in rad/s²."""
-        load = direction * self._per_acceleration
-        return _BRAKING / math.sqrt(load.dot(load))
+        return _BRAKING / math.hypot(*map(truediv, direction.tolist(), self._acceleration))
 
     def keep_velocity(self, pace: Pace, heading: Heading) -> None:
         """Lower `pace` so that no joint passes its velocity limit."""
-        load = np.abs(heading.direction * self._per_velocity)
-        joint = load.argmax()
-        pace.limit(1.0 / load.item(joint), Status.VELOCITY_LIMIT, self._names[joint])
+        load, joint = self._busiest(heading.direction, self._velocity)
+        pace.limit(1.0 / load, Status.VELOCITY_LIMIT, joint)
 
     def look_ahead(
-        self, pace: Pace, heading: Heading, gaps: Array, clearances: list[Clearance], dt: float
+        self, pace: Pace, heading: Heading, gaps: list[float], clearances: list[Clearance], dt: float
     ) -> None:
         """Lower `pace` so that the joints can follow the bend, and brake before every limit."""
         deceleration = self.deceleration(heading.direction)
         if heading.bend is not None:
-            load = np.abs(heading.bend * self._per_acceleration)
-            joint = load.argmax()
-            speed = math.sqrt(_BENDING / (load.item(joint) + 1e-300))
-            pace.limit(speed, Status.ACCELERATION_LIMIT, self._names[joint])
-            speed = braking_speed(heading.to_singularity, deceleration, dt)
-            if heading.sigma < NEAR:
-                pace.limit(speed, Status.ESCAPING if heading.leaving else Status.SINGULARITY)
-            else:
-                pace.limit(speed, Status.ACCELERATION_LIMIT, self._names[joint])
+            load, joint = self._busiest(heading.bend, self._acceleration)
+            if load * pace.speed * pace.speed > _BENDING:
+                pace.limit(math.sqrt(_BENDING / load), Status.ACCELERATION_LIMIT, joint)
+            if (speed := braking_speed(heading.to_singularity, deceleration, dt)) < pace.speed:
+                if heading.sigma < NEAR:
+                    pace.limit(speed, Status.ESCAPING if heading.leaving else Status.SINGULARITY)
+                else:
+                    pace.limit(speed, Status.ACCELERATION_LIMIT, joint)
 
         # No joint goes further than the whole arm does, so only limits within the stopping distance count.
         horizon = pace.speed * (dt + 0.5 * pace.speed / deceleration)
-        for index, gap in enumerate(gaps.tolist()):
+        for index, gap in enumerate(gaps if min(gaps) < horizon + _JOINT_STANDOFF else ()):
             if gap < horizon + _JOINT_STANDOFF:
                 side, column = divmod(index, len(self._names))
                 sign = -1.0 if side else 1.0
@@ -103,11 +100,16 @@ class Pacer:
                 bend = 0.0 if heading.bend is None else sign * heading.bend.item(column)
                 distance = distance_to_contact(gap - _JOINT_STANDOFF * max(approach, 0.0), approach, bend)
                 pace.limit(braking_speed(distance, deceleration, dt), Status.JOINT_LIMIT, self._names[column])
-        reach = horizon * self._size * math.sqrt(len(self._names)) + horizon + _WALL_STANDOFF
         for clearance in clearances:
-            if clearance.gap < reach:
+            if clearance.gap < horizon * self._lever + _WALL_STANDOFF:
                 distance = _distance_to_wall(clearance, heading)
                 pace.limit(braking_speed(distance, deceleration, dt), Status.WORKCELL, clearance.name)
+
+    def _busiest(self, values: Array, limits: list[float]) -> tuple[float, str]:
+        """The largest ratio of a joint's value to its limit, and that joint."""
+        loads: list[float] = list(map(abs, map(truediv, values.tolist(), limits)))
+        load = max(loads)
+        return load, self._names[loads.index(load)]
 
 
 def _distance_to_wall(clearance: Clearance, heading: Heading) -> float:

@@ -1,6 +1,7 @@
 """How far the tool is from the path that it was meant to take."""
 
 import math
+from operator import sub
 
 import numpy as np
 
@@ -24,9 +25,10 @@ def rotation_vector(rotation: Array) -> list[float]:
     return [x * gain, y * gain, z * gain]
 
 
-def displacement(start: Posture, rotation: Array, position: Array) -> Array:
-    """The twist, in base axes, that takes the tool from `start` to a pose in one second on a straight line."""
-    return np.array(rotation_vector(rotation.dot(start.rotation.T)) + (position - start.position).tolist())
+def displacement(start: Posture, rotation: Array, position: Array) -> list[float]:
+    """The twist, in base axes, that takes the tool from `start` to a pose, straight, in one second."""
+    turn = rotation_vector(rotation.dot(start.rotation.T))
+    return [*turn, *map(sub, position.tolist(), start.position.tolist())]
 
 
 class PathError:
@@ -36,7 +38,7 @@ class PathError:
         self.value: Array | None = None
         """In the task's rows; `None` while there is no path."""
         self.size = 0.0
-        self._last: tuple[Posture, Array] | None = None
+        self._last: tuple[Posture, list[float]] | None = None
 
     def clear(self) -> None:
         """Take the path to be wherever the tool is."""
@@ -44,9 +46,8 @@ class PathError:
 
     def expect(self, start: Posture, twist: Array, turning: bool, dt: float) -> None:
         """Note that the next step is meant to follow `twist`, which may be `turning` with the tool."""
-        meant = twist * dt
+        a, b, c, x, y, z = meant = [value * dt for value in twist.tolist()]
         if turning:  # The chord of a helix.
-            a, b, c, x, y, z = meant.tolist()
             meant[3:] = x + 0.5 * (b * z - c * y), y + 0.5 * (c * x - a * z), z + 0.5 * (a * y - b * x)
         self._last = start, meant
 
@@ -55,8 +56,10 @@ class PathError:
         if self._last is None:
             return
         (start, meant), self._last = self._last, None
-        error = rows.dot(meant - displacement(start, posture.rotation, posture.position))
+        error = rows.dot(
+            np.array([*map(sub, meant, displacement(start, posture.rotation, posture.position))])
+        )
         if self.value is not None:
             error += self.value
-        size = math.sqrt(error.dot(error))
+        size = math.hypot(*error.tolist())
         self.value, self.size = (error, size) if size <= _LEASH else (error * (_LEASH / size), _LEASH)

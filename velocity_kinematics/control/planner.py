@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from velocity_kinematics.control.bounds import Bounds
+from velocity_kinematics.control.bounds import Bounds, Guard
 from velocity_kinematics.control.commands import Command, JogCommand, PoseCommand
 from velocity_kinematics.control.escape import escape_motion
-from velocity_kinematics.control.heading import STILL, Heading, path_heading, straight_heading
+from velocity_kinematics.control.heading import STILL, Heading, bend_along_path, heading_of
 from velocity_kinematics.control.pace import Pace, Pacer, braking_speed
 from velocity_kinematics.control.path_error import displacement
 from velocity_kinematics.control.self_motion import SelfMotion
 from velocity_kinematics.control.settings import AXES, ServoSettings
 from velocity_kinematics.control.status import Status
-from velocity_kinematics.control.task import LOST, Inverse, Task
+from velocity_kinematics.control.task import LOST, NEAR, Inverse, Task
 from velocity_kinematics.control.textbook import textbook_rates
 from velocity_kinematics.control.walls import Clearance
 from velocity_kinematics.kinematics.arrays import Array
@@ -26,9 +26,13 @@ _ESCAPE_SPEED = 0.2
 _APPROACH_RATE = 20.0
 # rad of joint motion to a pose at which it is reached: 0.02 mm on a 1 m arm.
 _AT_POSE = 2e-5
-# Share of the commanded motion, or rad at a pose, by which the orientation may miss before the status says so.
+# Share of the commanded motion, or rad at a pose, by which the orientation may miss without a status.
 _ORIENTATION_SLIP = 0.02
 _ORIENTATION_MISS = 1e-3
+# A gentle motion saves a quarter of a step's time. It stops within this share of the way to any trouble, and
+# its speed² · dt (rad²/s) leaves feedback no more than about 0.01 mm to make up for.
+_GENTLE_STOP = 0.2
+_GENTLE_STEP = 6e-4
 # Larger commands are scaled down to this first, so that no square overflows.
 _HUGE = 1e6
 
@@ -39,7 +43,7 @@ class Situation:
 
     q: Array
     inverse: Inverse
-    gaps: Array
+    gaps: list[float]
     clearances: list[Clearance]
     dt: float
 
@@ -64,6 +68,8 @@ class Planner:
     def __init__(self, chain: Chain, settings: ServoSettings) -> None:
         self.settings = settings
         self.bounds = Bounds.of(chain, settings)
+        self._least_acceleration = float(self.bounds.acceleration.min())
+        self.guard = Guard(self.bounds)
         self.task = Task(chain, settings)
         self.pacer = Pacer(chain, self.bounds)
         self.self_motion = SelfMotion(chain, settings, self.bounds, self.task.position_first)
@@ -79,13 +85,13 @@ class Planner:
         """The motion for one step."""
         posture = at.inverse.posture
         if isinstance(command, JogCommand):
-            rates, share = tamed(command.velocity)
-            return self._paced(Plan(straight_heading(rates), Pace(0.0), None, share), at)
+            rates, share = tamed(command.velocity.tolist())
+            return self._paced(Plan(heading_of(rates), Pace(0.0), None, share), at)
         share, turning = 1.0, self.task.in_tool_axes
         if isinstance(command, PoseCommand):
             twist = tamed(displacement(posture, command.pose[:3, :3], command.pose[:3, 3]))[0]
         else:
-            twist, share = tamed(np.concatenate((command.angular, command.linear)))
+            twist, share = tamed(command.angular.tolist() + command.linear.tolist())
             if turning := command.frame == "tool":
                 twist = twist.reshape(2, 3).dot(posture.rotation.T).ravel()
         plan = Plan(None, Pace(0.0), twist, share, turning)
@@ -139,7 +145,20 @@ class Planner:
                 self.self_motion.give_way(motion, at.gaps, at.clearances) if rates.any() else motion
             )
             gains = inverse.gains
-        plan.heading = path_heading(rates, inverse, gains, plan.turning or task.in_tool_axes)
+        plan.heading = heading = heading_of(rates)
+        if heading is not None and not self._is_gentle(heading.speed, at):
+            bend_along_path(heading, inverse, gains, plan.turning or task.in_tool_axes)
+
+    def _is_gentle(self, speed: float, at: Situation) -> bool:
+        """Whether the motion is so slow, and so far from everything, that the path's bend cannot matter."""
+        squared, sigma = speed * speed, min(at.inverse.sigma, default=0.0)
+        stopping = squared / self._least_acceleration + speed * at.dt
+        return (
+            sigma > NEAR
+            and squared * at.dt < _GENTLE_STEP
+            and stopping < _GENTLE_STOP * min(sigma, *at.gaps)
+            and all(stopping * self.task.length < _GENTLE_STOP * wall.gap for wall in at.clearances)
+        )
 
     def _textbook(
         self, plan: Plan, twist: Array, to_pose: bool, at: Situation, path_error: Array | None
@@ -161,7 +180,7 @@ class Planner:
             if path_error is not None and wanted.any():
                 wanted = wanted + min(settings.pose_gain, 1.0 / at.dt) * path_error / weights
             rates = textbook_rates(jacobian, wanted, damping)
-        plan.heading = straight_heading(rates)
+        plan.heading = heading_of(rates)
 
     def _approach_rate(self, way: Array, at: Situation) -> float:
         """The share of the joints' `way` to a pose to cover each second, so as to stop there."""
@@ -189,15 +208,18 @@ class Planner:
             turns = speed * math.hypot(a, b, c) > 0.999999 * self.settings.max_angular_speed
             pace.limit(speed, Status.SPEED_LIMIT, "max_angular_speed" if turns else "max_linear_speed")
         self.pacer.keep_velocity(pace, heading)
-        pace.limit(pace.speed * self.settings.speed_override, Status.SPEED_OVERRIDE)
+        if self.settings.speed_override < 1.0:
+            pace.limit(pace.speed * self.settings.speed_override, Status.SPEED_OVERRIDE)
         self.pacer.look_ahead(pace, heading, at.gaps, at.clearances, at.dt)
         return plan
 
 
-def tamed(command: Array) -> tuple[Array, float]:
+def tamed(command: list[float]) -> tuple[Array, float]:
     """The command, scaled down if it is huge, and the share of it that is left."""
-    largest = max(map(abs, command.tolist()))
-    return (command, 1.0) if largest <= _HUGE else (command / largest * _HUGE, _HUGE / largest)
+    if math.hypot(*command) <= _HUGE:
+        return np.array(command), 1.0
+    largest = max(map(abs, command))
+    return np.array(command) / largest * _HUGE, _HUGE / largest
 
 
 def _slip(omega: Array) -> Pace:

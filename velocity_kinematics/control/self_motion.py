@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from velocity_kinematics.control.bounds import Bounds, per_joint
+from velocity_kinematics.control.bounds import Bounds, endless, per_joint, shortest
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.task import WEAK, Inverse
 from velocity_kinematics.control.walls import Clearance
@@ -41,11 +41,10 @@ class SelfMotion:
         self._speed = 0.5 * bounds.velocity
         posture = settings.preferred_posture
         self._posture = per_joint(posture, chain, "preferred_posture") if posture else None
-        self._endless = np.isinf(bounds.lower) & np.isinf(bounds.upper) & ~np.array(chain.prismatic)
+        self._endless = endless(chain)
         widest = _COSTLY_ZONE if position_first else _WIDEST_ZONE
         zones = np.clip(_JOINT_ZONE * (bounds.upper - bounds.lower), 1e-6, widest)
         self._zones: list[float] = np.tile(zones, 2).tolist()
-        self._outward = np.concatenate((np.eye(len(self._speed)), -np.eye(len(self._speed))))
         self.has_objective = self._posture is not None or settings.manipulability_gain > 0.0
 
     def orient(self, rates: Array, omega: Array, inverse: Inverse) -> Array:
@@ -55,55 +54,66 @@ class SelfMotion:
         gains = hold / np.maximum(hold, _LEAST_HOLD) ** 2
         return np.asarray(rates + ((omega - angular.dot(rates)).dot(left) * gains).dot(right))
 
-    def avoid(self, rates: Array, inverse: Inverse, gaps: Array, clearances: list[Clearance]) -> Array:
+    def avoid(self, rates: Array, inverse: Inverse, gaps: list[float], clearances: list[Clearance]) -> Array:
         """`rates`, plus the self-motion that turns them away from the limits and walls that are near.
 
         It is in proportion to `rates`, so it is part of the path: it slows with the tool, and rests with it.
         """
-        gain = self._settings.limit_avoidance
-        near = [
-            (1.0 - gap / zone, self._outward[index])
-            for index, (gap, zone) in enumerate(zip(gaps.tolist(), self._zones, strict=True))
-            if gap < zone
-        ]
-        zone = _WALL_ZONE * self._size
-        near += [
-            (1.0 - wall.gap / zone, wall.row / -inverse.task.length) for wall in clearances if wall.gap < zone
-        ]
-        if not near or not gain:
+        gain, values, count = self._settings.limit_avoidance, rates.tolist(), len(rates)
+        speed = math.hypot(*values)
+
+        def push(depth: float, approach: float, hold: float) -> float:
+            """The z along a limit's normal. `hold` is the squared share of the normal that is self-motion."""
+            excess = approach + _RETREAT * speed
+            share = min(gain * depth * depth, gain, 1.0)
+            return share * excess / (hold + _LEAST_HOLD**2) if excess > 0.0 else 0.0
+
+        z, pushed = np.zeros(count), False
+        for index, (gap, zone) in enumerate(zip(gaps, self._zones, strict=True)):
+            if gap < zone:
+                sign, joint = (1.0, index) if index < count else (-1.0, index - count)
+                hold = 1.0 - math.hypot(*inverse.right[joint].tolist()) ** 2
+                z[joint], pushed = -sign * push(1.0 - gap / zone, sign * values[joint], hold), True
+        for wall in clearances:
+            if (depth := 1.0 - wall.gap / (_WALL_ZONE * self._size)) > 0.0:
+                inward = wall.row / inverse.task.length
+                free = inverse.null(inward)
+                z, pushed = z + inward * push(depth, -inward.dot(rates), free.dot(free)), True
+        if not pushed or not inverse.sigma:
             return rates
-        speed, motion = math.sqrt(rates.dot(rates)), np.zeros_like(rates)
-        for depth, outward in near:
-            if (excess := outward.dot(rates) + _RETREAT * speed) > 0.0:
-                hold = inverse.null(outward)
-                share = min(gain * min(depth, 1.0) ** 2, 1.0)
-                motion -= hold * (share * excess / (hold.dot(hold) + _LEAST_HOLD**2))
         # It must not push into another limit or into a singularity, or the way back would be shut too.
-        fade = min(max(inverse.sigma[-1] / _FADE - 0.5, 0.0), 1.0)
-        return rates + motion * min(fade, self._room_for(motion, speed / _CLOSING_DISTANCE, gaps, clearances))
+        motion, fade = inverse.null(z), max(inverse.sigma[-1] / _FADE - 0.5, 0.0)
+        share = min(fade, _room_for(motion, speed / _CLOSING_DISTANCE, gaps, clearances))
+        return rates + (motion if share == 1.0 else motion * share)
 
     def pursue(self, q: Array, inverse: Inverse, given: Array | None) -> Array:
         """The self-motion toward the objectives and along the caller's z, in rad/s."""
         z = np.zeros_like(q) if given is None else given
         if self._posture is not None:
-            offset = self._posture - q
-            offset = np.where(self._endless, (offset + np.pi) % (2.0 * np.pi) - np.pi, offset)
-            z = z + self._settings.posture_gain * offset
+            z = z + self._settings.posture_gain * shortest(self._posture - q, self._endless)
         if self._settings.manipulability_gain:
             z = z + self._settings.manipulability_gain * manipulability_gradient(inverse)
         motion = inverse.null(z)
         return motion if motion.dot(motion) > _MET**2 else np.zeros_like(q)
 
-    def give_way(self, motion: Array, gaps: Array, clearances: list[Clearance]) -> Array:
+    def give_way(self, motion: Array, gaps: list[float], clearances: list[Clearance]) -> Array:
         """`motion`, slowed so that it is never what the tool has to slow for."""
-        share = self._room_for(motion, _CLOSING_RATE, gaps, clearances)
+        share = _room_for(motion, _CLOSING_RATE, gaps, clearances)
         return motion * min(share, 1.0 / (float(np.max(np.abs(motion) / self._speed)) + 1e-300))
 
-    def _room_for(self, motion: Array, rate: float, gaps: Array, clearances: list[Clearance]) -> float:
-        """The share of `motion` that closes on no limit faster than `rate` times the gap."""
-        closing = np.concatenate((motion, -motion, [-wall.row.dot(motion) for wall in clearances]))
-        room = np.concatenate((gaps, [wall.gap for wall in clearances]))
-        return 1.0 / max(1.0, float((closing / (rate * np.maximum(room - _KEPT_CLEAR, 0.0) + 1e-9)).max()))
+
+def _room_for(motion: Array, rate: float, gaps: list[float], clearances: list[Clearance]) -> float:
+    """The share of `motion` that closes on no limit faster than `rate` times the gap."""
+    values, share = motion.tolist(), 1.0
+    pairs = [
+        (v, up) if v > 0.0 else (-v, down)
+        for v, up, down in zip(values, gaps, gaps[len(values) :], strict=False)
+    ]
+    pairs += [(-float(wall.row.dot(motion)), wall.gap) for wall in clearances]
+    for closing, gap in pairs:
+        if closing > 1e-9 and share * closing > rate * (gap - _KEPT_CLEAR):
+            share = max(rate * (gap - _KEPT_CLEAR) / closing, 0.0)
+    return share
 
 
 def manipulability_gradient(inverse: Inverse) -> Array:

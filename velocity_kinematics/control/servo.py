@@ -1,13 +1,12 @@
 """The servo: one command and one measured posture in, the next joint command out."""
 
-import math
 from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from velocity_kinematics.control.bounds import Bounds
-from velocity_kinematics.control.commands import Command, JogCommand, PoseCommand, TwistCommand
+from velocity_kinematics.control.commands import Command, JogCommand, PoseCommand
 from velocity_kinematics.control.drive import Drive
 from velocity_kinematics.control.following import PROBE_SPEED, Follower
 from velocity_kinematics.control.pace import Pace
@@ -92,7 +91,11 @@ class Servo:
         `InputError` and changes nothing.
         """
         measured = as_array(q_measured, self._shape, "q_measured")
-        z = None if self_motion is None else tamed(as_array(self_motion, self._shape, "self_motion"))[0]
+        z = (
+            None
+            if self_motion is None
+            else tamed(as_array(self_motion, self._shape, "self_motion").tolist())[0]
+        )
         dt = self._checked(command, dt)
 
         drive, follower, settings = self._drive, self._follower, self._planner.settings
@@ -116,7 +119,7 @@ class Servo:
         rows = planner.task.rows(posture.rotation)
         drive.path_error.observe(posture, rows)
         inverse = Inverse(planner.task, posture, rows, drive.path_error.size)
-        at = Situation(q, inverse, planner.bounds.gaps(q), self._walls.clearances(q, posture), dt)
+        at = Situation(q, inverse, planner.guard.gaps(q), self._walls.clearances(q, posture), dt)
 
         if command is None:
             plan = Plan(None, Pace(0.0, Status.BRAKING), share=0.0)
@@ -129,7 +132,7 @@ class Servo:
         velocity = wanted = drive.toward(plan, planner, at)
         if at.clearances and wanted.any():
             velocity = self._walls.keep_out(velocity, q, at.clearances, dt)
-        velocity = planner.bounds.enforce(velocity, at.gaps, drive.velocity, dt)
+        velocity = planner.guard.enforce(velocity, at.gaps, drive.velocity, dt)
         drive.commit(velocity, wanted)
         self._position = q + velocity * dt
 
@@ -139,11 +142,11 @@ class Servo:
         return ServoStep(self._position.copy(), velocity.copy(), _scale(plan, drive.rates), status, subject)
 
     def _checked(self, command: Command | None, dt: float) -> float:
-        if not isinstance(dt, float | Real) or not _SHORTEST_DT <= dt <= _LONGEST_DT:
+        if not isinstance(dt, (float, Real)) or not _SHORTEST_DT <= dt <= _LONGEST_DT:
             raise InputError(f"dt must be a positive number of seconds, at most {_LONGEST_DT:g}, not {dt!r}")
         if isinstance(command, JogCommand):
             as_array(command.velocity, self._shape, "a jog's velocity")
-        elif not isinstance(command, TwistCommand | PoseCommand | None):
+        elif command is not None and not isinstance(command, Command):
             raise InputError(
                 f"command must be a TwistCommand, PoseCommand, JogCommand or None, not {command!r}"
             )
@@ -161,4 +164,4 @@ def _scale(plan: Plan, rates: Array) -> float:
     if plan.heading is None:
         return plan.share if plan.pace.status in (Status.OK, Status.POSE_REACHED) else 0.0
     along = float(rates.dot(plan.heading.direction)) / plan.heading.speed
-    return plan.share * (1.0 if math.isclose(along, 1.0) else min(max(along, 0.0), 1.0))
+    return plan.share * (1.0 if along > 1.0 - 1e-9 else max(along, 0.0))

@@ -39,7 +39,7 @@ class Task:
         samples = weights @ (chain.body_jacobian if self.in_tool_axes else chain.hybrid_jacobian)(postures)
 
         def rank(rows: list[int]) -> int:
-            return int(np.max(np.linalg.matrix_rank(samples[:, rows], tol=_STRUCTURAL)))
+            return int((np.linalg.svd(samples[:, rows], compute_uv=False) > _STRUCTURAL).sum(axis=1).max())
 
         every, linear = [0, 1, 2, 3, 4, 5], [3, 4, 5]
         self.position_first = not chosen and rank(every) < 6 and rank(linear) > 0
@@ -55,7 +55,7 @@ class Task:
         """The matrix from a twist in base axes to the task's rows."""
         if not self.in_tool_axes:
             return self._rows
-        return self._rows.reshape(-1, 3).dot(rotation.T).reshape(-1, 6)
+        return np.reshape(self._rows.reshape(-1, 3) @ rotation.T, (-1, 6))
 
 
 class Inverse:
@@ -73,7 +73,9 @@ class Inverse:
         self.right: Array = right
         """V: the joint motions that serve them, as columns."""
         self.sigma: list[float] = sigma.tolist()
-        self.gains: Array = np.reciprocal(np.maximum(sigma, LOST))
+        self.gains: Array = np.reciprocal(
+            sigma if min(self.sigma, default=1.0) > LOST else np.maximum(sigma, LOST)
+        )
         self._band = _DEAD_BAND * max(1.0 - path_error / _DEAD_BAND_ERROR, 1e-3)
 
     def gains_for(self, wanted: Array, need: Array) -> Array:

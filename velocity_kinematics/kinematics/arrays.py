@@ -16,7 +16,7 @@ _ROTATION_TOLERANCE = 1e-3
 def as_floats(value: ArrayLike, name: str) -> Array:
     """An array of any shape, not yet checked for NaN. It may share memory with `value`."""
     try:
-        return np.asarray(value, dtype=np.float64)
+        return np.asarray(value, np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be numbers: {error}") from None
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.kinematics.arrays import Array, as_array, as_floats, as_pose, frozen, require_finite
+from velocity_kinematics.kinematics.batch import fill_origins, fill_poses, fill_screws, in_slices
 from velocity_kinematics.kinematics.euler import euler_rates
 from velocity_kinematics.kinematics.geometry import (
     Geometry,
@@ -27,8 +28,7 @@ from velocity_kinematics.kinematics.robot import Robot
 from velocity_kinematics.kinematics.se3 import inverse_pose
 from velocity_kinematics.kinematics.urdf_xml import parse_robot_element, read_robot_element
 
-# Frames in one slice of a batch: the slice stays in the processor's cache, and memory stays linear.
-_FRAMES_PER_SLICE = 8192
+_IDENTITY, _ORIGIN = frozen(np.eye(4)), frozen(np.zeros(3))
 # Share of the arm's size by which a calibrated wrist's axes may miss their centre: 5 mm on a 1 m arm.
 _WRIST_TOLERANCE = 0.005
 
@@ -124,25 +124,32 @@ class Chain:
 
     def pose(self, q: ArrayLike) -> Array:
         """base_T_tip, (..., 4, 4)."""
-        return self._evaluate(q, self._product, _tip_pose)
+        q = self._checked(q)
+        if q.ndim > 1:
+            return in_slices(q, (4, 4), partial(fill_poses, self._product))
+        pose = _IDENTITY.copy()
+        pose[:3] = self._product.frames(q)[-4:].T
+        return pose
 
     def space_jacobian(self, q: ArrayLike) -> Array:
         """Joint rates to the tip's twist about the base origin, in base axes. Column i is screw axis i."""
-        return self._fold(self._evaluate(q, self._product, self._product.screws))
+        return self._fold(_screws(self._product, self._checked(q)))
 
     def body_jacobian(self, q: ArrayLike) -> Array:
         """Joint rates to the tip's twist in its own frame: J_b = Ad(T⁻¹) J_s."""
-        return self._fold(self._evaluate(q, self._backward, self._backward.screws)[..., ::-1])
+        return self._fold(_screws(self._backward, self._checked(q))[..., ::-1])
 
     def hybrid_jacobian(self, q: ArrayLike, point: ArrayLike | None = None) -> Array:
         """Joint rates to ω and the velocity of `point` (in the tip frame, or its origin), in base axes."""
-        offset = None if point is None else as_array(point, (3,), "point")
-
-        def screws_about_point(table: Array) -> Array:
-            table[3::4] -= table[-1] if offset is None else table[-1] + np.tensordot(offset, table[-4:-1], 1)
-            return self._product.screws(table)
-
-        return self._fold(self._evaluate(q, self._product, screws_about_point))
+        q, product = self._checked(q), self._product
+        offset = _ORIGIN if point is None else as_array(point, (3,), "point")
+        if q.ndim > 1:
+            return self._fold(
+                in_slices(q, (6, len(product.axes)), partial(fill_screws, product, point=offset))
+            )
+        table = product.frames(q)
+        table[3:-1:4] -= table[-1] if point is None else table[-1] + offset.dot(table[-4:-1])
+        return self._fold(product.screws(table))
 
     def analytic_jacobian(self, q: ArrayLike) -> Array:
         """Joint rates to (ṗ, ψ̇, θ̇, φ̇): the tip's velocity, then its ZYX yaw, pitch and roll rates.
@@ -155,39 +162,31 @@ class Chain:
 
     def joint_origins(self, q: ArrayLike) -> Array:
         """A point on each moving joint's axis, mimic joints included, in the base frame: (..., m, 3)."""
-        return self._evaluate(q, self._product, lambda table: table[7:-4:4])
+        q = self._checked(q)
+        if q.ndim > 1:
+            return in_slices(q, (len(self._product.axes), 3), partial(fill_origins, self._product))
+        return self._product.frames(q)[7:-4:4]
 
     def __repr__(self) -> str:
         return f"<Chain {self.base!r} to {self.tip!r}, {len(self.joint_names)} joints>"
 
-    def _evaluate(self, q: ArrayLike, product: Product, read: Callable[[Array], Array]) -> Array:
-        """Check `q`, and `read` a matrix from the frames of each posture in it."""
+    def _checked(self, q: ArrayLike) -> Array:
         postures = as_floats(q, "q")
         if postures.shape[-1:] != self._shape:
             names = listing(self.joint_names)
             raise InputError(f"q must have {self._shape[0]} values ({names}), not shape {postures.shape}")
         require_finite(postures, "q")
-        if postures.ndim == 1:
-            return read(product.frames(postures))
-        rows = postures.reshape(-1, *self._shape)
-        shape = read(product.frames(np.zeros(self._shape))).shape
-        result = np.empty((len(rows), *shape))
-        step = max(_FRAMES_PER_SLICE // len(self._geometry.axes), 256)
-        for start in range(0, len(rows), step):
-            part = read(product.batch_frames(rows[start : start + step].T))
-            result[start : start + step] = part.transpose(2, 0, 1)
-        return result.reshape(*postures.shape[:-1], *shape)
+        return postures
 
     def _fold(self, screws: Array) -> Array:
         """From a column for each axis to a column for each independent joint."""
         return screws if self._coupling is None else screws @ self._coupling
 
 
-def _tip_pose(table: Array) -> Array:
-    pose = np.zeros((4, 4, *table.shape[2:]))
-    pose[:3] = table[-4:].swapaxes(0, 1)
-    pose[3, 3] = 1.0
-    return pose
+def _screws(product: Product, q: Array) -> Array:
+    if q.ndim > 1:
+        return in_slices(q, (6, len(product.axes)), partial(fill_screws, product))
+    return product.screws(product.frames(q))
 
 
 def _from_tip(axis: Axis, tip_T_base: Array) -> Axis:

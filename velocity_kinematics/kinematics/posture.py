@@ -48,8 +48,9 @@ class Posture:
         is the Lie bracket of that twist with itself.
         """
         screws, coupling = self._screws, self._coupling
-        carrier = (screws * (velocity if coupling is None else coupling.dot(velocity))).cumsum(1)
-        carrier = carrier - (carrier[:, -1:] if turning else carrier[:, -1:] * _LINEAR)
+        carrier = np.add.accumulate(screws * (velocity if coupling is None else coupling.dot(velocity)), 1)
+        observed = carrier if turning else carrier[3:]
+        observed -= observed[:, -1:].copy()
         rate: Array = _BRACKET.dot((carrier[:, None] * screws).reshape(36, -1))
         return rate if coupling is None else rate.dot(coupling)
 

@@ -1,0 +1,60 @@
+"""Measure the library and the node beside their peers. With no part named, all of them run."""
+
+import argparse
+import os
+import sys
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Read when NumPy loads. The peers have one thread too.
+
+PARTS = ("speed", "scenarios", "reaches", "node")
+REACHES = 200
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument(
+        "--steps", type=int, default=100_000, help="speed: steps over which memory is watched"
+    )
+    parser.add_argument("--seeds", type=int, default=1, help="scenarios: postures for each arm")
+    parser.add_argument("--urdf", default="arm7r", help="reaches: a redundant arm")
+    parser.add_argument("--tip", help="reaches: its tip link")
+    parser.add_argument("--minutes", default="0.25", help="node: length of the run at 1 kHz")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"no part {min(unknown)!r}; choose from {', '.join(PARTS)}")
+    if arguments.steps < 10_000 or arguments.seeds < 1:
+        parser.error("--steps must be at least 10000, and --seeds at least 1")
+    return measure(arguments.parts or PARTS, arguments)
+
+
+def measure(parts, arguments):
+    import rich
+    import speed
+    from scenario_table import scenario_table
+    from self_motion_reaches import arrivals
+
+    from velocity_kinematics import Chain, VelocityKinematicsError
+    from velocity_kinematics.bundled import locate_urdf
+
+    try:
+        redundant = Chain.from_urdf_file(locate_urdf(arguments.urdf), tip=arguments.tip)
+    except VelocityKinematicsError as error:
+        return str(error)
+    if "speed" in parts:
+        rich.print(speed.comparison())
+        rich.print(speed.growth(arguments.steps))
+    if "scenarios" in parts:
+        rich.print(scenario_table(arguments.seeds))
+    if "reaches" in parts:
+        without, with_it = (arrivals(redundant, REACHES, gain) for gain in (0.0, 1.0))
+        print(f"Of {REACHES} reaches, {with_it} arrive with limit avoidance, and {without} without.")
+    if "node" in parts:
+        import node
+
+        return node.main(["--minutes", arguments.minutes])
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

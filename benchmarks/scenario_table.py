@@ -1,0 +1,75 @@
+"""The scenarios on the bundled arms, for our law and its peers."""
+
+from functools import partial
+
+import numpy as np
+import peers
+import scenarios
+from generated import resized
+from rich.progress import track
+from rich.table import Table
+
+LAWS = {
+    "ours": scenarios.our_law,
+    "Pink": peers.pink_law,
+    "pseudo-inverse": peers.textbook_law(0.0),
+    "damped, λ = 0.05": peers.textbook_law(0.05),
+}
+SIX = [("arm6r", 0.7), ("arm6r", 1.0), ("arm6r", 2.0)]
+ANY = [*SIX, ("arm7r", 1.0)]
+
+# Each figure: its label, its factor, and which end is the worst.
+OFF, TURN = ("off", "mm off", 1e3, max), ("turn", "mrad off", 1e3, max)
+SHARE, BACK = ("share", "% done", 100, min), ("back", "m back", 1, min)
+PASSED = ("passed", "steps past a limit", 1, sum)
+ROWS = [
+    ("line", [scenarios.line], ANY, [OFF, TURN, SHARE]),
+    ("screw", [scenarios.screw], ANY, [OFF, SHARE]),
+    ("reach", [scenarios.reach], SIX, [OFF, ("flips", "elbow flips", 1, sum), BACK]),
+    ("escape", [scenarios.escape], ANY, [BACK, OFF]),
+    (
+        "wrist",
+        [partial(scenarios.wrist, miss=miss) for miss in (0.1, 0.03, 0.01)],
+        SIX,
+        [OFF, TURN, ("time", "s", 1, max)],
+    ),
+    ("through", [scenarios.through], SIX, [OFF, SHARE]),
+    (
+        "joint limit",
+        [partial(scenarios.joint_limit, speed=speed) for speed in (0.1, 0.25, 0.5)],
+        ANY,
+        [OFF, PASSED],
+    ),
+    ("thrash", [scenarios.thrash], ANY, [PASSED]),
+    (
+        "real arm",
+        [scenarios.real_arm],
+        ANY,
+        [("speed_error", "% speed error", 100, max), ("creep", "mm creep", 1e3, max)],
+    ),
+]
+
+
+def scenario_table(seeds):
+    table = Table("scenario", "worst figure", *LAWS, title="Scenarios")
+    for name, variants, arms, figures in track(ROWS, "scenarios", transient=True):
+        cases = [
+            (run, resized(*arm), [seed, k])
+            for run in variants
+            for k, arm in enumerate(arms)
+            for seed in range(seeds)
+        ]
+        results = [
+            [run(law, chain, np.random.default_rng(seed)) for run, chain, seed in cases]
+            for law in LAWS.values()
+        ]
+        for key, label, factor, worst in figures:
+            values = [factor * worst(case[key] for case in result) for result in results]
+            table.add_row(
+                name,
+                label,
+                *(f"{value:,.0f}" if value >= 1000 else f"{round(value, 4):.3g}" for value in values),
+            )
+            name = ""
+        table.add_section()
+    return table
