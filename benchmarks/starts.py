@@ -78,7 +78,7 @@ def outward_line(chain, rng):
             if sigma_min(chain, q) < SINGULAR:
                 gone = (chain.pose(q) - chain.pose(start))[:3, 3] @ direction
                 elbow_moves = abs(np.linalg.svd(chain.hybrid_jacobian(q))[2][-1, 2]) > 0.4
-                return (start, direction) if elbow_moves and 0.2 < gone < 1.0 else None
+                return (start, direction) if elbow_moves and 0.15 * chain.size < gone < 1.0 else None
         return None
 
     return search(attempt)
