@@ -9,6 +9,7 @@ from velocity_kinematics.control.settings import AXES, ServoSettings
 from velocity_kinematics.kinematics.arrays import Array
 from velocity_kinematics.kinematics.chain import Chain
 from velocity_kinematics.kinematics.posture import Posture
+from velocity_kinematics.kinematics.scaling import NEVER_USABLE
 
 # Singular values are those of the Jacobian with its linear rows divided by this share of the arm's size,
 # so they have no unit, and every threshold on them means the same on any arm.
@@ -22,8 +23,6 @@ LOST = 2e-4
 _DEAD_BAND = 0.01
 # rad. The dead band closes as the path error grows to this, so what is ignored cannot add up.
 _DEAD_BAND_ERROR = 1e-3
-# Rounded angles in a URDF (1.5708) leave singular values of this order where the design has none.
-_STRUCTURAL = 1e-3
 
 
 class Task:
@@ -39,7 +38,7 @@ class Task:
         samples = weights @ (chain.body_jacobian if self.in_tool_axes else chain.hybrid_jacobian)(postures)
 
         def rank(rows: list[int]) -> int:
-            return int((np.linalg.svd(samples[:, rows], compute_uv=False) > _STRUCTURAL).sum(axis=1).max())
+            return int((np.linalg.svd(samples[:, rows], compute_uv=False) > NEVER_USABLE).sum(axis=1).max())
 
         every, linear = [0, 1, 2, 3, 4, 5], [3, 4, 5]
         self.position_first = not chosen and rank(every) < 6 and rank(linear) > 0

@@ -13,7 +13,7 @@ NEAR_SINGULAR = 0.05
 # And below which it is as good as at one: about 1°.
 AT_SINGULAR = 0.01
 # A direction whose σ / length is below this everywhere exists only through rounding or calibration.
-_NEVER_USABLE = 5e-3
+NEVER_USABLE = 5e-3
 # Almost every posture has the full rank, so a few random ones find it.
 _RANK_SAMPLES = 32
 
@@ -45,7 +45,7 @@ def structural_rank(chain: Chain) -> int:
     spread = np.where(chain.prismatic, chain.size, np.pi)
     postures = np.random.default_rng(0).uniform(-spread, spread, (_RANK_SAMPLES, len(spread)))
     best = relative_singular_values(chain, postures).max(axis=0)
-    return max(int((best > _NEVER_USABLE).sum()), 1)
+    return max(int((best > NEVER_USABLE).sum()), 1)
 
 
 def margins(chain: Chain, q: ArrayLike) -> Array:
