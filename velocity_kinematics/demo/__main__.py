@@ -1,8 +1,10 @@
 import signal
 import sys
 
-# Each of these ends the demo as Ctrl-C does: in good order, also during the imports, which take a second.
-for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+from velocity_kinematics.demo import STOP_SIGNALS
+
+# Before the other imports, which take a second.
+for number in STOP_SIGNALS:
     signal.signal(number, signal.default_int_handler)
 try:
     from velocity_kinematics.demo.main import main

@@ -10,6 +10,7 @@ from typing import Any
 
 from ament_index_python import get_packages_with_prefixes
 
+from velocity_kinematics.demo import STOP_SIGNALS
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.kinematics.chain import Chain
 from velocity_kinematics.ros.isolation import PrivateDomain
@@ -39,13 +40,17 @@ class Cast:
     def __init__(self, urdf: Path, chain: Chain, parameters: NodeParameters, rviz: bool) -> None:
         self._urdf, self._chain, self._parameters, self._rviz = urdf, chain, parameters, rviz
         self.processes: dict[str, Process] = {}
+        self._interrupted = False
 
     def __enter__(self) -> "Cast":
         with ExitStack() as stack:
+            # Only noted, for `check`: raised at once, it could strike inside rclpy's C code or the clean-up.
+            for number in STOP_SIGNALS:
+                stack.callback(signal.signal, number, signal.signal(number, self._on_signal))
             self._domain = PrivateDomain()
             stack.callback(self._domain.release)
             self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            stack.callback(self._end)
+            stack.callback(end_all, self.processes.values())
             arm = {"urdf_file": self._urdf, "base_link": self._chain.base, "tip_link": self._chain.tip}
             for node in NODES:
                 own = (
@@ -67,7 +72,9 @@ class Cast:
         return self._domain.id
 
     def check(self) -> None:
-        """Raise an error if one of our nodes has ended. The user may close RViz."""
+        """Raise KeyboardInterrupt after a signal, or an error if a node has ended. RViz may be closed."""
+        if self._interrupted:
+            raise KeyboardInterrupt
         for node in NODES:
             if not self.processes[node].running:
                 raise VelocityKinematicsError(f"{node} has ended. It said:\n{self.processes[node].output}")
@@ -80,7 +87,5 @@ class Cast:
         command = [executable, *arguments, *ros_arguments]
         self.processes[name] = Process(command, environment, self._folder / f"{name}.out")
 
-    def _end(self) -> None:
-        previous = signal.signal(signal.SIGINT, signal.SIG_IGN)  # A second Ctrl-C must not cut this short.
-        end_all(self.processes.values())
-        signal.signal(signal.SIGINT, previous)
+    def _on_signal(self, *_: object) -> None:
+        self._interrupted = True
