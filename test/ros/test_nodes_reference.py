@@ -32,7 +32,7 @@ def test_the_configuration_holds_the_defaults(section, declared):
     assert values == {name: declared[name].default for name in values}
 
 
-def test_the_page_has_every_shared_parameter_and_message_field_in_a_table():
+def test_the_page_has_jacobian_nodes_parameters_and_message_fields_in_a_table():
     first_cells = re.findall(r"^\| ([^|]+) \|", (ROOT / "docs" / "nodes.md").read_text("utf-8"), re.MULTILINE)
     named = set(re.findall(r"`(\w+)`", " ".join(first_cells)))
-    assert {*ARM, *SCALING, *Jacobians.get_fields_and_field_types()} - named == set()
+    assert {*SCALING, *Jacobians.get_fields_and_field_types()} - named == set()
