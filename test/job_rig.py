@@ -1,39 +1,27 @@
 """The servo's rig with the jobs, a force sensor and a camera, in front of an arm with delay and lag."""
 
 from collections import deque
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pytest
+from arm_zoo import load
 from servo_rig import REAL_ARM, Rig
 
-from velocity_kinematics import Chain, JobSettings, bundled_urdf, good_posture
+from velocity_kinematics import JobSettings, good_posture
 from velocity_kinematics.control.declare import declarations
 from velocity_kinematics.control.jobs.job_set import JobSet
 from velocity_kinematics.control.sim_sensor import SimSensor, SimSensorSettings
 from velocity_kinematics.demo.figures import aim_error, press_figures
 
-ROBOTS = Path(__file__).resolve().parents[2] / "shared" / "robots"
-TIPS = {"franka_panda": "panda_link8"}
 CAMERA = "camera_optical_frame"
 TILTED = (0.0, -np.sin(np.radians(2.0)), np.cos(np.radians(2.0)))  # Uphill is +y.
-
-
-@cache
-def arm(name):
-    if name in ("arm6r", "arm7r"):
-        return Chain.from_urdf_file(bundled_urdf(name))
-    if not ROBOTS.is_dir():
-        pytest.skip("needs the manufacturers' robots")
-    return Chain.from_urdf_file(ROBOTS / f"{name}.urdf", tip=TIPS.get(name))
 
 
 class JobRig(Rig):
     """`sensor` holds SimSensorSettings. Other settings go to JobSettings if it has them, else to the Rig."""
 
     def __init__(self, chain="arm6r", sensor=None, start=None, **settings):
-        chain = arm(chain) if isinstance(chain, str) else chain
+        chain = load(chain) if isinstance(chain, str) else chain
         start = good_posture(chain) if start is None else start
         own = {name: settings.pop(name) for name in declarations(JobSettings) if name in settings}
         super().__init__(chain, start, **REAL_ARM | {"output": "position"} | settings)

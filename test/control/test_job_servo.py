@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from job_rig import CAMERA, arm
+from arm_zoo import load
+from job_rig import CAMERA
 
 from velocity_kinematics import (
     Chain,
@@ -30,7 +31,7 @@ def run(servo, q, seconds, each_step, command=None):
 
 
 def test_a_chain_of_screws_presses_along_its_tool():
-    urdf = arm("arm6r")
+    urdf = load("arm6r")
     chain, q = (
         Chain.from_screws(urdf.space_jacobian(np.zeros(6)).T, urdf.pose(np.zeros(6))),
         good_posture(urdf),
@@ -49,7 +50,7 @@ def test_a_chain_of_screws_presses_along_its_tool():
 
 
 def test_a_tared_arm_is_guided_until_the_sensor_falls_silent():
-    chain = arm("arm7r")
+    chain = load("arm7r")
     servo, q = JobServo(chain), good_posture(chain)
     with pytest.raises(InputError, match="before the first step"):
         servo.tare()
@@ -63,7 +64,7 @@ def test_a_tared_arm_is_guided_until_the_sensor_falls_silent():
 
 
 def test_a_late_sighting_is_placed_by_its_age():
-    chain = arm("arm6r")
+    chain = load("arm6r")
     camera = Chain.from_urdf_file(bundled_urdf("arm6r"), tip=CAMERA)
     servo, q = JobServo(chain, job_settings=JobSettings(camera_frame=CAMERA)), good_posture(chain)
     target, seen = camera.pose(q) @ [0.1, 0, 0.5, 1], []
@@ -92,7 +93,7 @@ def test_a_late_sighting_is_placed_by_its_age():
 )
 def test_a_mistake_is_named(mistake, reason):
     with pytest.raises(VelocityKinematicsError, match=reason):
-        mistake(JobServo(arm("arm6r")))
+        mistake(JobServo(load("arm6r")))
 
 
 def test_the_dead_band_zeroes_each_small_axis_and_leaves_large_ones_exact():

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from job_rig import TILTED, JobRig, arm
+from arm_zoo import load
+from job_rig import TILTED, JobRig
 from servo_rig import twist
 
 from velocity_kinematics import InputError, Plane, Status, Workcell, good_posture
@@ -89,7 +90,7 @@ def test_a_twist_that_is_too_fast_does_not_weaken_the_press():
 
 
 def test_a_press_in_the_tool_s_frame_meets_a_wall_through_a_tool_offset():
-    chain = arm("arm6r").with_tool(make_pose(np.eye(3), (0.02, 0, 0.1)))
+    chain = load("arm6r").with_tool(make_pose(np.eye(3), (0.02, 0, 0.1)))
     normal = -chain.pose(good_posture(chain))[:3, 0]
     rig = rig_over(chain=chain, normal=normal)
     rig.run(1.5, rig.press((8, 0, 0), "tool0"))
@@ -145,7 +146,7 @@ def test_a_pause_ends_a_press_until_its_next_message():
 
 
 def test_nothing_winds_up_while_a_wall_holds_the_press_short_of_its_force():
-    floor = arm("arm6r").pose(good_posture(arm("arm6r")))[:3, 3] - (0, 0, GAP + 4e-4)
+    floor = load("arm6r").pose(good_posture(load("arm6r")))[:3, 3] - (0, 0, GAP + 4e-4)
     rig = rig_over(workcell=Workcell([Plane("floor", floor, (0, 0, 1))]))
     rig.run(2.5, rig.press())
     assert (rig.report.message, 1.0 < rig.force < 4.0) == ("braking for the workcell: floor", True)
