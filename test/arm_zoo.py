@@ -1,6 +1,11 @@
-"""Arms for the tests of the analysis: bundled, manufacturers', and built from a list of axes."""
+"""Arms for the tests: bundled, manufacturers', and built from a list of axes.
+
+A manufacturer's arm is NAME.urdf and NAME.json in `ROBOTS`. The JSON has the chain's `base`, `tip` and
+`joints`, and `cases`: each a posture `q`, with its `pose` and its `space`, `body` and `hybrid` Jacobians.
+"""
 
 import json
+import os
 from functools import cache
 from pathlib import Path
 
@@ -9,7 +14,7 @@ import pytest
 
 from velocity_kinematics import Chain, bundled_urdf
 
-ROBOTS = Path(__file__).resolve().parents[2] / "shared" / "robots"
+ROBOTS = Path(os.environ.get("VELOCITY_KINEMATICS_ROBOTS") or Path(__file__).parents[2] / "shared" / "robots")
 X, Y, Z = np.eye(3)
 HEALTHY = (0.3, -0.7, 1.2, 0.4, 0.8, -0.5)  # For arm6r.
 
@@ -19,7 +24,7 @@ def load(name):
     if name in ("arm6r", "arm7r"):
         return Chain.from_urdf_file(bundled_urdf(name))
     if not ROBOTS.is_dir():
-        pytest.skip("needs the manufacturers' robots")
+        pytest.skip("needs the manufacturers' robots, in the folder that VELOCITY_KINEMATICS_ROBOTS names")
     ends = json.loads((ROBOTS / f"{name}.json").read_text())
     return Chain.from_urdf_file(ROBOTS / f"{name}.urdf", ends["base"], ends["tip"])
 

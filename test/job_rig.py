@@ -10,7 +10,7 @@ from servo_rig import REAL_ARM, Rig
 from velocity_kinematics import JobSettings, good_posture
 from velocity_kinematics.control.declare import declarations
 from velocity_kinematics.control.jobs.job_set import JobSet
-from velocity_kinematics.control.sim_sensor import SimSensor, SimSensorSettings
+from velocity_kinematics.control.sim.sensor import SimSensor, SimSensorSettings
 from velocity_kinematics.demo.figures import aim_error, press_figures
 
 CAMERA = "camera_optical_frame"

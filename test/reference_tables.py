@@ -9,9 +9,9 @@ from pathlib import Path
 
 from velocity_kinematics import ServoSettings, Status
 from velocity_kinematics.control.declare import declarations
-from velocity_kinematics.control.sim_arm import SimArmSettings
-from velocity_kinematics.control.sim_sensor import SimSensorSettings
-from velocity_kinematics.control.supervisor_settings import SupervisorSettings
+from velocity_kinematics.control.sim.arm import SimArmSettings
+from velocity_kinematics.control.sim.sensor import SimSensorSettings
+from velocity_kinematics.control.supervision.settings import SupervisorSettings
 from velocity_kinematics.ros.arm_node import ARM_PARAMETERS
 from velocity_kinematics.ros.servo_node import FIXED
 from velocity_kinematics.ros.servo_status import diagnostic_level

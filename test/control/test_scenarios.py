@@ -1,4 +1,4 @@
-"""The figures that docs/servo.md promises, with the default settings on every arm."""
+"""The scenarios of docs/benchmarks.md, with the default settings on every arm."""
 
 import numpy as np
 import pytest

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 from servo_trial import Trial
 
 from velocity_kinematics import ServoSettings, Status, TwistCommand
-from velocity_kinematics.control.self_motion import manipulability_gradient
-from velocity_kinematics.control.task import Inverse, Task
+from velocity_kinematics.control.law.self_motion import manipulability_gradient
+from velocity_kinematics.control.law.task import Inverse, Task
 from velocity_kinematics.kinematics.posture import Posture
 
 Q = np.array([0.3, -0.6, 0.9, 1.3, -0.4, 0.8, 0.2])

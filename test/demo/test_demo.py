@@ -35,9 +35,7 @@ def test_the_tour_stays_on_its_path_and_ends_with_a_picture(graph, tmp_path):
     rows = {name: list(map(float, numbers)) for name, *numbers in ROW.findall(demo.output)}
     assert len(rows) == 4, demo.output
     for _, moved, millimetres_off, milliradians_off in rows.values():
-        assert (moved > 0.05, millimetres_off < 1.0, milliradians_off < 5.0) == (True, True, True), (
-            demo.output
-        )
+        assert moved > 0.05 and millimetres_off < 1.0 and milliradians_off < 5.0, demo.output
     asked, moved, *_ = rows["A push"]
     assert moved < 0.8 * asked
     assert "elbow" in demo.output

@@ -11,10 +11,10 @@ from reference_tables import parameter_table
 
 from velocity_kinematics import JobServo, JobSettings, Servo, ServoSettings, Status
 from velocity_kinematics.control.declare import declarations
-from velocity_kinematics.control.job import AT_WORK
-from velocity_kinematics.control.sim_arm import SimArmSettings
-from velocity_kinematics.control.sim_sensor import SimSensorSettings
-from velocity_kinematics.control.supervisor_settings import SupervisorSettings
+from velocity_kinematics.control.sim.arm import SimArmSettings
+from velocity_kinematics.control.sim.sensor import SimSensorSettings
+from velocity_kinematics.control.supervision.job import AT_WORK
+from velocity_kinematics.control.supervision.settings import SupervisorSettings
 
 PAGE = (ROOT / "docs" / "jobs.md").read_text(encoding="utf-8")
 SETTINGS = {

@@ -11,7 +11,7 @@ pytest.importorskip("rclpy", reason="needs ROS 2")
 from velocity_kinematics.control.declare import declarations
 from velocity_kinematics.control.monitor import MonitorSettings
 from velocity_kinematics.control.settings import ServoSettings
-from velocity_kinematics.control.supervisor_settings import SupervisorSettings
+from velocity_kinematics.control.supervision.settings import SupervisorSettings
 from velocity_kinematics.msg import Jacobians
 from velocity_kinematics.ros.arm_node import ARM_PARAMETERS
 from velocity_kinematics.ros.jacobian_node import SCALING

@@ -11,7 +11,7 @@ from servo_client import PATIENT, SIM_ARM, ServoClient, fitted_velocity
 from servo_rig import REAL_ARM
 
 from velocity_kinematics import Status
-from velocity_kinematics.control.supervisor_settings import OUTPUTS
+from velocity_kinematics.control.supervision.settings import OUTPUTS
 
 ORDER = ["joint3", "joint1", "joint6", "joint2", "joint5", "joint4"]
 
@@ -83,9 +83,8 @@ def test_after_a_stall_it_does_not_jump_to_catch_up(client):
     assert graph.set_parameters(client.node, **PATIENT).successful
     client.stop()
 
-    joint = ORDER.index(
-        "joint1"
-    )  # It turns at about 0.17 rad/s, so catching up would be a step of 0.034 rad.
+    # It turns at about 0.17 rad/s, so catching up would be a step of 0.034 rad.
+    joint = ORDER.index("joint1")
     if client.output == "velocity":
         assert max(abs(command.data[joint]) for command in commands) < 0.25
     else:

@@ -1,11 +1,15 @@
 """What the servo can be told. Each command is checked and copied when it is made."""
 
+import math
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.kinematics.arrays import Array, as_array, as_floats, as_pose, frozen, require_finite
+
+HUGE = 1e6  # m, m/s or rad/s: beyond every arm and every limit, and far from overflowing when squared.
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -51,3 +55,11 @@ class JogCommand:
 
 
 Command = TwistCommand | PoseCommand | JogCommand
+
+
+def tamed(rates: list[float]) -> tuple[Array, float]:
+    """The same direction at a size that no later product overflows, and the share of `rates` that it is."""
+    if math.hypot(*rates) <= HUGE:
+        return np.array(rates), 1.0
+    largest = max(map(abs, rates))
+    return np.array(rates) / largest * HUGE, HUGE / largest

@@ -5,17 +5,17 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from velocity_kinematics.control.bounds import Bounds
-from velocity_kinematics.control.commands import Command, JogCommand, PoseCommand
-from velocity_kinematics.control.drive import Drive
-from velocity_kinematics.control.following import PROBE_SPEED, Follower
-from velocity_kinematics.control.pace import Pace
-from velocity_kinematics.control.planner import Plan, Planner, Situation, tamed
-from velocity_kinematics.control.reasons import Reasons
+from velocity_kinematics.control.commands import Command, JogCommand, PoseCommand, tamed
+from velocity_kinematics.control.law.bounds import Bounds
+from velocity_kinematics.control.law.drive import Drive
+from velocity_kinematics.control.law.following import PROBE_SPEED, Follower
+from velocity_kinematics.control.law.pace import Pace
+from velocity_kinematics.control.law.planner import Plan, Planner, Situation
+from velocity_kinematics.control.law.reasons import Reasons
+from velocity_kinematics.control.law.task import Inverse
+from velocity_kinematics.control.law.walls import Walls
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import ServoStep, Status
-from velocity_kinematics.control.task import Inverse
-from velocity_kinematics.control.walls import Walls
 from velocity_kinematics.control.workcell import Workcell
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.kinematics.arrays import Array, as_array
@@ -91,11 +91,9 @@ class Servo:
         `InputError` and changes nothing.
         """
         measured = as_array(q_measured, self._shape, "q_measured")
-        z = (
-            None
-            if self_motion is None
-            else tamed(as_array(self_motion, self._shape, "self_motion").tolist())[0]
-        )
+        z = None
+        if self_motion is not None:
+            z, _ = tamed(as_array(self_motion, self._shape, "self_motion").tolist())
         dt = self._checked(command, dt)
 
         drive, follower, settings = self._drive, self._follower, self._planner.settings

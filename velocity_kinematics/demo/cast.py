@@ -53,9 +53,8 @@ class Cast:
             stack.callback(end_all, self.processes.values())
             arm = {"urdf_file": self._urdf, "base_link": self._chain.base, "tip_link": self._chain.tip}
             for node in NODES:
-                own = (
-                    {"publish_other_joints": True} if node == "sim_arm" else {}
-                )  # For RViz: a gripper's, say.
+                # RViz needs the joints off the chain too: a gripper's, say.
+                own = {"publish_other_joints": True} if node == "sim_arm" else {}
                 self._start(PACKAGE, node, {**arm, **own, **self._parameters.get(node, {})})
             if self._rviz and can_show_rviz():
                 publisher, rviz = VIEWERS

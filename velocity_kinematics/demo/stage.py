@@ -17,7 +17,7 @@ from rich.text import Text
 from sensor_msgs.msg import JointState
 from visualization_msgs.msg import MarkerArray
 
-from velocity_kinematics.control.joint_states import JointStates
+from velocity_kinematics.control.supervision.joint_states import JointStates
 from velocity_kinematics.demo.cast import Cast, NodeParameters
 from velocity_kinematics.display.shapes import Shape
 from velocity_kinematics.errors import VelocityKinematicsError

@@ -11,7 +11,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from velocity_kinematics.bundled import locate_urdf
-from velocity_kinematics.control.joint_states import JointStates
+from velocity_kinematics.control.supervision.joint_states import JointStates
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.kinematics.arrays import Array
 from velocity_kinematics.kinematics.chain import Chain

@@ -9,9 +9,9 @@ from rclpy.publisher import Publisher
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from velocity_kinematics.control.outputs import JointCommand, joint_order
-from velocity_kinematics.control.supervisor_settings import SupervisorSettings
-from velocity_kinematics.control.trajectory import Waypoint
+from velocity_kinematics.control.supervision.outputs import JointCommand, joint_order
+from velocity_kinematics.control.supervision.settings import SupervisorSettings
+from velocity_kinematics.control.supervision.trajectory import Waypoint
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.ros.conversions import NANOSECONDS, floats_to_msg, seconds_from_msg
 
@@ -34,10 +34,8 @@ class ControllerLink:
     """Sends an output's commands. Messages are filled in place, which is cheaper than making them."""
 
     def __init__(self, node: Node, joints: Sequence[str], settings: SupervisorSettings) -> None:
-        kind, names = (
-            settings.output,
-            [joints[index] for index in joint_order(joints, settings.output_joints)],
-        )
+        kind = settings.output
+        names = [joints[index] for index in joint_order(joints, settings.output_joints)]
         self._message = JointTrajectory(joint_names=names) if kind == "trajectory" else Float64MultiArray()
         self._points: list[JointTrajectoryPoint] = []
         topic = settings.output_topic or CONTROLLER_TOPICS[kind]

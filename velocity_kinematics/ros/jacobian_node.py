@@ -6,8 +6,8 @@ from builtin_interfaces.msg import Time
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, Header
 
-from velocity_kinematics.control.joint_states import JointStates
 from velocity_kinematics.control.monitor import MonitorSettings
+from velocity_kinematics.control.supervision.joint_states import JointStates
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.kinematics.analysis import SCALE_RANGE, Analysis, analyze, named_point
 from velocity_kinematics.kinematics.arrays import Array

@@ -7,11 +7,11 @@ from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_srvs.srv import SetBool
 
-from velocity_kinematics.control.dead_band import without_dead_band
-from velocity_kinematics.control.orders import JogOrder, Order, PoseOrder, TwistOrder
-from velocity_kinematics.control.reports import Report
 from velocity_kinematics.control.status import Status
-from velocity_kinematics.control.supervisor import Supervisor
+from velocity_kinematics.control.supervision.dead_band import without_dead_band
+from velocity_kinematics.control.supervision.orders import JogOrder, Order, PoseOrder, TwistOrder
+from velocity_kinematics.control.supervision.reports import Report
+from velocity_kinematics.control.supervision.supervisor import Supervisor
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.conversions import pose_from_msg, seconds_from_msg, twist_from_msg

@@ -9,7 +9,7 @@ from velocity_kinematics.control.declare import declarations
 from velocity_kinematics.control.jobs.job_set import JobSet
 from velocity_kinematics.control.jobs.settings import JobSettings
 from velocity_kinematics.control.jobs.vectors import length
-from velocity_kinematics.control.supervisor import Supervisor
+from velocity_kinematics.control.supervision.supervisor import Supervisor
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.kinematics.chain import Chain
 from velocity_kinematics.ros.arm_node import ArmNode

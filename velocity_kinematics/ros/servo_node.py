@@ -10,13 +10,13 @@ from typing import Any
 from rclpy.clock import Clock, ClockType
 
 from velocity_kinematics.control.declare import Settings, declarations
-from velocity_kinematics.control.frames import Frames
-from velocity_kinematics.control.limits_file import LimitsFile, read_limits_file
-from velocity_kinematics.control.outputs import JointCommand
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.settings import ServoSettings
-from velocity_kinematics.control.supervisor import Supervisor
-from velocity_kinematics.control.supervisor_settings import SupervisorSettings
+from velocity_kinematics.control.supervision.frames import Frames
+from velocity_kinematics.control.supervision.limits_file import LimitsFile, read_limits_file
+from velocity_kinematics.control.supervision.outputs import JointCommand
+from velocity_kinematics.control.supervision.settings import SupervisorSettings
+from velocity_kinematics.control.supervision.supervisor import Supervisor
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.kinematics.chain import Chain
 from velocity_kinematics.ros.arm_node import ArmNode

@@ -5,10 +5,10 @@ import time
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
-from velocity_kinematics.control.job import AT_WORK
-from velocity_kinematics.control.reports import FaultLog, Report
 from velocity_kinematics.control.status import Status
-from velocity_kinematics.control.supervisor import Supervisor
+from velocity_kinematics.control.supervision.job import AT_WORK
+from velocity_kinematics.control.supervision.reports import FaultLog, Report
+from velocity_kinematics.control.supervision.supervisor import Supervisor
 from velocity_kinematics.kinematics.analysis import analyze
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.optional import import_optional

@@ -10,9 +10,9 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
-from velocity_kinematics.control.frames import off_chain_joints
-from velocity_kinematics.control.sim_arm import SimArm, SimArmSettings
-from velocity_kinematics.control.sim_sensor import SimSensor, SimSensorSettings
+from velocity_kinematics.control.sim.arm import SimArm, SimArmSettings
+from velocity_kinematics.control.sim.sensor import SimSensor, SimSensorSettings
+from velocity_kinematics.control.supervision.frames import off_chain_joints
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.kinematics.chain import Chain
 from velocity_kinematics.kinematics.good_posture import good_posture

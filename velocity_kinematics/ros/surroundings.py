@@ -7,8 +7,8 @@ import yaml
 from rclpy.time import Time
 from sensor_msgs.msg import JointState
 
-from velocity_kinematics.control.frames import off_chain_joints
-from velocity_kinematics.control.joint_states import JointStates
+from velocity_kinematics.control.supervision.frames import off_chain_joints
+from velocity_kinematics.control.supervision.joint_states import JointStates
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.kinematics.arrays import Array
 from velocity_kinematics.ros.arm_node import JOINT_STATE_QOS, ArmNode

@@ -8,9 +8,9 @@ from velocity_kinematics.control.commands import Command, JogCommand, PoseComman
 from velocity_kinematics.control.jobs.force_sensor import ForceSensor, Load
 from velocity_kinematics.control.jobs.moment import Moment
 from velocity_kinematics.control.jobs.vectors import above, length
-from velocity_kinematics.control.path_error import rotation_vector
-from velocity_kinematics.control.reports import Fault, Report
+from velocity_kinematics.control.law.path_error import rotation_vector
 from velocity_kinematics.control.status import Status
+from velocity_kinematics.control.supervision.reports import Fault, Report
 from velocity_kinematics.kinematics.arrays import Array
 
 _RELEASE = 0.8  # Share of the limits below which an overload is over, so that noise does not toggle it.

@@ -9,8 +9,8 @@ import numpy as np
 
 from velocity_kinematics.control.jobs.moment import TOOL, Moment
 from velocity_kinematics.control.jobs.vectors import cross, length
-from velocity_kinematics.control.reports import Fault, Report
 from velocity_kinematics.control.status import Status
+from velocity_kinematics.control.supervision.reports import Fault, Report
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.kinematics.arrays import Array
 

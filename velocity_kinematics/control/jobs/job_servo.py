@@ -6,15 +6,15 @@ from dataclasses import replace
 from numpy.typing import ArrayLike
 
 from velocity_kinematics.control.commands import Command
-from velocity_kinematics.control.frames import HISTORY, Frames
-from velocity_kinematics.control.job import Cycle
 from velocity_kinematics.control.jobs.job_set import JobSet
 from velocity_kinematics.control.jobs.moment import TOOL
 from velocity_kinematics.control.jobs.settings import JobSettings
-from velocity_kinematics.control.reports import Fault, Report
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import ServoStep, Status
+from velocity_kinematics.control.supervision.frames import HISTORY, Frames
+from velocity_kinematics.control.supervision.job import Cycle
+from velocity_kinematics.control.supervision.reports import Fault, Report
 from velocity_kinematics.control.workcell import Workcell
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.kinematics.arrays import Array, as_array

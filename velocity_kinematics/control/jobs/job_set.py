@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from velocity_kinematics.control.commands import Command, TwistCommand
-from velocity_kinematics.control.job import Cycle
 from velocity_kinematics.control.jobs.force_guard import ForceGuard, motion
 from velocity_kinematics.control.jobs.force_sensor import ForceSensor, Load
 from velocity_kinematics.control.jobs.guiding import Guiding
@@ -15,9 +14,10 @@ from velocity_kinematics.control.jobs.pressing import Pressing
 from velocity_kinematics.control.jobs.settings import JobSettings
 from velocity_kinematics.control.jobs.target import Target
 from velocity_kinematics.control.jobs.vectors import length
-from velocity_kinematics.control.reports import NOTICE_TIME, Fault, Report
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.status import Status
+from velocity_kinematics.control.supervision.job import Cycle
+from velocity_kinematics.control.supervision.reports import NOTICE_TIME, Fault, Report
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.kinematics.arrays import Array
 from velocity_kinematics.kinematics.chain import Chain

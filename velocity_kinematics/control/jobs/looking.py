@@ -7,8 +7,8 @@ import numpy as np
 from velocity_kinematics.control.jobs.moment import Moment
 from velocity_kinematics.control.jobs.target import Target
 from velocity_kinematics.control.jobs.vectors import above, capped, cross, length
-from velocity_kinematics.control.reports import Report
 from velocity_kinematics.control.status import Status
+from velocity_kinematics.control.supervision.reports import Report
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.kinematics.arrays import Array
 

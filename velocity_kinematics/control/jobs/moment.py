@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
-from velocity_kinematics.control.job import Cycle
 from velocity_kinematics.control.jobs.settings import JobSettings
+from velocity_kinematics.control.supervision.job import Cycle
 from velocity_kinematics.kinematics.arrays import Array
 from velocity_kinematics.kinematics.chain import Chain
 

@@ -8,8 +8,8 @@ from velocity_kinematics.control.jobs.force_law import ForceLaw
 from velocity_kinematics.control.jobs.force_sensor import Load
 from velocity_kinematics.control.jobs.moment import TOOL, Moment
 from velocity_kinematics.control.jobs.vectors import across, length
-from velocity_kinematics.control.reports import Fault, Report
 from velocity_kinematics.control.status import Status
+from velocity_kinematics.control.supervision.reports import Fault, Report
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.kinematics.arrays import Array
 

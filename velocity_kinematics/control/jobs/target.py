@@ -7,8 +7,8 @@ import numpy as np
 
 from velocity_kinematics.control.jobs.moment import Moment
 from velocity_kinematics.control.jobs.vectors import length
-from velocity_kinematics.control.reports import Fault
 from velocity_kinematics.control.status import Status
+from velocity_kinematics.control.supervision.reports import Fault
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.kinematics.arrays import Array
 

@@ -8,13 +8,12 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from velocity_kinematics.control.trajectory import Waypoint
+from velocity_kinematics.control.supervision.trajectory import Waypoint
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.kinematics.arrays import Array
 
-_FLOAT_EPSILON = (
-    2.0**-23
-)  # rad/s: the most that joint_trajectory_controller takes for a last velocity of zero.
+# rad/s: the most that joint_trajectory_controller takes for a last velocity of zero.
+_FLOAT_EPSILON = 2.0**-23
 _CONTROLLER_PERIOD = 0.001  # s: the controller commands the trajectory's sample of one cycle ahead.
 
 

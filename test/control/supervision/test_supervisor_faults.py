@@ -7,8 +7,8 @@ import pytest
 from servo_rig import REAL_ARM, START, Rig, twist
 
 from velocity_kinematics import InputError, Status, TwistCommand
-from velocity_kinematics.control.reports import NOTICE_TIME, Fault, FaultLog, Report
-from velocity_kinematics.control.supervisor_settings import OUTPUTS
+from velocity_kinematics.control.supervision.reports import NOTICE_TIME, Fault, FaultLog, Report
+from velocity_kinematics.control.supervision.settings import OUTPUTS
 
 SIDEWAYS = twist((0, 0.15, 0))
 WITHIN_LIMIT = 1 + 1e-6

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from velocity_kinematics.control.bounds import Bounds, endless, per_joint, shortest
+from velocity_kinematics.control.law.bounds import Bounds, endless, per_joint, shortest
+from velocity_kinematics.control.law.task import WEAK, Inverse
+from velocity_kinematics.control.law.walls import Clearance
 from velocity_kinematics.control.settings import ServoSettings
-from velocity_kinematics.control.task import WEAK, Inverse
-from velocity_kinematics.control.walls import Clearance
 from velocity_kinematics.kinematics.arrays import Array
 from velocity_kinematics.kinematics.chain import Chain
 

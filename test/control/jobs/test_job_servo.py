@@ -16,7 +16,7 @@ from velocity_kinematics import (
     bundled_urdf,
     good_posture,
 )
-from velocity_kinematics.control.dead_band import without_dead_band
+from velocity_kinematics.control.supervision.dead_band import without_dead_band
 from velocity_kinematics.demo.figures import aim_error
 
 DT = 0.004

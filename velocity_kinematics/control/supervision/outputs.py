@@ -7,8 +7,8 @@ import numpy as np
 
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.status import ServoStep, Status
-from velocity_kinematics.control.supervisor_settings import SupervisorSettings
-from velocity_kinematics.control.trajectory import Waypoint, braking_tail
+from velocity_kinematics.control.supervision.settings import SupervisorSettings
+from velocity_kinematics.control.supervision.trajectory import Waypoint, braking_tail
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.kinematics.arrays import Array
 

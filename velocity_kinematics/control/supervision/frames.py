@@ -10,8 +10,8 @@ from typing import Protocol
 
 import numpy as np
 
-from velocity_kinematics.control.reports import Fault
 from velocity_kinematics.control.status import Status
+from velocity_kinematics.control.supervision.reports import Fault
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.kinematics.arrays import Array
 from velocity_kinematics.kinematics.chain import Chain

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from velocity_kinematics.control.bounds import Bounds, Guard
-from velocity_kinematics.control.commands import Command, JogCommand, PoseCommand
-from velocity_kinematics.control.escape import escape_motion
-from velocity_kinematics.control.heading import STILL, Heading, bend_along_path, heading_of
-from velocity_kinematics.control.pace import Pace, Pacer, braking_speed
-from velocity_kinematics.control.path_error import displacement
-from velocity_kinematics.control.self_motion import SelfMotion
+from velocity_kinematics.control.commands import Command, JogCommand, PoseCommand, tamed
+from velocity_kinematics.control.law.bounds import Bounds, Guard
+from velocity_kinematics.control.law.escape import escape_motion
+from velocity_kinematics.control.law.heading import STILL, Heading, bend_along_path, heading_of
+from velocity_kinematics.control.law.pace import Pace, Pacer, braking_speed
+from velocity_kinematics.control.law.path_error import displacement
+from velocity_kinematics.control.law.self_motion import SelfMotion
+from velocity_kinematics.control.law.task import LOST, NEAR, Inverse, Task
+from velocity_kinematics.control.law.walls import Clearance
 from velocity_kinematics.control.settings import AXES, ServoSettings
 from velocity_kinematics.control.status import Status
-from velocity_kinematics.control.task import LOST, NEAR, Inverse, Task
 from velocity_kinematics.control.textbook import textbook_rates
-from velocity_kinematics.control.walls import Clearance
 from velocity_kinematics.kinematics.arrays import Array
 from velocity_kinematics.kinematics.chain import Chain
 
@@ -33,8 +33,6 @@ _ORIENTATION_MISS = 1e-3
 # its speed² · dt (rad²/s) leaves feedback no more than about 0.01 mm to make up for.
 _GENTLE_STOP = 0.2
 _GENTLE_STEP = 6e-4
-# Larger commands are scaled down to this first, so that no square overflows.
-_HUGE = 1e6
 
 
 @dataclass(eq=False, slots=True)
@@ -212,14 +210,6 @@ class Planner:
             pace.limit(pace.speed * self.settings.speed_override, Status.SPEED_OVERRIDE)
         self.pacer.look_ahead(pace, heading, at.gaps, at.clearances, at.dt)
         return plan
-
-
-def tamed(command: list[float]) -> tuple[Array, float]:
-    """The command, scaled down if it is huge, and the share of it that is left."""
-    if math.hypot(*command) <= _HUGE:
-        return np.array(command), 1.0
-    largest = max(map(abs, command))
-    return np.array(command) / largest * _HUGE, _HUGE / largest
 
 
 def _slip(omega: Array) -> Pace:

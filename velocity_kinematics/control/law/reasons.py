@@ -3,9 +3,9 @@
 import math
 
 from velocity_kinematics.control.commands import Command, PoseCommand
-from velocity_kinematics.control.planner import Plan, Situation
+from velocity_kinematics.control.law.planner import Plan, Situation
+from velocity_kinematics.control.law.task import WEAK
 from velocity_kinematics.control.status import Status
-from velocity_kinematics.control.task import WEAK
 from velocity_kinematics.kinematics.analysis import analyze
 from velocity_kinematics.kinematics.arrays import Array
 from velocity_kinematics.kinematics.chain import Chain

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from velocity_kinematics.control.task import LOST, NEAR, WEAK, Inverse
+from velocity_kinematics.control.law.task import LOST, NEAR, WEAK, Inverse
 from velocity_kinematics.kinematics.arrays import Array
 
 # rad/s. Slower than this is no motion, and has no direction.

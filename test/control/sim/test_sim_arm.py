@@ -8,9 +8,9 @@ from scipy.interpolate import BPoly
 from servo_rig import START, arm6r
 
 from velocity_kinematics import InputError
-from velocity_kinematics.control.sim_arm import SimArm, SimArmSettings
-from velocity_kinematics.control.sim_sensor import SimSensor, SimSensorSettings
-from velocity_kinematics.control.trajectory import Waypoint
+from velocity_kinematics.control.sim.arm import SimArm, SimArmSettings
+from velocity_kinematics.control.sim.sensor import SimSensor, SimSensorSettings
+from velocity_kinematics.control.supervision.trajectory import Waypoint
 from velocity_kinematics.kinematics.se3 import make_pose
 
 JOINTS = ["a", "b"]

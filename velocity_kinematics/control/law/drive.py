@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from velocity_kinematics.control.heading import Heading, bend_along_path, heading_of
-from velocity_kinematics.control.pace import Pace
-from velocity_kinematics.control.path_error import PathError
-from velocity_kinematics.control.planner import Plan, Planner, Situation
-from velocity_kinematics.control.ramp import coasting_share, nearest_to_path, ramp_share
+from velocity_kinematics.control.law.heading import Heading, bend_along_path, heading_of
+from velocity_kinematics.control.law.pace import Pace
+from velocity_kinematics.control.law.path_error import PathError
+from velocity_kinematics.control.law.planner import Plan, Planner, Situation
+from velocity_kinematics.control.law.ramp import coasting_share, nearest_to_path, ramp_share
+from velocity_kinematics.control.law.task import LOST
 from velocity_kinematics.control.status import Status
-from velocity_kinematics.control.task import LOST
 from velocity_kinematics.kinematics.arrays import Array
 from velocity_kinematics.kinematics.posture import Posture
 

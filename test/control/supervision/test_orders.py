@@ -6,8 +6,8 @@ from scipy.spatial.transform import Rotation
 from servo_rig import START, Rig, arm6r, twist
 
 from velocity_kinematics import Chain, InputError, Status, bundled_urdf
-from velocity_kinematics.control.frames import off_chain_joints
-from velocity_kinematics.control.orders import JogOrder, PoseOrder
+from velocity_kinematics.control.supervision.frames import off_chain_joints
+from velocity_kinematics.control.supervision.orders import JogOrder, PoseOrder
 from velocity_kinematics.kinematics.se3 import make_pose
 
 FINGER = """<link name="finger"/><joint name="grip" type="revolute"><parent link="base_link"/>

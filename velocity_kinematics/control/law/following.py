@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from velocity_kinematics.control.bounds import endless, shortest, tolerance_units
+from velocity_kinematics.control.law.bounds import endless, shortest, tolerance_units
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.kinematics.arrays import Array
 from velocity_kinematics.kinematics.chain import Chain
@@ -72,10 +72,8 @@ class Follower:
         """The posture to hold or to start from: the commanded one, unless someone has moved the arm."""
         error = np.abs(self._error(measured, commanded)) * self._per_unit
         if self._rested < 0.0:
-            self._rested, self._closest = (
-                0.0,
-                np.abs(shortest(self._trailing, self._endless)) * self._per_unit,
-            )
+            self._rested = 0.0
+            self._closest = np.abs(shortest(self._trailing, self._endless)) * self._per_unit
         self._rested += dt
         self._recent_speed *= math.exp(-dt / _LAG)
         settled = self._rested > _SETTLING

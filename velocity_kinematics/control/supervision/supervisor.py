@@ -3,16 +3,16 @@
 import numpy as np
 
 from velocity_kinematics.control.commands import Command
-from velocity_kinematics.control.cycle_clock import CycleClock
-from velocity_kinematics.control.frames import Frames
-from velocity_kinematics.control.job import Cycle, Job
-from velocity_kinematics.control.joint_states import JointStates
-from velocity_kinematics.control.orders import Arbiter, Order, PoseOrder
-from velocity_kinematics.control.outputs import OUTPUT_TYPES, JointCommand
-from velocity_kinematics.control.reports import NOTICE_TIME, Fault, Report
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.status import ServoStep, Status
-from velocity_kinematics.control.supervisor_settings import SupervisorSettings
+from velocity_kinematics.control.supervision.cycle_clock import CycleClock
+from velocity_kinematics.control.supervision.frames import Frames
+from velocity_kinematics.control.supervision.job import Cycle, Job
+from velocity_kinematics.control.supervision.joint_states import JointStates
+from velocity_kinematics.control.supervision.orders import Arbiter, Order, PoseOrder
+from velocity_kinematics.control.supervision.outputs import OUTPUT_TYPES, JointCommand
+from velocity_kinematics.control.supervision.reports import NOTICE_TIME, Fault, Report
+from velocity_kinematics.control.supervision.settings import SupervisorSettings
 from velocity_kinematics.errors import VelocityKinematicsError, listing
 from velocity_kinematics.kinematics.arrays import Array
 
@@ -188,9 +188,8 @@ class Supervisor:
         if command is not None or self._notice_left <= 0.0:
             self._notice = None
         if step.status is Status.NOT_FOLLOWING:
-            if (
-                self.servo.at_rest
-            ):  # Until then the servo brakes by itself, or tries the arm with a new order.
+            # Until it rests, the servo brakes by itself, or tries the arm with a new order.
+            if self.servo.at_rest:
                 self._cancel(streams=False)
                 self._notify(Report(step.status, step.subject))
         elif step.status is Status.POSE_REACHED and isinstance(self._arbiter.order, PoseOrder):

@@ -6,11 +6,11 @@ from scipy.interpolate import CubicHermiteSpline
 from servo_rig import REAL_ARM, Rig, twist
 
 from velocity_kinematics import InputError
-from velocity_kinematics.control.cycle_clock import CycleClock
-from velocity_kinematics.control.outputs import joint_order
-from velocity_kinematics.control.sim_controllers import check_trajectory
-from velocity_kinematics.control.supervisor_settings import OUTPUTS
-from velocity_kinematics.control.trajectory import Waypoint, braking_tail
+from velocity_kinematics.control.sim.controllers import check_trajectory
+from velocity_kinematics.control.supervision.cycle_clock import CycleClock
+from velocity_kinematics.control.supervision.outputs import joint_order
+from velocity_kinematics.control.supervision.settings import OUTPUTS
+from velocity_kinematics.control.supervision.trajectory import Waypoint, braking_tail
 
 each_output = pytest.mark.parametrize("output", OUTPUTS)
 
@@ -21,9 +21,8 @@ def test_a_tail_ends_at_rest_and_its_spline_passes_no_limit(seed):
     acceleration = random.uniform(1, 20, 5)
     velocity = random.uniform(-2, 2, 5) * (random.random(5) < 0.8) * 10.0 ** -random.integers(0, 3)
     velocity[0] = velocity[0] or 0.1
-    room = (
-        velocity**2 / (2 * acceleration) * random.choice([1.0, 1.3, 10.0, 1e6], 5)
-    )  # As the servo leaves it.
+    # The servo leaves at least the braking distance.
+    room = velocity**2 / (2 * acceleration) * random.choice([1.0, 1.3, 10.0, 1e6], 5)
     points = braking_tail(Waypoint(1e-4, [0.0] * 5, velocity.tolist()), -room, room, acceleration, coast=0.02)
 
     check_trajectory("abcde", "abcde", [each._replace(time=round(each.time, 9)) for each in points], 0.0, 0.0)

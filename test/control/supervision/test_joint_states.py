@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from velocity_kinematics.control.joint_states import JointStates
+from velocity_kinematics.control.supervision.joint_states import JointStates
 from velocity_kinematics.errors import InputError
 
 NAN = math.nan

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from velocity_kinematics.control.commands import Command
-from velocity_kinematics.control.frames import Frames
-from velocity_kinematics.control.reports import Report
 from velocity_kinematics.control.status import ServoStep, Status
+from velocity_kinematics.control.supervision.frames import Frames
+from velocity_kinematics.control.supervision.reports import Report
 from velocity_kinematics.kinematics.arrays import Array
 
 AT_WORK = (Status.APPROACHING, Status.PRESSING, Status.GUIDING, Status.LOOKING)

@@ -8,15 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from velocity_kinematics.control.commands import Command, JogCommand, PoseCommand, TwistCommand
-from velocity_kinematics.control.frames import Frames
-from velocity_kinematics.control.reports import Fault
-from velocity_kinematics.control.supervisor_settings import SupervisorSettings
+from velocity_kinematics.control.commands import HUGE, Command, JogCommand, PoseCommand, TwistCommand, tamed
+from velocity_kinematics.control.supervision.frames import Frames
+from velocity_kinematics.control.supervision.reports import Fault
+from velocity_kinematics.control.supervision.settings import SupervisorSettings
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.kinematics.arrays import Array, as_array, require_finite
 from velocity_kinematics.kinematics.se3 import skew
 
-_HUGE = 1e6  # m, m/s or rad/s: beyond every arm and every limit, and far from overflowing when squared.
 _FRAME_PATIENCE = 0.25  # s that a pose waits for its frame, whose transform may be just behind it.
 
 
@@ -24,7 +23,7 @@ class TwistOrder:
     """(ω, v) in the axes of a named frame; an empty name means `command_frame`."""
 
     def __init__(self, twist: Array, frame_id: str = "") -> None:
-        self.rates = _tamed(as_array(twist, (6,), "the twist"))
+        self.rates, _ = tamed(as_array(twist, (6,), "the twist").tolist())
         self.frame_id = frame_id
 
     def command(self, frames: Frames, settings: SupervisorSettings, q: Array, now: float) -> TwistCommand:
@@ -57,7 +56,7 @@ class JogOrder:
                 )
         ours = np.array([given.get(name, 0.0) for name in joints], dtype=float)
         require_finite(ours, "the jog")
-        self.rates = _tamed(ours)
+        self.rates, _ = tamed(ours.tolist())
 
     def command(self, frames: Frames, settings: SupervisorSettings, q: Array, now: float) -> JogCommand:
         return JogCommand(self.rates)
@@ -68,8 +67,8 @@ class PoseOrder:
 
     def __init__(self, pose: Array, frame_id: str = "", stamp: float = 0.0) -> None:
         self.pose = as_array(pose, (4, 4), "the pose")
-        if np.abs(self.pose).max() > _HUGE:
-            raise InputError(f"the pose is more than {_HUGE:,.0f} m away")
+        if np.abs(self.pose).max() > HUGE:
+            raise InputError(f"the pose is more than {HUGE:,.0f} m away")
         self.frame_id = frame_id
         self.stamp = stamp
 
@@ -141,9 +140,3 @@ class Arbiter:
     def _is_constant(self, order: TwistOrder, settings: SupervisorSettings) -> bool:
         fixed_to = self._frames.fixed_to(order.frame_id or settings.command_frame)
         return fixed_to == "tool" or (fixed_to == "base" and settings.twist_reference == "tool")
-
-
-def _tamed(rates: Array) -> Array:
-    """The same direction at a size that no later product overflows. The speed limits do the rest."""
-    largest = max(map(abs, rates.tolist()))
-    return rates * (_HUGE / largest) if largest > _HUGE else rates

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 from operator import truediv
 
-from velocity_kinematics.control.bounds import Bounds
-from velocity_kinematics.control.heading import Heading
+from velocity_kinematics.control.law.bounds import Bounds
+from velocity_kinematics.control.law.heading import Heading
+from velocity_kinematics.control.law.task import NEAR
+from velocity_kinematics.control.law.walls import Clearance
 from velocity_kinematics.control.status import Status
-from velocity_kinematics.control.task import NEAR
-from velocity_kinematics.control.walls import Clearance
 from velocity_kinematics.kinematics.arrays import Array
 from velocity_kinematics.kinematics.chain import Chain
 

@@ -6,7 +6,7 @@ import pytest
 from servo_rig import arm6r
 
 from velocity_kinematics import InputError, ServoSettings
-from velocity_kinematics.control.limits_file import read_limits_file
+from velocity_kinematics.control.supervision.limits_file import read_limits_file
 
 LIMITS = """\
 # ±90°

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from velocity_kinematics.control.declare import Settings, setting
-from velocity_kinematics.control.outputs import joint_order
-from velocity_kinematics.control.sim_controllers import Ramp, Spline, check_trajectory
-from velocity_kinematics.control.trajectory import Waypoint
+from velocity_kinematics.control.sim.controllers import Ramp, Spline, check_trajectory
+from velocity_kinematics.control.supervision.outputs import joint_order
+from velocity_kinematics.control.supervision.trajectory import Waypoint
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.kinematics.arrays import Array, as_array
 

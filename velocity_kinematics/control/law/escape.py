@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import null_space
 
-from velocity_kinematics.control.task import LOST, Inverse
+from velocity_kinematics.control.law.task import LOST, Inverse
 from velocity_kinematics.kinematics.arrays import Array
 
 # Second-order motion per rad² below which the lost direction is not a fold's.

@@ -1,0 +1,1 @@
+"""What `sim_arm` simulates: the controllers, the joints and a force sensor."""
