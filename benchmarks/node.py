@@ -21,7 +21,7 @@ from rich.table import Table
 from trajectory_msgs.msg import JointTrajectory
 
 from velocity_kinematics import Status
-from velocity_kinematics.control.supervisor_settings import SupervisorSettings
+from velocity_kinematics.control.supervision.settings import SupervisorSettings
 from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.ros.controllers import CONTROLLER_TOPICS
 from velocity_kinematics.ros.isolation import PrivateDomain

@@ -17,7 +17,9 @@ import sys
 
 from workspace import CHECKOUT, SetupError, prepare_environment
 
-CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest"])
+# One worker takes the tests that talk over DDS, and the other the rest.
+PYTEST = ["pytest", "--numprocesses=2", "--dist=loadgroup"]
+CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], PYTEST)
 COMMANDS = {
     "demo": ["python", "-m", "velocity_kinematics.demo"],
     "test": ["python", "-m", "pytest"],

@@ -17,6 +17,15 @@ def pytest_addoption(parser):
     parser.addoption("--require-ros", action="store_true", help="fail a test that lacks a ROS package")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Two graphs at once would starve each other's nodes, and trip their watchdogs."""
+    if config.pluginmanager.hasplugin("xdist"):
+        for item in items:
+            if {"graph", "module_graph"} & set(item.fixturenames):
+                item.add_marker(pytest.mark.xdist_group("dds"))
+
+
 def forbid_skip(report, config):
     if config.getoption("--require-ros") and report.skipped and not hasattr(report, "wasxfail"):
         reason = report.longrepr[2]
