@@ -1,0 +1,46 @@
+"""The docs' Python examples run, their links lead somewhere, and every public name is in them."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import velocity_kinematics
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGES = {page: page.read_text("utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def examples(page):
+    return [code for language, code in FENCED.findall(PAGES[page]) if language == "python"]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", FENCED.sub("", PAGES[page]), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+def test_a_pages_examples_run_from_top_to_bottom(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(compile("\n".join(examples(page)), page.name, "exec"), {})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        target = (page.parent / path).resolve() if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    assert [
+        page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in PAGES[ROOT / "README.md"]
+    ] == []
+
+
+def test_every_public_name_is_in_the_librarys_index():
+    index = PAGES[ROOT / "docs" / "library.md"]
+    assert [name for name in velocity_kinematics.__all__ if f"`{name}`" not in index] == []
