@@ -1,5 +1,8 @@
 """The laws that ours is compared with, in the form that the scenarios take."""
 
+import logging
+import warnings
+
 import numpy as np
 import pink
 import pinocchio as pin
@@ -8,6 +11,10 @@ from pink.limits import AccelerationLimit, ConfigurationLimit, VelocityLimit
 from scenarios import ACCELERATION
 
 from velocity_kinematics import textbook_rates
+
+# Pink warns at every step that it spends past a limit. The table counts those steps.
+logging.disable(logging.WARNING)
+warnings.filterwarnings("ignore", category=RuntimeWarning, module="pink")
 
 
 def pinocchio_model(chain):
