@@ -1,8 +1,5 @@
 """The laws that ours is compared with, in the form that the scenarios take."""
 
-import logging
-import warnings
-
 import numpy as np
 import pink
 import pinocchio as pin
@@ -12,9 +9,7 @@ from scenarios import ACCELERATION
 
 from velocity_kinematics import textbook_rates
 
-# Pink warns at every step that it spends past a limit. The table counts those steps.
-logging.disable(logging.WARNING)
-warnings.filterwarnings("ignore", category=RuntimeWarning, module="pink")
+PINK_DAMPING = 1e-6  # With its default of 1e-12, daqp often finds no solution for a redundant arm.
 
 
 def pinocchio_model(chain):
@@ -57,7 +52,9 @@ def pink_law(chain):
             )
         task.set_target(target)
         try:
-            velocity = pink.solve_ik(configuration, [task], dt, "daqp", limits=limits, safety_break=False)
+            velocity = pink.solve_ik(
+                configuration, [task], dt, "daqp", damping=PINK_DAMPING, limits=limits, safety_break=False
+            )
         except NoSolutionFound:
             velocity = np.zeros(model.nv)
         acceleration.set_last_integration(velocity, dt)

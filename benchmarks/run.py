@@ -1,8 +1,10 @@
 """Measure the library and the node beside their peers. With no part named, all of them run."""
 
 import argparse
+import logging
 import os
 import sys
+import warnings
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Read when NumPy loads. The peers have one thread too.
 
@@ -25,6 +27,8 @@ def main():
         parser.error(f"no part {min(unknown)!r}; choose from {', '.join(PARTS)}")
     if arguments.steps < 10_000 or arguments.seeds < 1:
         parser.error("--steps must be at least 10000, and --seeds at least 1")
+    logging.disable(logging.WARNING)  # Pink warns at each step past a limit, and the table counts those.
+    warnings.filterwarnings("ignore", category=RuntimeWarning, module="pink")
     return measure(arguments.parts or PARTS, arguments)
 
 
