@@ -33,6 +33,7 @@ from velocity_kinematics.srv import GetJacobians
 COMMAND_PERIOD = 0.02  # s: a fifth of the servo's command timeout.
 READING_PERIOD = 0.1  # s between updates of the live line.
 LOG_PERIOD = 1.0  # s between lines where the output is no terminal, and a line cannot be redrawn.
+SETTLING = 0.2  # s by which the arm and its joint states may trail the servo.
 PATIENCE = 60.0  # s to wait for a node: four Python processes start slowly on a busy machine.
 
 Results = list[dict[str, str]]
@@ -138,6 +139,8 @@ class Stage:
 
     def wait_until_at_rest(self) -> None:
         self.wait_for(lambda: self.status.message and self.status.code == ServoStatus.IDLE, "the arm to rest")
+        settled = self.node.get_clock().now().nanoseconds / 1e9 + SETTLING
+        self.wait_for(lambda: self.stamps[-1] >= settled, "joint states")
 
     def play(self, act: str, seconds: float, tick: Callable[[], object]) -> Array:
         """Call `tick`, which publishes commands, at 50 Hz for a time. Returns the postures meanwhile."""
