@@ -134,6 +134,7 @@ def test_diagnostics_go_up_and_down_with_hysteresis_and_name_the_family(monitor)
 
 def test_length_point_thresholds_and_focus_change_while_it_runs(monitor):
     q = changed(HEALTHY, q5=0.3)
+    assert monitor.status_at(q).level == DiagnosticStatus.OK  # So any label is of the new settings, at q.
     assert monitor.set(
         reference_point="tip", characteristic_length=1, warn_threshold=0.4, focus_joint="joint2"
     ).successful
