@@ -88,7 +88,8 @@ def perform(stage: Stage) -> Results:
 def _shapes(camera: Camera, stamp: float) -> list[Shape]:
     """The target with its track, and the optical axis as far as the target."""
     pose, target = camera.pose(-1), camera.target(stamp)
-    axis = pose[:3, 3] + np.outer([0.0, np.linalg.norm(target - pose[:3, 3])], pose[:3, 2])
+    eye = pose[:3, 3]
+    axis = np.array([eye, eye + np.linalg.norm(target - eye) * pose[:3, 2]])
     track = np.array([camera.target(camera.start), camera.target(camera.start + LEG_TIME)])
     return [
         Shape("target", 0, "ellipsoid", target[None], VERMILION, radii=np.full(3, BALL)),

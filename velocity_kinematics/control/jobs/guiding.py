@@ -32,4 +32,5 @@ class Guiding:
         moment, force = (self._smooth @ axes) * allowed
         angular = beyond(moment, settings.torque_dead_band) / settings.guide_angular_damping
         linear = beyond(force, settings.force_dead_band) / settings.guide_damping
-        return np.where(allowed, [angular, linear], twist @ axes) @ axes.T
+        guided: Array = np.where(allowed, [angular, linear], twist @ axes) @ axes.T
+        return guided

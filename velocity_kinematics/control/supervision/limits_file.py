@@ -50,7 +50,7 @@ class LimitsFile:
         given = np.asarray(settings.max_acceleration)
         if given.shape not in ((), self.acceleration.shape):
             return settings  # The servo has the words for this mistake.
-        return replace(settings, max_acceleration=np.minimum(given, self.acceleration))
+        return replace(settings, max_acceleration=np.minimum(given, self.acceleration).tolist())
 
 
 def read_limits_file(path: Path, chain: Chain) -> LimitsFile:
