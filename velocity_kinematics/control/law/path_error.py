@@ -46,10 +46,11 @@ class PathError:
 
     def expect(self, start: Posture, twist: Array, turning: bool, dt: float) -> None:
         """Note that the next step is meant to follow `twist`, which may be `turning` with the tool."""
-        a, b, c, x, y, z = meant = [value * dt for value in twist.tolist()]
+        a, b, c, x, y, z = twist.tolist()
+        a, b, c, x, y, z = a * dt, b * dt, c * dt, x * dt, y * dt, z * dt
         if turning:  # The chord of a helix.
-            meant[3:] = x + 0.5 * (b * z - c * y), y + 0.5 * (c * x - a * z), z + 0.5 * (a * y - b * x)
-        self._last = start, meant
+            x, y, z = x + 0.5 * (b * z - c * y), y + 0.5 * (c * x - a * z), z + 0.5 * (a * y - b * x)
+        self._last = start, [a, b, c, x, y, z]
 
     def observe(self, posture: Posture, rows: Array) -> None:
         """Compare the step that has been taken with the one that was expected."""

@@ -149,7 +149,7 @@ class Planner:
 
     def _is_gentle(self, speed: float, at: Situation) -> bool:
         """Whether the motion is so slow, and so far from everything, that the path's bend cannot matter."""
-        squared, sigma = speed * speed, min(at.inverse.sigma, default=0.0)
+        squared, sigma = speed * speed, at.inverse.sigma[-1] if at.inverse.sigma else 0.0
         stopping = squared / self._least_acceleration + speed * at.dt
         return (
             sigma > NEAR

@@ -1,6 +1,8 @@
 """What a redundant arm does with the freedom that the task leaves: the z of q̇ = J⁺ξ + (I − J⁺J) z."""
 
 import math
+from itertools import compress
+from operator import lt
 
 import numpy as np
 
@@ -69,11 +71,11 @@ class SelfMotion:
             return share * excess / (hold + _LEAST_HOLD**2) if excess > 0.0 else 0.0
 
         z, pushed = np.zeros(count), False
-        for index, (gap, zone) in enumerate(zip(gaps, self._zones, strict=True)):
-            if gap < zone:
-                sign, joint = (1.0, index) if index < count else (-1.0, index - count)
-                hold = 1.0 - math.hypot(*inverse.right[joint].tolist()) ** 2
-                z[joint], pushed = -sign * push(1.0 - gap / zone, sign * values[joint], hold), True
+        for index in compress(range(2 * count), map(lt, gaps, self._zones)):
+            sign, joint = (1.0, index) if index < count else (-1.0, index - count)
+            depth = 1.0 - gaps[index] / self._zones[index]
+            hold = 1.0 - math.hypot(*inverse.right[joint].tolist()) ** 2
+            z[joint], pushed = -sign * push(depth, sign * values[joint], hold), True
         for wall in clearances:
             if (depth := 1.0 - wall.gap / (_WALL_ZONE * self._size)) > 0.0:
                 inward = wall.row / inverse.task.length
@@ -105,6 +107,8 @@ class SelfMotion:
 def _room_for(motion: Array, rate: float, gaps: list[float], clearances: list[Clearance]) -> float:
     """The share of `motion` that closes on no limit faster than `rate` times the gap."""
     values, share = motion.tolist(), 1.0
+    if not clearances and math.hypot(*values) <= rate * (min(gaps) - _KEPT_CLEAR):
+        return share  # No joint is faster than the whole motion.
     pairs = [
         (v, up) if v > 0.0 else (-v, down)
         for v, up, down in zip(values, gaps, gaps[len(values) :], strict=False)

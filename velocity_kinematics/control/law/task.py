@@ -72,9 +72,8 @@ class Inverse:
         self.right: Array = right
         """V: the joint motions that serve them, as columns."""
         self.sigma: list[float] = sigma.tolist()
-        self.gains: Array = np.reciprocal(
-            sigma if min(self.sigma, default=1.0) > LOST else np.maximum(sigma, LOST)
-        )
+        lost = self.sigma and self.sigma[-1] <= LOST
+        self.gains: Array = np.reciprocal(np.maximum(sigma, LOST) if lost else sigma)
         self._band = _DEAD_BAND * max(1.0 - path_error / _DEAD_BAND_ERROR, 1e-3)
 
     def gains_for(self, wanted: Array, need: Array) -> Array:
