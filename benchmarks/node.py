@@ -153,18 +153,24 @@ def at_the_default_rate(trials):
     ]
 
 
+def stolen_seconds():
+    """The CPU time that a virtual machine's host has given to others, which no program here can make up."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
 def at_the_fast_rate(seconds):
     with running(FAST_RATE) as client, client.circling():
         client.spin_for(2.0)  # Until the history of postures and every cache is full.
-        first = client.megabytes()
+        first, stolen = client.megabytes(), stolen_seconds()
         rates, cpu = np.transpose(
             [client.measure(1.0) for _ in track(range(seconds), "rate", transient=True)]
         )
-        last = client.megabytes()
+        last, stolen = client.megabytes(), stolen_seconds() - stolen
     return [
         (f"commands a second, over {seconds} s", f"{rates.mean():.0f}", f"≥ {LEAST_COMMANDS}"),
         ("the same, in the worst second", f"{rates.min():.0f}", ""),
         ("stalls", str(client.stalls), ""),
+        ("CPU time taken away by the host", f"{stolen:.1f} s", ""),
         ("CPU of one core, moving", f"{cpu.mean():.0%}", ""),
         ("memory at the start and at the end", f"{first:.1f} and {last:.1f} MB", "flat"),
     ]
