@@ -88,7 +88,9 @@ def make_venv(folder, environment):
 
 
 def test_colcon_builds_and_tests_a_clone_in_another_workspace(graph, tmp_path):
-    graph.environment = environment = without_our_build(graph.environment)
+    # colcon's setup scripts do not quote the path of their Python, and that of ours may hold a space.
+    python = {"COLCON_PYTHON_EXECUTABLE": sys._base_executable}
+    graph.environment = environment = without_our_build(graph.environment) | python
     clone(tmp_path / "src" / "velocity_kinematics")
     check("colcon", "build", cwd=tmp_path, env=environment)
     some_tests = environment | {"PYTEST_ADDOPTS": "-k 'test_layout or test_jacobian_node'"}
