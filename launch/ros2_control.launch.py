@@ -40,6 +40,7 @@ def with_mock_hardware(arm):
 
 
 def actions(arm):
+    arm.require("controller_manager", "ros2_control_node")
     shared = {"package": "controller_manager", "namespace": arm["namespace"], "output": "screen"}
     manager = Node(
         executable="ros2_control_node",

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from ament_index_python import get_package_share_path
+from ament_index_python import PackageNotFoundError, get_package_share_path
 from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
+from launch.substitutions.substitution_failure import SubstitutionFailure
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+from launch_ros.substitutions import ExecutableInPackage
 
 from velocity_kinematics.bundled import locate_urdf
 from velocity_kinematics.errors import InputError
@@ -60,6 +62,7 @@ class ArmLaunch:
     """The values of the launch arguments, as `arm["tip_link"]`, and the actions that follow from them."""
 
     def __init__(self, context: LaunchContext) -> None:
+        self._context = context
         self._arguments: dict[str, str] = dict(context.launch_configurations)
         self._namespace = "/".join(
             part.strip("/") for part in (self._arguments.get("ros_namespace", ""), self["namespace"]) if part
@@ -73,6 +76,13 @@ class ArmLaunch:
     def flag(self, name: str) -> bool:
         return self[name].lower() == "true"
 
+    def require(self, package: str, executable: str) -> None:
+        """Refuse a missing program now. launch finds out while others start, and leaves those running."""
+        try:
+            ExecutableInPackage(executable, package).perform(self._context)
+        except (PackageNotFoundError, SubstitutionFailure):
+            raise InputError(f"{executable}, of the ROS package {package}, is not installed") from None
+
     def node(self, executable: str, **parameters: Any) -> Node:
         """One of our nodes. These `parameters` win over the file's. If it ends, so does the launch."""
         given = {name: self[name] for name in ARM_ARGUMENTS if self[name]} | parameters
@@ -80,6 +90,7 @@ class ArmLaunch:
 
     def other_node(self, package: str, executable: str, parameters: dict[str, Any], **options: Any) -> Node:
         """Any package's node, with our namespace, clock and parameter file. `options` go to `Node`."""
+        self.require(package, executable)
         # Text is marked as such, or launch would read it as YAML.
         values = {
             name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
@@ -108,10 +119,14 @@ class ArmLaunch:
         parameters = {"robot_description": description or robot_description(self.urdf)}
         return self.other_node("robot_state_publisher", "robot_state_publisher", parameters)
 
-    def rviz(self) -> list[Node]:
-        """RViz, if `launch_rviz` asks for it."""
+    def rviz(self) -> list[Action]:
+        """RViz, if `launch_rviz` asks for it. A robot's own computer often has none, and runs without."""
         if not self.flag("launch_rviz"):
             return []
+        try:
+            self.require("rviz2", "rviz2")
+        except InputError as error:
+            return [LogInfo(msg=f"going on without RViz: {error}")]
         base = self.chain.base if self._arm("urdf_file") else self._arm("base_link") or "base_link"
         frame = self._arm("frame_prefix") + base
         return [
