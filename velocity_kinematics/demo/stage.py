@@ -26,7 +26,7 @@ from velocity_kinematics.kinematics.chain import Chain
 from velocity_kinematics.kinematics.scaling import structural_rank
 from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.ros.arm_node import JOINT_STATE_QOS
-from velocity_kinematics.ros.conversions import seconds_from_msg, twist_to_msg, vector_from_msg
+from velocity_kinematics.ros.conversions import NANOSECONDS, seconds_from_msg, twist_to_msg, vector_from_msg
 from velocity_kinematics.ros.markers import shapes_from_markers
 from velocity_kinematics.srv import GetJacobians
 
@@ -139,7 +139,7 @@ class Stage:
 
     def wait_until_at_rest(self) -> None:
         self.wait_for(lambda: self.status.message and self.status.code == ServoStatus.IDLE, "the arm to rest")
-        settled = self.node.get_clock().now().nanoseconds / 1e9 + SETTLING
+        settled = self.node.get_clock().now().nanoseconds / NANOSECONDS + SETTLING
         self.wait_for(lambda: self.stamps[-1] >= settled, "joint states")
 
     def play(self, act: str, seconds: float, tick: Callable[[], object]) -> Array:
