@@ -1,0 +1,83 @@
+"""What a release offered is still there, and its documented examples still run.
+
+Each folder beside this file is one release. Its files never change.
+"""
+
+import json
+import re
+import shlex
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+import surface
+
+from velocity_kinematics.cli.main import main
+
+RELEASES = sorted(folder for folder in Path(__file__).parent.glob("[0-9]*"))
+pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+
+
+def released(release, name):
+    return json.loads((release / f"{name}.json").read_bytes())
+
+
+def lost(then, now):
+    """The entries that are gone or have changed. An argument that was required may gain a default."""
+    return {
+        name: (value, now.get(name))
+        for name, value in then.items()
+        if name not in now or value not in (now[name], "required")
+    }
+
+
+@pytest.mark.parametrize("read", [surface.python, surface.interfaces, surface.command_line])
+def test_no_name_argument_default_field_or_flag_is_lost(release, read):
+    assert lost(released(release, read.__name__), read()) == {}
+
+
+def test_a_released_call_needs_no_new_argument(release):
+    then = released(release, "python")
+    new = {name for name, value in surface.python().items() if value == "required"}
+    new -= {name for name, value in then.items() if value == "required"}
+    assert [name for name in new if re.sub(r"\(.*", "", name) in then] == []
+
+
+@pytest.mark.parametrize("read", [surface.demo, surface.launch_arguments])
+def test_no_launch_argument_or_flag_of_the_demo_is_lost(release, read):
+    pytest.importorskip("rclpy", reason="needs ROS 2")
+    assert lost(released(release, read.__name__), read()) == {}
+
+
+def test_no_parameter_topic_or_service_is_lost(release, graph):
+    assert lost(released(release, "nodes"), surface.nodes(graph)) == {}
+    endpoints = released(release, "endpoints").items()
+    then = {name: kind for name, kind in endpoints if find_spec(kind.partition("/")[0])}
+    try:
+        graph.wait_for(lambda: not lost(then, surface.endpoints(graph)), timeout=20.0)
+    finally:
+        assert lost(then, surface.endpoints(graph)) == {}
+
+
+def test_the_documented_python_examples_run(release, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pages = released(release, "examples")["python"]
+    assert pages
+    for page, lines in pages.items():
+        exec(compile("\n".join(lines), page, "exec"), {})
+
+
+def test_the_documented_commands_run(release, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    commands = released(release, "examples")["commands"]
+    assert {command: main(shlex.split(command)) for command in commands} == dict.fromkeys(commands, 0)
+
+
+def test_the_documented_node_draws_its_circle(release, graph):
+    for node in ("sim_arm", "servo_node"):
+        graph.start(node, urdf_file="arm6r")
+    circle = graph.run([sys.executable, "-c", "\n".join(released(release, "examples")["node"])])
+    graph.wait_for(lambda: not circle.running, "the end of the circle")
+    assert "following the command" in circle.output
+    assert "Traceback" not in circle.output
