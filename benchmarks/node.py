@@ -21,11 +21,12 @@ from rich.table import Table
 from trajectory_msgs.msg import JointTrajectory
 
 from velocity_kinematics import Status
-from velocity_kinematics.control.supervision.settings import SupervisorSettings
+from velocity_kinematics.bundled import PACKAGE
+from velocity_kinematics.demo.isolation import PrivateDomain
+from velocity_kinematics.demo.processes import Process, end_all, node_command
 from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.ros.controllers import CONTROLLER_TOPICS
-from velocity_kinematics.ros.isolation import PrivateDomain
-from velocity_kinematics.ros.processes import PACKAGE, Process, end_all, node_command
+from velocity_kinematics.supervision.settings import SupervisorSettings
 
 FAST_RATE, LEAST_COMMANDS = 1000, 950  # Hz: the servo's and the arm's rate, and the target for it.
 DEFAULT_RATE, MOST_PERIODS = SupervisorSettings().rate, 2  # The target for the median latency.

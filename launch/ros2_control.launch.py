@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from launch.actions import DeclareLaunchArgument, Shutdown
 from launch_ros.actions import Node
 
-from velocity_kinematics.kinematics.good_posture import good_posture
+from velocity_kinematics.analysis.good_posture import good_posture
 from velocity_kinematics.ros.launching import config_file, describe_launch
 from velocity_kinematics.ros.viewer import robot_description
 

@@ -15,10 +15,11 @@ from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory
 
 from velocity_kinematics import Status
+from velocity_kinematics.bundled import PACKAGE
+from velocity_kinematics.demo.processes import node_command
 from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.ros.controllers import CONTROLLER_TOPICS
 from velocity_kinematics.ros.conversions import seconds_from_msg, wrench_to_msg
-from velocity_kinematics.ros.processes import PACKAGE, node_command
 
 ROOT = Path(__file__).resolve().parents[1]
 TICK = 4_000_000  # ns: the period of both nodes.

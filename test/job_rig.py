@@ -8,10 +8,10 @@ from arm_zoo import load
 from servo_rig import REAL_ARM, Rig
 
 from velocity_kinematics import JobSettings, good_posture
-from velocity_kinematics.control.declare import declarations
-from velocity_kinematics.control.jobs.job_set import JobSet
-from velocity_kinematics.control.sim.sensor import SimSensor, SimSensorSettings
+from velocity_kinematics.declare import declarations
 from velocity_kinematics.demo.figures import aim_error, press_figures
+from velocity_kinematics.jobs.job_set import JobSet
+from velocity_kinematics.sim.sensor import SimSensor, SimSensorSettings
 
 CAMERA = "camera_optical_frame"
 TILTED = (0.0, -np.sin(np.radians(2.0)), np.cos(np.radians(2.0)))  # Uphill is +y.

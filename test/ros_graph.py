@@ -8,8 +8,9 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
-from velocity_kinematics.ros.isolation import PrivateDomain
-from velocity_kinematics.ros.processes import PACKAGE, Process, end_all, node_command
+from velocity_kinematics.bundled import PACKAGE
+from velocity_kinematics.demo.isolation import PrivateDomain
+from velocity_kinematics.demo.processes import Process, end_all, node_command
 
 DEADLINE = 60.0  # s: only a failing test waits this long, so it is generous enough for a loaded machine.
 POLL = 0.01  # s between looks at a condition while no message arrives.

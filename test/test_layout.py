@@ -13,15 +13,20 @@ ROOT = Path(__file__).resolve().parent.parent
 SOURCE = ROOT / "velocity_kinematics"
 MANIFEST = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter() if "depend" in entry.tag}
 
-# Each layer, and the others that it may import.
-LAYERS = {
-    "kinematics": set(),
-    "control": {"kinematics"},
-    "display": {"kinematics"},
-    "cli": {"kinematics", "control", "display"},
-    "ros": {"kinematics", "control", "display"},
-    "demo": {"kinematics", "control", "display", "cli", "ros"},
-}
+# A folder may import only those before it.
+LAYERS = [
+    "model",
+    "analysis",
+    "collision",
+    "servo",
+    "jobs",
+    "supervision",
+    "sim",
+    "display",
+    "cli",
+    "ros",
+    "demo",
+]
 ROS_PACKAGE = re.compile(r"rclpy|rcl_interfaces|builtin_interfaces|tf2_ros|launch.*|ament_.*|.*_(msgs|srvs)")
 OPTIONAL = ("tf2_ros", "control_msgs", "velocity_kinematics.msg", "velocity_kinematics.srv")
 
@@ -43,19 +48,19 @@ def test_every_subpackage_is_a_layer():
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_one_way(layer):
-    banned = tuple(f"velocity_kinematics.{other}" for other in LAYERS.keys() - LAYERS[layer] - {layer})
+    banned = tuple(f"velocity_kinematics.{other}" for other in LAYERS[LAYERS.index(layer) + 1 :])
     assert [found for found in imports_of(SOURCE / layer) if found[1].startswith(banned)] == []
 
 
-@pytest.mark.parametrize("layer", ["kinematics", "control", "display", "cli"])
+@pytest.mark.parametrize("layer", LAYERS[:-2])
 def test_the_library_and_the_command_line_need_no_ros(layer):
     assert [
         found for found in imports_of(SOURCE / layer) if ROS_PACKAGE.fullmatch(found[1].split(".")[0])
     ] == []
 
 
-@pytest.mark.parametrize("layer", ["kinematics", "control"])
-def test_what_decides_has_no_clock(layer):
+@pytest.mark.parametrize("layer", LAYERS[:-2])
+def test_only_the_nodes_and_the_demo_read_a_clock(layer):
     assert [
         found for found in imports_of(SOURCE / layer) if found[1].split(".")[0] in ("time", "datetime")
     ] == []

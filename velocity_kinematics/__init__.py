@@ -2,27 +2,28 @@
 
 from pkgutil import extend_path
 
+from velocity_kinematics.analysis.analysis import Analysis, analyze
+from velocity_kinematics.analysis.crossing import Crossing, find_singularity
+from velocity_kinematics.analysis.good_posture import good_posture
+from velocity_kinematics.analysis.statics import joint_torques, velocity_shares, wrench_from_torques
 from velocity_kinematics.bundled import bundled_urdf
-from velocity_kinematics.control.commands import JogCommand, PoseCommand, TwistCommand
-from velocity_kinematics.control.jobs.job_servo import JobServo
-from velocity_kinematics.control.jobs.settings import JobSettings
-from velocity_kinematics.control.rollout import Rollout, simulate
-from velocity_kinematics.control.servo import Servo
-from velocity_kinematics.control.settings import ServoSettings
-from velocity_kinematics.control.status import ServoStep, Status
-from velocity_kinematics.control.textbook import textbook_rates
-from velocity_kinematics.control.workcell import Box, Plane, Sphere, Workcell
+from velocity_kinematics.collision.shapes import Box, Plane
+from velocity_kinematics.collision.workcell import Sphere, Workcell
 from velocity_kinematics.display.drawing import draw_arm
 from velocity_kinematics.errors import GimbalLockError, InputError, UrdfError, VelocityKinematicsError
-from velocity_kinematics.kinematics.analysis import Analysis, analyze
-from velocity_kinematics.kinematics.chain import Chain
-from velocity_kinematics.kinematics.crossing import Crossing, find_singularity
-from velocity_kinematics.kinematics.euler import euler_rate_matrix
-from velocity_kinematics.kinematics.good_posture import good_posture
-from velocity_kinematics.kinematics.limits import JointLimits
-from velocity_kinematics.kinematics.screws import Screw, transform_twist, transform_wrench, velocity_at
-from velocity_kinematics.kinematics.se3 import adjoint, exp_twist, log_pose
-from velocity_kinematics.kinematics.statics import joint_torques, velocity_shares, wrench_from_torques
+from velocity_kinematics.jobs.settings import JobSettings
+from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.euler import euler_rate_matrix
+from velocity_kinematics.model.limits import JointLimits
+from velocity_kinematics.model.screws import Screw, transform_twist, transform_wrench, velocity_at
+from velocity_kinematics.model.se3 import adjoint, exp_twist, log_pose
+from velocity_kinematics.servo.commands import JogCommand, PoseCommand, TwistCommand
+from velocity_kinematics.servo.servo import Servo
+from velocity_kinematics.servo.settings import ServoSettings
+from velocity_kinematics.servo.status import ServoStep, Status
+from velocity_kinematics.servo.textbook import textbook_rates
+from velocity_kinematics.sim.rollout import Rollout, simulate
+from velocity_kinematics.supervision.job_servo import JobServo
 
 # The generated msg and srv packages exist only in a colcon install, which a checkout on sys.path would hide.
 __path__ = extend_path(__path__, __name__)

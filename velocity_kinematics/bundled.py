@@ -4,6 +4,7 @@ from pathlib import Path
 
 from velocity_kinematics.errors import InputError
 
+PACKAGE = "velocity_kinematics"
 BUNDLED_ARMS = ("arm6r", "arm7r")
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from velocity_kinematics import Analysis
+from velocity_kinematics.analysis.monitor import MonitorSettings
 from velocity_kinematics.cli.main import main
-from velocity_kinematics.control.declare import declarations
-from velocity_kinematics.control.monitor import MonitorSettings
+from velocity_kinematics.declare import declarations
 from velocity_kinematics.display.scene import NAMESPACES
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"

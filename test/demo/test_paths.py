@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from velocity_kinematics.demo.paths import path_error
-from velocity_kinematics.kinematics.se3 import make_pose
+from velocity_kinematics.model.se3 import make_pose
 
 START = make_pose(Rotation.from_rotvec([0.3, -1.0, 0.5]).as_matrix(), [0.4, 0.1, 0.2])
 TWIST = np.array([0.0, 0.0, 0.5, 0.05, 0.0, 0.01])  # A helix of radius 0.1 about an axis through (0, 0.1, 0).

@@ -23,7 +23,7 @@ from tf2_ros import TransformBroadcaster
 
 from velocity_kinematics import Status
 from velocity_kinematics.demo.figures import aim_error
-from velocity_kinematics.kinematics.links import Links
+from velocity_kinematics.model.links import Links
 from velocity_kinematics.ros.conversions import twist_from_msg, vector_to_msg, wrench_from_msg
 
 LEFT_SHOULDER, RIGHT_SHOULDER = 9, 10

@@ -19,7 +19,7 @@ from std_srvs.srv import SetBool, Trigger
 
 from velocity_kinematics import Status
 from velocity_kinematics.demo.figures import aim_error, press_figures
-from velocity_kinematics.kinematics.links import Links
+from velocity_kinematics.model.links import Links
 from velocity_kinematics.ros.conversions import point_to_msg, seconds_from_msg, twist_to_msg, wrench_from_msg
 
 GAP = 5e-4  # m

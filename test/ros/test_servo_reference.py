@@ -10,8 +10,8 @@ from rcl_interfaces.srv import ListParameters
 from reference_tables import PAGE, updated
 
 from velocity_kinematics import Status
-from velocity_kinematics.control.declare import declarations
-from velocity_kinematics.control.jobs.settings import JobSettings
+from velocity_kinematics.declare import declarations
+from velocity_kinematics.jobs.settings import JobSettings
 from velocity_kinematics.msg import ServoStatus
 
 # What rclpy and tf2_ros give every node.

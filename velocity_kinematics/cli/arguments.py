@@ -9,13 +9,13 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from velocity_kinematics.analysis.analysis import LARGEST, REFERENCE_POINTS, Analysis, analyze, named_point
+from velocity_kinematics.analysis.good_posture import good_posture
 from velocity_kinematics.bundled import BUNDLED_ARMS
 from velocity_kinematics.cli.output import progress
 from velocity_kinematics.errors import InputError, listing
-from velocity_kinematics.kinematics.analysis import LARGEST, REFERENCE_POINTS, Analysis, analyze, named_point
-from velocity_kinematics.kinematics.arrays import Array
-from velocity_kinematics.kinematics.chain import Chain
-from velocity_kinematics.kinematics.good_posture import good_posture
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
 
 PLOT_FORMATS = (".png", ".svg", ".pdf")
 

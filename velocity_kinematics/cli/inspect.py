@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from rich.table import Table
 
+from velocity_kinematics.analysis.analysis import Analysis
+from velocity_kinematics.analysis.directions import vector_text
+from velocity_kinematics.analysis.scaling import structural_rank
 from velocity_kinematics.cli.arguments import add_analysis_arguments, analysis_at, posture_of
 from velocity_kinematics.cli.output import Result, limit_notes, numbers, short, table
 from velocity_kinematics.display.drawing import draw_arm
 from velocity_kinematics.display.shapes import joint_colour
 from velocity_kinematics.errors import GimbalLockError
-from velocity_kinematics.kinematics.analysis import Analysis
-from velocity_kinematics.kinematics.arrays import Array
-from velocity_kinematics.kinematics.chain import Chain
-from velocity_kinematics.kinematics.directions import vector_text
-from velocity_kinematics.kinematics.scaling import structural_rank
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,7 +10,7 @@ from velocity_kinematics.cli import inspect, simulate, sweep
 from velocity_kinematics.cli.arguments import Parser, add_arm_arguments, protect_negative_numbers
 from velocity_kinematics.cli.output import print_json, print_text, save_plot
 from velocity_kinematics.errors import VelocityKinematicsError
-from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.model.chain import Chain
 
 PROGRAM = "velocity-kinematics"
 # Exit statuses. The last two are the shell's for SIGINT and SIGPIPE.

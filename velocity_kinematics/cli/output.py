@@ -20,8 +20,8 @@ from rich.text import Text
 
 from velocity_kinematics.display.shapes import joint_colour
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.kinematics.arrays import Array
-from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

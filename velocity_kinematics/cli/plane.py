@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from rich.table import Table
 
+from velocity_kinematics.analysis.directions import vector_text
+from velocity_kinematics.analysis.scaling import NEAR_SINGULAR
+from velocity_kinematics.analysis.workspace import holds_orientation, postures_on_grid
 from velocity_kinematics.cli.arguments import analysis_at, number, posture_of
 from velocity_kinematics.cli.output import Result, numbers, progress, short, table
-from velocity_kinematics.kinematics.arrays import Array
-from velocity_kinematics.kinematics.chain import Chain
-from velocity_kinematics.kinematics.directions import vector_text
-from velocity_kinematics.kinematics.scaling import NEAR_SINGULAR
-from velocity_kinematics.kinematics.workspace import holds_orientation, postures_on_grid
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

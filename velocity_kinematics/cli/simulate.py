@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from rich.table import Table
 
+from velocity_kinematics.analysis.directions import vector_text
 from velocity_kinematics.cli.arguments import Numbers, number, posture_of
 from velocity_kinematics.cli.output import Result, limit_notes, numbers, progress, table
-from velocity_kinematics.control.commands import TwistCommand
-from velocity_kinematics.control.rollout import FASTEST, Rollout, simulate, step_count
-from velocity_kinematics.control.settings import LAWS, ServoSettings
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.kinematics.chain import Chain
-from velocity_kinematics.kinematics.directions import vector_text
+from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.servo.commands import TwistCommand
+from velocity_kinematics.servo.settings import LAWS, ServoSettings
+from velocity_kinematics.sim.rollout import FASTEST, Rollout, simulate, step_count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

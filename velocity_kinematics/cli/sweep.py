@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from rich.table import Table
 
+from velocity_kinematics.analysis.analysis import Analysis
+from velocity_kinematics.analysis.crossing import find_singularity
+from velocity_kinematics.analysis.families import FAMILIES
 from velocity_kinematics.cli import plane
 from velocity_kinematics.cli.arguments import Numbers, add_analysis_arguments, analysis_at, posture_of
 from velocity_kinematics.cli.output import Result, limit_notes, numbers, progress, short, table
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.kinematics.analysis import Analysis
-from velocity_kinematics.kinematics.arrays import Array
-from velocity_kinematics.kinematics.chain import Chain
-from velocity_kinematics.kinematics.crossing import find_singularity
-from velocity_kinematics.kinematics.families import FAMILIES
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

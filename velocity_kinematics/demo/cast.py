@@ -10,11 +10,12 @@ from typing import Any
 
 from ament_index_python import get_packages_with_prefixes
 
+from velocity_kinematics.bundled import PACKAGE
 from velocity_kinematics.demo import STOP_SIGNALS
+from velocity_kinematics.demo.isolation import PrivateDomain
+from velocity_kinematics.demo.processes import Process, end_all, node_command
 from velocity_kinematics.errors import VelocityKinematicsError
-from velocity_kinematics.kinematics.chain import Chain
-from velocity_kinematics.ros.isolation import PrivateDomain
-from velocity_kinematics.ros.processes import PACKAGE, Process, end_all, node_command
+from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.viewer import robot_description, rviz_arguments
 
 NODES = ("sim_arm", "servo_node", "jacobian_node", "singularity_monitor")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from velocity_kinematics.kinematics.arrays import Array
+from velocity_kinematics.model.arrays import Array
 
 SETTLED = 0.25  # N from the setpoint
 _RISEN = 0.8  # Share of the setpoint after which a fall of the force is a bounce.

@@ -10,9 +10,9 @@ from velocity_kinematics.demo.cast import LAGGING_ARM, PATIENT_SERVO, NodeParame
 from velocity_kinematics.demo.figures import aim_error
 from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
 from velocity_kinematics.display.shapes import GREY, VERMILION, Shape
-from velocity_kinematics.kinematics.arrays import Array
-from velocity_kinematics.kinematics.chain import Chain
-from velocity_kinematics.kinematics.links import Links
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.links import Links
 from velocity_kinematics.ros.conversions import point_to_msg
 
 CAMERA = "camera_optical_frame"  # The bundled arms have one. On another, the tip's z axis looks.

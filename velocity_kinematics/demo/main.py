@@ -13,7 +13,7 @@ from velocity_kinematics.demo.cast import Cast
 from velocity_kinematics.demo.picture import save_picture
 from velocity_kinematics.demo.stage import Demo, Stage
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
-from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.model.chain import Chain
 
 DEMOS: dict[str, Demo] = {
     "tour": tour.DEMO,

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from velocity_kinematics.kinematics.arrays import Array
-from velocity_kinematics.kinematics.se3 import exp_twist, inverse_pose
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.se3 import exp_twist, inverse_pose
 
 SAMPLES = 500  # Of the ideal path. Between them it is taken as straight: under 1 µm off on the tour's helix.
 

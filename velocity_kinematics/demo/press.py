@@ -3,13 +3,13 @@
 import numpy as np
 from geometry_msgs.msg import WrenchStamped
 
-from velocity_kinematics.control.workcell import Plane
+from velocity_kinematics.collision.shapes import Plane
 from velocity_kinematics.demo.cast import LAGGING_ARM, PATIENT_SERVO, NodeParameters
 from velocity_kinematics.demo.figures import SETTLED, press_figures
 from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
 from velocity_kinematics.display.shapes import GREY, Shape
-from velocity_kinematics.kinematics.arrays import Array
-from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.conversions import wrench_to_msg
 
 FORCE, STIFFNESS = 5.0, 10e3  # N, N/m

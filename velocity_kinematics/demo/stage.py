@@ -17,18 +17,18 @@ from rich.text import Text
 from sensor_msgs.msg import JointState
 from visualization_msgs.msg import MarkerArray
 
-from velocity_kinematics.control.supervision.joint_states import JointStates
+from velocity_kinematics.analysis.scaling import structural_rank
 from velocity_kinematics.demo.cast import Cast, NodeParameters
 from velocity_kinematics.display.shapes import Shape
 from velocity_kinematics.errors import VelocityKinematicsError
-from velocity_kinematics.kinematics.arrays import Array
-from velocity_kinematics.kinematics.chain import Chain
-from velocity_kinematics.kinematics.scaling import structural_rank
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.ros.arm_node import JOINT_STATE_QOS
 from velocity_kinematics.ros.conversions import NANOSECONDS, seconds_from_msg, twist_to_msg, vector_from_msg
 from velocity_kinematics.ros.markers import shapes_from_markers
 from velocity_kinematics.srv import GetJacobians
+from velocity_kinematics.supervision.joint_states import JointStates
 
 COMMAND_PERIOD = 0.02  # s: a fifth of the servo's command timeout.
 READING_PERIOD = 0.1  # s between updates of the live line.

@@ -5,8 +5,8 @@ import numpy as np
 from velocity_kinematics.demo.cast import NodeParameters
 from velocity_kinematics.demo.paths import path_error
 from velocity_kinematics.demo.stage import Demo, Results, Stage
-from velocity_kinematics.kinematics.arrays import Array
-from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
 
 # Speeds in arm sizes per second, and times in s.
 LINE_SPEED, LINE_TIME = 0.08, 3.5

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from velocity_kinematics.analysis.analysis import Analysis, analyze
 from velocity_kinematics.display.scene import NAMESPACES, Scene, Style
 from velocity_kinematics.display.shapes import Shape
 from velocity_kinematics.errors import InputError, listing, suggestion
-from velocity_kinematics.kinematics.analysis import Analysis, analyze
-from velocity_kinematics.kinematics.arrays import Array, as_array
-from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.model.arrays import Array, as_array
+from velocity_kinematics.model.chain import Chain
 
 if TYPE_CHECKING:
     from mpl_toolkits.mplot3d import Axes3D

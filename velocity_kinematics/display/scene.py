@@ -5,6 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from velocity_kinematics.analysis.analysis import Analysis
+from velocity_kinematics.analysis.lines import Lines
+from velocity_kinematics.analysis.scaling import AT_SINGULAR, NEAR_SINGULAR, default_length
+from velocity_kinematics.analysis.statics import velocity_shares
 from velocity_kinematics.display.shapes import (
     GREY,
     VERMILION,
@@ -15,13 +19,9 @@ from velocity_kinematics.display.shapes import (
     nearness_colour,
 )
 from velocity_kinematics.errors import InputError, listing, suggestion
-from velocity_kinematics.kinematics.analysis import Analysis
-from velocity_kinematics.kinematics.arrays import Array
-from velocity_kinematics.kinematics.chain import Chain
-from velocity_kinematics.kinematics.lines import Lines
-from velocity_kinematics.kinematics.scaling import AT_SINGULAR, NEAR_SINGULAR, default_length
-from velocity_kinematics.kinematics.screws import Screw
-from velocity_kinematics.kinematics.statics import velocity_shares
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.screws import Screw
 
 NAMESPACES = (
     "arm",

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from velocity_kinematics.kinematics.arrays import Array
+from velocity_kinematics.model.arrays import Array
 
 Colour = tuple[float, float, float]
 ShapeKind = Literal["line", "arrow", "ellipsoid", "text"]

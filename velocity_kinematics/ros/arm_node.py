@@ -11,13 +11,13 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from velocity_kinematics.bundled import locate_urdf
-from velocity_kinematics.control.supervision.joint_states import JointStates
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
-from velocity_kinematics.kinematics.arrays import Array
-from velocity_kinematics.kinematics.chain import Chain
-from velocity_kinematics.kinematics.se3 import make_pose
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.ros.conversions import NANOSECONDS
 from velocity_kinematics.ros.parameters import Parameter, Parameters
+from velocity_kinematics.supervision.joint_states import JointStates
 
 REMINDER_PERIOD = 3.0  # s between reports of what a node waits for; discovery usually takes less.
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

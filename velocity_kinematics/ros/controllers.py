@@ -9,11 +9,11 @@ from rclpy.publisher import Publisher
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from velocity_kinematics.control.supervision.outputs import JointCommand, joint_order
-from velocity_kinematics.control.supervision.settings import SupervisorSettings
-from velocity_kinematics.control.supervision.trajectory import Waypoint
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.ros.conversions import NANOSECONDS, floats_to_msg, seconds_from_msg
+from velocity_kinematics.servo.tail import Waypoint
+from velocity_kinematics.supervision.outputs import JointCommand, joint_order
+from velocity_kinematics.supervision.settings import SupervisorSettings
 
 CONTROLLER_TOPICS = {
     "trajectory": "joint_trajectory_controller/joint_trajectory",

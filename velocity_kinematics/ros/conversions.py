@@ -14,8 +14,8 @@ from scipy.spatial.transform import Rotation
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.kinematics.arrays import Array
-from velocity_kinematics.kinematics.se3 import make_pose
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.se3 import make_pose
 
 NANOSECONDS = 1_000_000_000  # In a second.
 LEAST_QUATERNION_NORM = 1e-6  # Below this a quaternion was left unset, and its direction means nothing.

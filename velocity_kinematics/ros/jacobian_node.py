@@ -6,17 +6,17 @@ from builtin_interfaces.msg import Time
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, Header
 
-from velocity_kinematics.control.monitor import MonitorSettings
-from velocity_kinematics.control.supervision.joint_states import JointStates
+from velocity_kinematics.analysis.analysis import SCALE_RANGE, Analysis, analyze, named_point
+from velocity_kinematics.analysis.monitor import MonitorSettings
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.kinematics.analysis import SCALE_RANGE, Analysis, analyze, named_point
-from velocity_kinematics.kinematics.arrays import Array
-from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
 from velocity_kinematics.ros.conversions import floats_to_msg, matrix_to_msg, point_to_msg, pose_to_msg
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.parameters import Parameters, settings_parameters
 from velocity_kinematics.ros.spin import run_node
+from velocity_kinematics.supervision.joint_states import JointStates
 
 DEPTH = 10  # Messages kept for a slow subscriber: rclpy's customary queue.
 JACOBIAN_LABELS = ("wx_wy_wz_vx_vy_vz", "joint")

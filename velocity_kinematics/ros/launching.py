@@ -15,10 +15,9 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import ExecutableInPackage
 
-from velocity_kinematics.bundled import locate_urdf
+from velocity_kinematics.bundled import PACKAGE, locate_urdf
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.kinematics.chain import Chain
-from velocity_kinematics.ros.processes import PACKAGE
+from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.viewer import robot_description, rviz_arguments
 
 # Name, default and description. A launch file may give other defaults.

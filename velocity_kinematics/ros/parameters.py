@@ -10,7 +10,7 @@ from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescri
 from rclpy.exceptions import InvalidParameterValueException
 from rclpy.node import Node
 
-from velocity_kinematics.control.declare import Declaration, Kind, Settings, declarations
+from velocity_kinematics.declare import Declaration, Kind, Settings, declarations
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 
 _SCALAR_KINDS: dict[type, Kind] = {bool: "flag", int: "integer", float: "number", str: "name"}

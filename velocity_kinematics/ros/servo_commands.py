@@ -7,15 +7,15 @@ from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_srvs.srv import SetBool
 
-from velocity_kinematics.control.status import Status
-from velocity_kinematics.control.supervision.dead_band import without_dead_band
-from velocity_kinematics.control.supervision.orders import JogOrder, Order, PoseOrder, TwistOrder
-from velocity_kinematics.control.supervision.reports import Report
-from velocity_kinematics.control.supervision.supervisor import Supervisor
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
+from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.conversions import pose_from_msg, seconds_from_msg, twist_from_msg
 from velocity_kinematics.ros.optional import import_optional
+from velocity_kinematics.servo.status import Status
+from velocity_kinematics.supervision.dead_band import without_dead_band
+from velocity_kinematics.supervision.orders import JogOrder, Order, PoseOrder, TwistOrder
+from velocity_kinematics.supervision.supervisor import Supervisor
 
 # Best-effort matches every publisher, and a depth of one leaves no backlog to replay.
 COMMAND_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)

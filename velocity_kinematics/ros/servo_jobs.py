@@ -5,17 +5,17 @@ from typing import Any
 from geometry_msgs.msg import PointStamped, WrenchStamped
 from std_srvs.srv import SetBool, Trigger
 
-from velocity_kinematics.control.declare import declarations
-from velocity_kinematics.control.jobs.job_set import JobSet
-from velocity_kinematics.control.jobs.settings import JobSettings
-from velocity_kinematics.control.jobs.vectors import length
-from velocity_kinematics.control.supervision.supervisor import Supervisor
+from velocity_kinematics.declare import declarations
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
-from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.jobs.job_set import JobSet
+from velocity_kinematics.jobs.settings import JobSettings
+from velocity_kinematics.jobs.vectors import length
+from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.conversions import seconds_from_msg, vector_from_msg, wrench_from_msg
 from velocity_kinematics.ros.parameters import Parameters, settings_parameters
 from velocity_kinematics.ros.servo_commands import subscribe
+from velocity_kinematics.supervision.supervisor import Supervisor
 
 
 class RosJobs:

@@ -9,16 +9,11 @@ from typing import Any
 
 from rclpy.clock import Clock, ClockType
 
-from velocity_kinematics.control.declare import Settings, declarations
-from velocity_kinematics.control.servo import Servo
-from velocity_kinematics.control.settings import ServoSettings
-from velocity_kinematics.control.supervision.frames import Frames
-from velocity_kinematics.control.supervision.limits_file import LimitsFile, read_limits_file
-from velocity_kinematics.control.supervision.outputs import JointCommand
-from velocity_kinematics.control.supervision.settings import SupervisorSettings
-from velocity_kinematics.control.supervision.supervisor import Supervisor
+from velocity_kinematics.declare import Settings, declarations
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.jobs.frames import Frames
+from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.limits_file import read_limits_file
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.controllers import ControllerLink
 from velocity_kinematics.ros.parameters import Parameters, settings_parameters
@@ -28,6 +23,11 @@ from velocity_kinematics.ros.servo_status import StatusReporter
 from velocity_kinematics.ros.spin import run_node
 from velocity_kinematics.ros.surroundings import RosSurroundings
 from velocity_kinematics.ros.workcell_parameters import declare_workcell
+from velocity_kinematics.servo.servo import Servo
+from velocity_kinematics.servo.settings import ServoSettings
+from velocity_kinematics.supervision.outputs import JointCommand
+from velocity_kinematics.supervision.settings import SupervisorSettings
+from velocity_kinematics.supervision.supervisor import Supervisor
 
 # The settings that cannot change while the node runs.
 FIXED = {"rate", "status_rate", "output", "output_topic", "output_joints", "joint_limits_file"}
@@ -41,7 +41,6 @@ class ServoNode(ArmNode):
 
     def __init__(self) -> None:
         super().__init__("servo_node")
-        self._limits: LimitsFile | None = None
         self._own = self._declare(SupervisorSettings, self._change_own)
         self._servo = self._declare(ServoSettings, self._change_servo)
         self._workcell = declare_workcell(self)
@@ -52,9 +51,8 @@ class ServoNode(ArmNode):
     def on_arm(self, chain: Chain) -> None:
         settings = SupervisorSettings(**self._own)
         if settings.joint_limits_file:
-            self._limits = read_limits_file(Path(settings.joint_limits_file).expanduser(), chain)
-            chain = self._limits.chain
-        servo = Servo(chain, self._servo_settings(dict(self._servo)), self._workcell)
+            chain = read_limits_file(Path(settings.joint_limits_file).expanduser(), chain)
+        servo = Servo(chain, ServoSettings(**self._servo), self._workcell)
         self._controller = ControllerLink(self, chain.joint_names, settings)
         frames = Frames(chain, RosSurroundings(self), settings.transform_timeout)
         self.supervisor = Supervisor(servo, self.listen_to_joint_states(), frames, settings)
@@ -116,16 +114,12 @@ class ServoNode(ArmNode):
             if close := get_close_matches(name, declared, n=1, cutoff=_MISSPELT):
                 raise InputError(f"no parameter {name!r}; did you mean {close[0]!r}?")
 
-    def _servo_settings(self, values: dict[str, Any]) -> ServoSettings:
-        settings = ServoSettings(**values)
-        return self._limits.cap(settings) if self._limits else settings
-
     def _change_own(self, values: dict[str, Any]) -> None:
         if hasattr(self, "supervisor"):
             self.supervisor.settings = SupervisorSettings(**values)
 
     def _change_servo(self, values: dict[str, Any]) -> None:
-        settings = self._servo_settings(values)
+        settings = ServoSettings(**values)
         if hasattr(self, "supervisor"):
             self.supervisor.servo.settings = settings
 

@@ -5,13 +5,13 @@ import time
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
-from velocity_kinematics.control.status import Status
-from velocity_kinematics.control.supervision.job import AT_WORK
-from velocity_kinematics.control.supervision.reports import FaultLog, Report
-from velocity_kinematics.control.supervision.supervisor import Supervisor
-from velocity_kinematics.kinematics.analysis import analyze
+from velocity_kinematics.analysis.analysis import analyze
+from velocity_kinematics.jobs.job import AT_WORK
+from velocity_kinematics.jobs.reports import FaultLog, Report
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.optional import import_optional
+from velocity_kinematics.servo.status import Status
+from velocity_kinematics.supervision.supervisor import Supervisor
 
 _DIAGNOSTICS_PERIOD = 1.0  # s, as diagnostic_updater has it.
 _STATUS_DEPTH = 10  # Keeps a quick run of changes for a subscriber that is a little behind.

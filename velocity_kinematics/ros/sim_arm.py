@@ -10,12 +10,10 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
-from velocity_kinematics.control.sim.arm import SimArm, SimArmSettings
-from velocity_kinematics.control.sim.sensor import SimSensor, SimSensorSettings
-from velocity_kinematics.control.supervision.frames import off_chain_joints
+from velocity_kinematics.analysis.good_posture import good_posture
 from velocity_kinematics.errors import VelocityKinematicsError
-from velocity_kinematics.kinematics.chain import Chain
-from velocity_kinematics.kinematics.good_posture import good_posture
+from velocity_kinematics.jobs.frames import off_chain_joints
+from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
 from velocity_kinematics.ros.controllers import CONTROLLER_TOPICS, publisher_for, waypoints_from_msg
 from velocity_kinematics.ros.conversions import (
@@ -27,6 +25,8 @@ from velocity_kinematics.ros.conversions import (
 )
 from velocity_kinematics.ros.parameters import Parameters, settings_parameters
 from velocity_kinematics.ros.spin import run_node
+from velocity_kinematics.sim.arm import SimArm, SimArmSettings
+from velocity_kinematics.sim.sensor import SimSensor, SimSensorSettings
 
 _CONTROLLER_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _STATE_DEPTH = 10  # Joint states kept for a reliable subscriber that is a little behind.

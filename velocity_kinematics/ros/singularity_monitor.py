@@ -7,14 +7,14 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from sensor_msgs.msg import JointState
 from visualization_msgs.msg import MarkerArray
 
-from velocity_kinematics.control.declare import declarations
-from velocity_kinematics.control.monitor import Level, MonitorSettings, RateEstimate
+from velocity_kinematics.analysis.analysis import SCALE_RANGE, Analysis, analyze, named_point
+from velocity_kinematics.analysis.monitor import Level, MonitorSettings, RateEstimate
+from velocity_kinematics.declare import declarations
 from velocity_kinematics.display.scene import Scene, Style, check_focus
 from velocity_kinematics.display.shapes import Shape
 from velocity_kinematics.errors import InputError, listing
-from velocity_kinematics.kinematics.analysis import SCALE_RANGE, Analysis, analyze, named_point
-from velocity_kinematics.kinematics.arrays import Array
-from velocity_kinematics.kinematics.chain import Chain
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.markers import MarkerSet
 from velocity_kinematics.ros.parameters import Parameter, Parameters, settings_parameters

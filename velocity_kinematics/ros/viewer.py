@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 
 from ament_index_python import get_package_share_path
 
-from velocity_kinematics.kinematics.urdf_xml import read_robot_element
-from velocity_kinematics.ros.processes import PACKAGE
+from velocity_kinematics.bundled import PACKAGE
+from velocity_kinematics.model.urdf_xml import read_robot_element
 
 
 def robot_description(urdf: Path) -> str:

@@ -2,7 +2,8 @@
 
 from rclpy.node import Node
 
-from velocity_kinematics.control.workcell import Box, Plane, Sphere, Workcell
+from velocity_kinematics.collision.shapes import Box, Plane
+from velocity_kinematics.collision.workcell import Sphere, Workcell
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.ros.parameters import Parameter, Parameters
 

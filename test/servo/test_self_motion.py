@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+import self_motion_reaches
+from arm_zoo import load
+from numpy.testing import assert_allclose
+from servo_trial import Trial
+
+from velocity_kinematics import ServoSettings, Status, TwistCommand
+from velocity_kinematics.model.posture import Posture
+from velocity_kinematics.servo.self_motion import manipulability_gradient
+from velocity_kinematics.servo.task import Inverse, Task
+
+Q = np.array([0.3, -0.6, 0.9, 1.3, -0.4, 0.8, 0.2])
+HOLD = TwistCommand()
+
+
+def manipulability(chain, q, rows=slice(None), reading="hybrid_jacobian"):
+    return np.prod(np.linalg.svd(getattr(chain, reading)(q)[rows], compute_uv=False))
+
+
+def assert_tool_held(trial):
+    assert np.linalg.norm(trial.moved(), axis=1).max() < 0.05e-3 and abs(trial.turned()).max() < 1e-4
+    assert np.linalg.norm(trial.q - trial.postures[0]) > 0.1
+
+
+def test_the_callers_z_is_projected_into_the_null_space():
+    trial, z = Trial("arm7r", Q), np.array([1.0, 0, -1, 0, 0.5, 0, 0])
+    step = trial.go(HOLD, 0.5, self_motion=z)
+    jacobian = trial.chain.hybrid_jacobian(trial.postures[-2])
+    assert_allclose(step.velocity, z - np.linalg.pinv(jacobian) @ jacobian @ z, atol=5e-3)
+    assert trial.go(None, 0.5, self_motion=z).status is Status.IDLE
+    assert_tool_held(trial)
+
+
+def test_a_violent_z_ends_at_a_limit_with_the_tool_in_place():
+    trial = Trial("arm7r", Q)
+    step = trial.go(HOLD, 5.0, self_motion=[0, 0, 1e9, 0, 0, 0, 0])
+    assert abs(step.velocity).max() < 0.01 and step.status in (Status.JOINT_LIMIT, Status.OK)
+    assert_tool_held(trial)
+
+
+def test_an_objective_never_holds_the_tool_up():
+    trial = Trial("arm7r", Q)
+    trial.go(TwistCommand((0, 0.01, 0)), 5.0, self_motion=[0, 0, 5, 0, 0, 0, 0])
+    assert trial.moved()[-1, 1] > 0.04 and trial.off_line([0, 1, 0]) < 0.05e-3
+
+
+def test_it_comes_as_near_to_a_preferred_posture_as_the_task_allows():
+    there = Trial("arm7r", Q)
+    there.go(HOLD, 1.0, self_motion=[1, 0, -1, 0, 0, 0, 0])
+    back = Trial("arm7r", there.q, preferred_posture=Q, posture_gain=4.0)
+    assert not back.go(None, 0.1).velocity.any()
+    back.go(HOLD, 4.0)
+    assert_allclose(back.q, Q, atol=1e-3)
+    assert back.servo.at_rest
+    assert_tool_held(back)
+
+
+def test_it_climbs_manipulability():
+    trial = Trial("arm7r", Q, manipulability_gain=3.0)
+    trial.go(HOLD, 1.5)
+    values = [manipulability(trial.chain, q) for q in trial.postures[::20]]
+    assert (np.diff(values) > -1e-6).all() and values[-1] > 1.01 * values[0]
+    assert_tool_held(trial)
+
+
+@pytest.mark.parametrize(
+    ("axes", "rows", "frame"),
+    [((), slice(None), "base"), (("x", "z", "ry"), [1, 3, 5], "base"), (("x", "z", "ry"), [1, 3, 5], "tool")],
+)
+def test_the_gradient_of_manipulability_matches_finite_differences(axes, rows, frame):
+    chain = load("arm7r")
+    task, posture = (
+        Task(chain, ServoSettings(controlled_axes=axes, controlled_axes_frame=frame)),
+        Posture(chain, Q),
+    )
+    reading = "body_jacobian" if frame == "tool" else "hybrid_jacobian"
+    ahead, behind = (
+        np.log([manipulability(chain, Q + d, rows, reading) for d in step * np.eye(7)])
+        for step in (1e-6, -1e-6)
+    )
+    gradient = manipulability_gradient(Inverse(task, posture, task.rows(posture.rotation), 0.0))
+    assert_allclose(gradient, (ahead - behind) / 2e-6, atol=1e-7)
+
+
+def test_by_default_a_zero_twist_moves_nothing_even_beside_a_limit():
+    q = np.r_[Q[:2], load("arm7r").limits.upper[2] - 0.05, Q[3:]]
+    assert (Trial("arm7r", q).go(HOLD, 0.2).position == q).all()
+
+
+def test_more_reaches_arrive_with_limit_avoidance():
+    without, with_it = (
+        self_motion_reaches.arrivals(load("franka_panda"), 20, gain, 0.02) for gain in (0.0, 1.0)
+    )
+    assert with_it > without

@@ -1,0 +1,1 @@
+"""What an arm can do at a posture: singular values, families of singularities, statics and reach."""

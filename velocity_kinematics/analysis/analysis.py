@@ -1,0 +1,244 @@
+"""What an arm can and cannot do at one posture."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from velocity_kinematics.analysis.directions import (
+    Direction,
+    Ellipsoid,
+    direction_of,
+    ellipsoid_of,
+    unit_rows,
+)
+from velocity_kinematics.analysis.families import Condition, conditions_met, names_of
+from velocity_kinematics.analysis.lines import Lines
+from velocity_kinematics.analysis.scaling import (
+    NEAR_SINGULAR,
+    default_length,
+    relative_singular_values,
+    structural_rank,
+)
+from velocity_kinematics.errors import InputError
+from velocity_kinematics.model.arrays import Array, as_array, as_floats, frozen
+from velocity_kinematics.model.chain import Chain
+
+REFERENCE_POINTS = ("wrist", "tip")
+# Of a length in m, or a weight. Beyond it one block drowns in the other's rounding error.
+SCALE_RANGE = (1e-6, 1e6)
+# σ / length that counts as zero. A URDF's π/2 with nine decimals leaves 1e-9.
+_RANK_TOLERANCE = 1e-8
+# rad or m: far enough from a singularity to see what was lost there, and too near to change it.
+_NUDGE = 1e-6
+# rad or m. No arm gets this far, and a product of much larger numbers would overflow.
+LARGEST = 1e12
+
+
+def analyze(
+    chain: Chain,
+    q: ArrayLike,
+    length: float | None = None,
+    point: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+) -> "Analysis":
+    """Analyse the hybrid Jacobian at `point` (in the tip frame; default the wrist centre, else the tip).
+
+    Its rotation rows are multiplied by `length` (m; default `chain.size / 3`), or its six rows by `weights`.
+    """
+    posture = frozen(as_floats(q, "q"))
+    if posture.ndim > 1:
+        raise InputError(f"analyze takes one posture, not a batch of shape {posture.shape}")
+    if weights is None:
+        length = default_length(chain) if length is None else float(_scales(length, (), "length"))
+        row_scales = np.array([length, length, length, 1.0, 1.0, 1.0])
+    elif length is None:
+        row_scales = _scales(weights, (6,), "weights").copy()
+        length = float(np.cbrt(row_scales[:3].prod() / row_scales[3:].prod()))
+    else:
+        raise InputError("give length or weights, not both: length=L is weights=(L, L, L, 1, 1, 1)")
+    if point is None:
+        point = np.zeros(3) if chain.wrist_centre is None else chain.wrist_centre
+    offset = frozen(as_array(point, (3,), "point"))
+    for name, values in (("q", posture), ("point", offset)):
+        if any(LARGEST < abs(value) < math.inf for value in values.ravel().tolist()):
+            raise InputError(f"{name} must be within ±{LARGEST:g}, not {values.tolist()}")
+    return Analysis(chain, posture, offset, length, row_scales)
+
+
+def named_point(name: str) -> Array | None:
+    """`analyze`'s `point` for one of `REFERENCE_POINTS`."""
+    return np.zeros(3) if name == "tip" else None
+
+
+def _scales(value: ArrayLike, shape: tuple[int, ...], name: str) -> Array:
+    scales = as_array(value, shape, name)
+    low, high = SCALE_RANGE
+    if scales.min() < low or scales.max() > high:
+        raise InputError(f"{name} must be positive, from {low:g} to {high:g}, not {scales.tolist()}")
+    return scales
+
+
+class Analysis:
+    """What `analyze` returns. Each field is computed when it is first read.
+
+    Twists and wrenches are in SI units, at `point` and in base axes. `rank` and `families` are the arm's
+    own: they do not depend on the length, the point or the weights.
+    """
+
+    def __init__(self, chain: Chain, q: Array, point: Array, length: float, row_scales: Array) -> None:
+        self.point = point
+        """The reference point, in the tip frame."""
+        self.length = length
+        """In m. With weights: the geometric mean of the angular ones over that of the linear ones."""
+        self._chain, self._q, self._row_scales = chain, q, row_scales
+        self._column_scales = np.where(chain.prismatic, length, 1.0)
+        self._jacobian = chain.hybrid_jacobian(q, point if point.any() else None)
+        self._matrix = row_scales[:, None] * self._jacobian * self._column_scales
+
+    @cached_property
+    def singular_values(self) -> Array:
+        """min(6, n) of them, descending."""
+        return np.asarray(np.linalg.svd(self._matrix, compute_uv=False))
+
+    @property
+    def structural_rank(self) -> int:
+        """The most rank that the arm has anywhere. A posture with less is singular."""
+        return structural_rank(self._chain)
+
+    @cached_property
+    def rank(self) -> int:
+        """How many independent twists the tool can have here."""
+        return int((self._own_values > _RANK_TOLERANCE).sum())
+
+    @property
+    def sigma_min(self) -> float:
+        """The smallest singular value that is not zero everywhere: number `structural_rank`."""
+        return float(self.singular_values[self.structural_rank - 1])
+
+    @property
+    def margin(self) -> float:
+        """`sigma_min` / `length`: the distance to a singularity, the same on a small arm and a large one."""
+        return self.sigma_min / math.prod(self._row_scales[:3].tolist()) ** (1 / 3)
+
+    @property
+    def manipulability(self) -> float:
+        """The product of the singular values."""
+        return float(self.singular_values.prod())
+
+    @property
+    def condition_number(self) -> float:
+        """The largest singular value over the smallest; infinite where that is zero."""
+        values = self.singular_values
+        return float(values[0] / values[-1]) if self.rank == len(values) and values[-1] else math.inf
+
+    @property
+    def determinant(self) -> float | None:
+        """`None` unless n = 6. It changes sign across a singularity."""
+        return float(np.linalg.det(self._matrix)) if len(self._q) == 6 else None
+
+    @property
+    def families(self) -> tuple[str, ...]:
+        """Which of "shoulder", "elbow", "wrist" and "other" the posture is at or near; empty if healthy."""
+        return self.nearest_families if self._own_margin < NEAR_SINGULAR else ()
+
+    @property
+    def nearest_families(self) -> tuple[str, ...]:
+        """The same with no threshold, for a caller that has its own. Never empty."""
+        return names_of(self._conditions)
+
+    @property
+    def elbow(self) -> str | None:
+        """Whether it is "stretched" or "folded", where "elbow" is among the families."""
+        for condition in self._conditions if self.families else ():
+            if condition.straightness:
+                return "stretched" if condition.straightness(self._lines) > 0.0 else "folded"
+        return None
+
+    @cached_property
+    def weakest(self) -> Direction:
+        """The direction of `sigma_min`: the one that is lost, or the next to be."""
+        most = self.structural_rank
+        if self.rank >= most:
+            vector = self._svd[0][:, most - 1]
+        elif most == 6:
+            vector = self._lost[0]
+        else:  # Among the directions that it never has, the newly lost one shows only from nearby.
+            nearby = self._q + _NUDGE * np.sqrt(np.arange(2.0, len(self._q) + 2.0))
+            vector = Analysis(self._chain, nearby, self.point, self.length, self._row_scales)._svd[0][
+                :, most - 1
+            ]
+        return direction_of(vector, self._row_scales)
+
+    @cached_property
+    def lost_twists(self) -> Array:
+        """6 − rank rows of norm 1: twists that no joint rates give, the purest translation first."""
+        return unit_rows(self._lost / self._row_scales)
+
+    @cached_property
+    def resisted_wrenches(self) -> Array:
+        """6 − rank rows of norm 1: wrenches λ that the structure carries with no joint torque, Jᵀλ = 0."""
+        return unit_rows(self._lost * self._row_scales)
+
+    @cached_property
+    def null_space(self) -> Array:
+        """n − rank orthonormal rows: joint rates that leave the tool at rest."""
+        motions = self._svd[1][self.rank :] * self._column_scales
+        return unit_rows(np.linalg.qr(motions.T)[0].T)
+
+    @cached_property
+    def linear_ellipsoid(self) -> Ellipsoid:
+        """Of the unscaled linear rows alone, in m/s."""
+        return ellipsoid_of(self._jacobian[3:])
+
+    @cached_property
+    def angular_ellipsoid(self) -> Ellipsoid:
+        """Of the unscaled angular rows alone, in rad/s."""
+        return ellipsoid_of(self._jacobian[:3])
+
+    def describe(self, near: bool | None = None) -> str:
+        """One line, such as "elbow: cannot move along (0.71, 0, 0.71)".
+
+        `near` is a caller's own verdict on whether the posture is near a singularity.
+        """
+        if not (self.families if near is None else near):
+            return f"healthy: hardest to {self.weakest}"
+        *others, last = self.nearest_families
+        names = f"{', '.join(others)} and {last}" if others else last
+        return f"{names}: cannot {self.weakest}"
+
+    def __repr__(self) -> str:
+        return f"<Analysis rank {self.rank}, margin {self.margin:.3g}, {self.describe()}>"
+
+    @cached_property
+    def _own_values(self) -> Array:
+        """σ / length with the default length and point."""
+        centre, length = self._chain.wrist_centre, default_length(self._chain)
+        default_point = [0.0] * 3 if centre is None else centre.tolist()
+        if self._row_scales.tolist() == [length] * 3 + [1.0] * 3 and self.point.tolist() == default_point:
+            return self.singular_values / length
+        return relative_singular_values(self._chain, self._q)
+
+    @property
+    def _own_margin(self) -> float:
+        return float(self._own_values[self.structural_rank - 1])
+
+    @cached_property
+    def _lines(self) -> Lines:
+        return Lines(self._chain, self._q)
+
+    @cached_property
+    def _conditions(self) -> list[Condition]:
+        return conditions_met(self._chain, self._lines, self._own_margin)
+
+    @cached_property
+    def _svd(self) -> tuple[Array, Array]:
+        left, _, right = np.linalg.svd(self._matrix)
+        return left, right
+
+    @cached_property
+    def _lost(self) -> Array:
+        """Orthonormal rows that the scaled Jacobian cannot reach, in order of how much they turn."""
+        basis = self._svd[0][:, self.rank :]
+        return np.asarray((basis @ np.linalg.eigh(basis[:3].T @ basis[:3])[1]).T)

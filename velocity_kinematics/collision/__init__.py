@@ -1,0 +1,1 @@
+"""Shapes, which pairs of them count, and their distances."""

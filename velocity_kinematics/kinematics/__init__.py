@@ -1,1 +1,0 @@
-"""Screws, chains, URDF, Jacobians and singularities. NumPy and SciPy only."""

@@ -1,0 +1,131 @@
+"""A chain's constant geometry, from a URDF or from screw axes."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from velocity_kinematics.errors import InputError, UrdfError
+from velocity_kinematics.model.arrays import Array, as_floats, as_pose, require_finite
+from velocity_kinematics.model.limits import JointLimits, default_velocity
+from velocity_kinematics.model.product import Axis, frame_along
+from velocity_kinematics.model.robot import MAX_JOINTS, Robot
+from velocity_kinematics.model.se3 import exp_twist, inverse_pose
+from velocity_kinematics.model.urdf_joint import Joint
+
+# A screw's ω, or its pitch, below this is rounding error.
+_NEGLIGIBLE = 1e-12
+# m. More travel than this is a track or a mobile base, and says nothing about the arm's size.
+_LONG_RAIL = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """Everything that a `Chain` is made from. Poses are in the base frame, at q = 0."""
+
+    axes: tuple[Axis, ...]
+    """One for each moving joint from base to tip, mimic joints included."""
+    home: Array
+    joint_names: tuple[str, ...]
+    prismatic: tuple[bool, ...]
+    limits: JointLimits
+    base: str = "base"
+    tip: str = "tip"
+    robot: Robot | None = None
+    bodies: tuple[tuple[str, Array], ...] = ()
+    """The link that each axis moves, and its pose."""
+
+
+def geometry_of_robot(robot: Robot, base: str | None, tip: str | None) -> Geometry:
+    """The chain from `base` to `tip`, with each mimic joint tied to its driver."""
+    base, tip = robot.ends(base, tip)
+    up, down = robot.route(base, tip)
+    if moving := [joint.name for joint in up if joint.kind != "fixed"]:
+        raise UrdfError(
+            f"the base {base!r} is not above the tip {tip!r} in {robot.source}: "
+            f"joint {moving[-1]!r} moves the base. Are the two swapped?"
+        )
+    pose = np.eye(4)
+    for joint in reversed(up):
+        pose = pose @ inverse_pose(joint.parent_T_joint)
+
+    axes, bodies = [], []
+    columns: dict[Joint, int] = {}
+    for joint in down:
+        pose = pose @ joint.parent_T_joint
+        if joint.kind == "fixed":
+            continue
+        driver, multiplier, offset = robot.driver(joint)
+        pose = pose @ exp_twist(joint.screw * offset)
+        frame = frame_along(pose[:3, :3] @ (joint.screw[:3] + joint.screw[3:]), pose[:3, 3])
+        column = columns.setdefault(driver, len(columns))
+        axes.append(Axis(frame, joint.kind == "prismatic", column, multiplier))
+        bodies.append((joint.child, pose))
+    if not axes:
+        raise UrdfError(f"no joint moves between the base {base!r} and the tip {tip!r} in {robot.source}")
+
+    names = tuple(joint.name for joint in columns)
+    prismatic = tuple(joint.kind == "prismatic" for joint in columns)
+    limits = JointLimits(*np.array([(joint.lower, joint.upper, joint.velocity) for joint in columns]).T)
+    return Geometry(tuple(axes), pose, names, prismatic, limits, base, tip, robot, tuple(bodies))
+
+
+def geometry_of_screws(screws: ArrayLike, home: ArrayLike) -> Geometry:
+    """A chain of unbounded joints. A screw with pitch becomes a turn and a slide with one driver."""
+    rows = as_floats(screws, "screws")
+    if rows.ndim != 2 or rows.shape[1] != 6 or not 1 <= len(rows) <= MAX_JOINTS:
+        raise InputError(f"screws must be 1 to {MAX_JOINTS:,} rows of (ω, v), not shape {rows.shape}")
+    require_finite(rows, "screws")
+    axes, prismatic = [], []
+    for index, (omega, v) in enumerate(rows.reshape(-1, 2, 3)):
+        spin, speed = math.hypot(*omega), math.hypot(*v)
+        prismatic.append(spin <= _NEGLIGIBLE)
+        if not prismatic[-1]:
+            frame = frame_along(omega / spin, np.cross(omega, v) / spin**2)
+            axes.append(Axis(frame, False, index, spin))
+            if abs(lead := float(omega @ v) / spin) > _NEGLIGIBLE:
+                axes.append(Axis(frame, True, index, lead))
+        elif speed > _NEGLIGIBLE:
+            axes.append(Axis(frame_along(v / speed, np.zeros(3)), True, index, speed))
+        else:
+            raise InputError(f"screws[{index}] is zero: a joint needs an axis")
+    unbounded = np.full(len(rows), np.inf)
+    limits = JointLimits(-unbounded, unbounded, np.array([default_velocity(slides) for slides in prismatic]))
+    names = tuple(f"joint{index + 1}" for index in range(len(rows)))
+    return Geometry(tuple(axes), as_pose(home, "home"), names, tuple(prismatic), limits)
+
+
+def size_of(geometry: Geometry) -> float:
+    """The length of a walk from the tip to the first axis, in m; 1 for a chain that has no extent.
+
+    The walk drops a perpendicular onto each turning axis in turn, and adds the travel of each sliding one.
+    It is the same at any posture, and wherever along its axis a URDF puts a joint's origin.
+    """
+    point, size = geometry.home[:3, 3], 0.0
+    travel = geometry.limits.upper - geometry.limits.lower
+    for axis in reversed(geometry.axes):
+        if axis.slides:
+            size += abs(axis.multiplier) * travel[axis.driver] if travel[axis.driver] <= _LONG_RAIL else 0.0
+        else:
+            direction, origin = axis.frame[:3, 2], axis.frame[:3, 3]
+            foot = origin + direction * (direction @ (point - origin))
+            point, size = foot, size + math.dist(point, foot)
+    return float(size) if size > 1e-6 else 1.0
+
+
+def wrist_centre_of(geometry: Geometry, tolerance: float) -> Array | None:
+    """The point, in the tip frame, that the last three axes all pass within `tolerance` of."""
+    wrist = geometry.axes[-3:]
+    if len(wrist) < 3 or any(axis.slides for axis in wrist):
+        return None
+    directions = np.array([axis.frame[:3, 2] for axis in wrist])
+    # Neighbours that are parallel make no wrist, even where they lie on one line.
+    if np.linalg.norm(np.cross(directions[:-1], directions[1:]), axis=1).min() < 0.05:
+        return None
+    across = np.eye(3) - directions[:, :, None] * directions[:, None, :]
+    feet = np.einsum("aij,aj->ai", across, [axis.frame[:3, 3] for axis in wrist])
+    centre = np.linalg.solve(across.sum(axis=0), feet.sum(axis=0))
+    if np.linalg.norm(across @ centre - feet, axis=1).max() > tolerance:
+        return None
+    return np.asarray(inverse_pose(geometry.home)[:3] @ np.append(centre, 1.0))

@@ -1,0 +1,70 @@
+"""Where the links of a chain's URDF are, by the chain's own kinematics."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from velocity_kinematics.errors import InputError
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.robot import Robot
+from velocity_kinematics.model.se3 import inverse_pose, make_pose
+
+
+@dataclass(frozen=True, eq=False)
+class Mount:
+    """How a link is fixed to the chain."""
+
+    frame: int
+    """The number of axes that move it: 0 on the base."""
+    frame_T_link: Array
+    on_tool: bool
+    """Whether it is rigid with the tip."""
+
+
+class Links:
+    """The links of the URDF that a chain came from. A chain of screws has none."""
+
+    def __init__(self, chain: Chain) -> None:
+        self._chain = chain
+        self.robot: Robot | None = chain._geometry.robot
+        self._mounts: dict[str, Mount | None] = {}
+
+    def __contains__(self, link: str) -> bool:
+        return self.robot is not None and link in self.robot
+
+    def mount(self, link: str) -> Mount | None:
+        """`None` for a link that a joint off the chain moves, such as a finger or a second arm."""
+        if link not in self._mounts:
+            self._mounts[link] = self._find_mount(link)
+        return self._mounts[link]
+
+    def pose(self, link: str, q: Array, others: Mapping[str, float] | None = None) -> Array:
+        """base_T_link. `others` has the positions of joints off the chain, for a link that needs them."""
+        mount = self.mount(link)
+        if mount is None:
+            positions = {**(others or {}), **dict(zip(self._chain.joint_names, q.tolist(), strict=True))}
+            return self._tree().relative_pose(self._chain.base, link, positions)
+        if mount.frame == 0:
+            return mount.frame_T_link.copy()
+        rows = self._chain._product.frames(q)[4 * mount.frame : 4 * mount.frame + 4]
+        return make_pose(rows[:3].T, rows[3]) @ mount.frame_T_link
+
+    def _tree(self) -> Robot:
+        if self.robot is None:
+            raise InputError("a chain that is made from screws has no links")
+        return self.robot
+
+    def _find_mount(self, link: str) -> Mount | None:
+        robot, geometry = self._tree(), self._chain._geometry
+        up, down = robot.route(geometry.base, link)
+        moving = [joint for joint in down if joint.kind != "fixed"]
+        if any(joint.kind != "fixed" for joint in up) or len(moving) > len(geometry.bodies):
+            return None
+        body, base_T_body = geometry.bodies[len(moving) - 1] if moving else (geometry.base, np.eye(4))
+        if moving and moving[-1].child != body:
+            return None
+        frame_T_base = inverse_pose(geometry.axes[len(moving) - 1].frame) if moving else np.eye(4)
+        frame_T_link = frame_T_base @ base_T_body @ robot.relative_pose(body, link, {})
+        return Mount(len(moving), frame_T_link, len(moving) == len(geometry.axes))

@@ -1,0 +1,65 @@
+"""A chain at one posture, with the derivatives that a control cycle needs."""
+
+import numpy as np
+
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.se3 import skew
+
+
+def _bracket_table() -> Array:
+    """(6, 36): this times the flattened outer product of two twists is their Lie bracket."""
+    table = np.zeros((6, 6, 6))
+    for index, cross in enumerate(map(skew, np.eye(3))):
+        table[:3, index, :3] = table[3:, index, 3:] = table[3:, index + 3, :3] = cross
+    return table.reshape(6, 36)
+
+
+_BRACKET = _bracket_table()
+_LINEAR = np.repeat([[0.0], [1.0]], 3, axis=0)
+
+
+class Posture:
+    """The pose and the hybrid Jacobian of a point on the chain, from one pass. `q` is not checked."""
+
+    __slots__ = ("_coupling", "_screws", "jacobian", "position", "rotation")
+
+    def __init__(self, chain: Chain, q: Array, frame: int = -1, point: Array | None = None) -> None:
+        """The tip, or the homogeneous `point` in the frame of axis number `frame`, as a `Mount` gives it."""
+        table = chain._product.frames(q)
+        if point is None:
+            rows = table[-4:]
+            self.position = rows[3].copy()
+        else:
+            rows = table[4 * frame : 4 * frame + 4]
+            self.position = point.dot(rows)
+        self.rotation = rows[:3].T
+        table[3::4] -= self.position
+        self._screws = chain._product.screws(table)
+        if point is not None:
+            self._screws[:, frame:] = 0.0
+        self._coupling = chain._coupling
+        self.jacobian = chain._fold(self._screws)
+
+    def jacobian_rate(self, velocity: Array, turning: bool = False) -> Array:
+        """J̇ while the joints move at `velocity`, in the base's axes or in axes `turning` with the tool.
+
+        Each axis is carried by the twist of the joints up to it, less the observer's own twist, so its rate
+        is the Lie bracket of that twist with itself.
+        """
+        screws, coupling = self._screws, self._coupling
+        carrier = np.add.accumulate(screws * (velocity if coupling is None else coupling.dot(velocity)), 1)
+        observed = carrier if turning else carrier[3:]
+        observed -= observed[:, -1:].copy()
+        rate: Array = _BRACKET.dot((carrier[:, None] * screws).reshape(36, -1))
+        return rate if coupling is None else rate.dot(coupling)
+
+    def hessian(self, wrenches: Array, turning: bool = False) -> Array:
+        """H[i, j] = wrenches[:, i] · ∂J[:, i]/∂q[j], for wrenches of (6, n); `turning` as above."""
+        screws, coupling = self._screws, self._coupling
+        if coupling is not None:
+            wrenches = wrenches @ (coupling != 0.0).T
+        work = (wrenches.T @ _BRACKET).reshape(-1, 6, 6) @ screws.T[:, :, None]  # of each carrier component
+        observer = screws if turning else screws * _LINEAR
+        hessian: Array = np.tril(work[..., 0] @ screws) - work[..., 0] @ observer
+        return hessian if coupling is None else coupling.T @ hessian @ coupling

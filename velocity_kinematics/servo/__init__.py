@@ -1,0 +1,1 @@
+"""`Servo`: tasks and constraints in, the next joint command out."""

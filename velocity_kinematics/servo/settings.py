@@ -1,0 +1,87 @@
+"""The servo's settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from velocity_kinematics.declare import Settings, setting
+from velocity_kinematics.errors import InputError, listing
+
+# In the order of a twist's rows.
+AXES = ("rx", "ry", "rz", "x", "y", "z")
+LAWS = ("path", "pseudo_inverse", "damped")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServoSettings(Settings):
+    """Where a unit is rad, a prismatic joint takes the same number in m, unless said otherwise."""
+
+    max_acceleration: float | Sequence[float] = setting(
+        5.0,
+        "number_or_numbers",
+        "Limit on joint acceleration: one for all joints, or one for each",
+        "rad/s²",
+        (0.01, 1e6),
+    )
+    max_linear_speed: float = setting(0.25, "number", "Limit on the tool's speed", "m/s", (1e-6, 1000.0))
+    max_angular_speed: float = setting(1.0, "number", "Limit on the tool's turning", "rad/s", (1e-6, 1000.0))
+    speed_override: float = setting(
+        1.0, "number", "Multiplies every motion, after the two speed limits", "", (0.0, 1.0)
+    )
+    joint_limit_margin: float = setting(
+        0.02,
+        "number",
+        "Kept clear of each position limit. A prismatic joint keeps a tenth of it, in m",
+        "rad",
+        (0.0, 1.0),
+    )
+    controlled_axes: Sequence[str] = setting(
+        (),
+        "names",
+        "The tool's axes that are servoed; the others are free. Empty: all that the arm has, position first",
+        choices=AXES,
+    )
+    controlled_axes_frame: str = setting(
+        "base", "name", "Whose axes `controlled_axes` names", choices=("base", "tool")
+    )
+    law: str = setting("path", "name", "Ours, or a textbook law for comparison", choices=LAWS)
+    damping: float = setting(0.05, "number", "λ of the `damped` law", "", (0.0, 10.0))
+    pose_gain: float = setting(
+        20.0, "number", "Feedback that pulls the tool onto its path; 0 is none", "1/s", (0.0, 1000.0)
+    )
+    limit_avoidance: float = setting(
+        1.0,
+        "number",
+        "Self-motion away from joint limits and walls, in proportion to the tool's motion; 0 is none",
+        "",
+        (0.0, 10.0),
+    )
+    manipulability_gain: float = setting(
+        0.0, "number", "Self-motion along the gradient of log manipulability", "rad²/s", (0.0, 100.0)
+    )
+    preferred_posture: Sequence[float] = setting(
+        (), "numbers", "Self-motion goes toward this posture. Empty: none", "rad"
+    )
+    posture_gain: float = setting(
+        1.0, "number", "Rate of approach to `preferred_posture`", "1/s", (0.0, 100.0)
+    )
+    max_following_error: float = setting(
+        0.1,
+        "number",
+        "How far a joint may be from its command, beyond 0.15 s of lag, before the servo stops. "
+        "A prismatic joint: a tenth of it, in m",
+        "rad",
+        (1e-4, 1000.0),
+    )
+    rest_tolerance: float = setting(
+        0.01,
+        "number",
+        "A resting joint further than this from its command was moved by someone else. "
+        "Keep it above the arm's droop. A prismatic joint: a tenth of it, in m",
+        "rad",
+        (1e-6, 1.0),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(set(self.controlled_axes)) < len(self.controlled_axes):
+            raise InputError(f"controlled_axes names an axis twice: {listing(self.controlled_axes)}")

@@ -1,0 +1,1 @@
+"""The simulated arm, its controllers and its force sensor; rollouts."""

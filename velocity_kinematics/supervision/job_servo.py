@@ -1,0 +1,150 @@
+"""The jobs for a program that has its own loop, and no ROS."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from numpy.typing import ArrayLike
+
+from velocity_kinematics.collision.workcell import Workcell
+from velocity_kinematics.errors import InputError, VelocityKinematicsError
+from velocity_kinematics.jobs.frames import HISTORY, Frames
+from velocity_kinematics.jobs.job import Cycle
+from velocity_kinematics.jobs.job_set import JobSet
+from velocity_kinematics.jobs.moment import TOOL
+from velocity_kinematics.jobs.reports import Fault, Report
+from velocity_kinematics.jobs.settings import JobSettings
+from velocity_kinematics.model.arrays import Array, as_array
+from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.links import Links
+from velocity_kinematics.servo.commands import Command
+from velocity_kinematics.servo.servo import Servo
+from velocity_kinematics.servo.settings import ServoSettings
+from velocity_kinematics.servo.status import ServoStep, Status
+
+
+class JobServo(Servo):
+    """A `Servo` that also presses, is guided by hand, and looks at a target.
+
+    Its time is the sum of the steps. A frame is "base", "tool", or a link of the URDF. `press`, `feel` and
+    `look_at` are streams, as their topics are: each must be called again before its timeout.
+    """
+
+    def __init__(
+        self,
+        chain: Chain,
+        settings: ServoSettings | None = None,
+        workcell: Workcell | None = None,
+        job_settings: JobSettings | None = None,
+    ) -> None:
+        self._job_set = JobSet(chain, self, JobSettings())
+        self._job_frames = Frames(chain, _NoGraph(), HISTORY)
+        self._links = Links(chain)
+        self._now = 2.0 * HISTORY  # A stamp must be above zero.
+        super().__init__(chain, settings, workcell)
+        self.job_settings = job_settings or JobSettings()
+
+    def reset(self) -> None:
+        """Also ends the jobs. The tare is kept."""
+        super().reset()
+        self._job_set.cancel()
+        self._last_cycle: Cycle | None = None
+        self._last_scale = 1.0
+
+    @property
+    def job_settings(self) -> JobSettings:
+        """May be replaced between steps."""
+        return self._job_set.settings
+
+    @job_settings.setter
+    def job_settings(self, settings: JobSettings) -> None:
+        for link in filter(None, (settings.camera_frame, settings.look_at_frame)):
+            self._links.mount(link)  # Raises for a link that the URDF lacks.
+        self._job_set.settings = settings
+
+    def feel(self, wrench: ArrayLike, frame: str = "tool") -> None:
+        """A reading of the sensor: the (moment, force) that the world exerts on the tool."""
+        self._job_set.sensor.take(as_array(wrench, (6,), "wrench"), self._frame(frame), self._now)
+
+    def tare(self) -> None:
+        """Zero the sensor, from its last 0.25 s. Raises `InputError` unless the arm and the force rest."""
+        self._job_set.tare(self._cycle())
+
+    def press(self, force: ArrayLike, frame: str = "base") -> None:
+        """The force that the tool should exert on the world, for the next 0.1 s. Zero ends the press."""
+        self._job_set.press(as_array(force, (3,), "force"), self._frame(frame), self._now)
+
+    def guide(self, on: bool = True) -> None:
+        """Switch hand guiding. Raises `InputError` if the sensor is silent, overloaded or not tared."""
+        if on:
+            self._job_set.start_guiding(self._cycle())
+        else:
+            self._job_set.stop_guiding()
+
+    def look_at(self, point: ArrayLike, frame: str = "base", age: float = 0.0) -> None:
+        """Where the target was seen, `age` seconds before the last step's `q_measured`."""
+        if not 0.0 <= (seconds := float(as_array(age, (), "age"))) < HISTORY:
+            raise InputError(f"age must be from 0 to less than {HISTORY:g} s, not {seconds:g}")
+        self._job_set.look_at(
+            as_array(point, (3,), "point"), self._frame(frame), self._now - seconds, self._now
+        )
+
+    def step(
+        self, q_measured: ArrayLike, command: Command | None, dt: float, self_motion: ArrayLike | None = None
+    ) -> ServoStep:
+        """As `Servo.step`. At a fault the arm brakes, guiding is switched off, and the status says why."""
+        measured = as_array(q_measured, (len(self._chain.joint_names),), "q_measured").copy()
+        dt, position = self._checked(command, dt), self.position
+        self._now += dt
+        self._job_frames.record(self._now, measured)
+        commanded = measured if position is None else position
+        self._last_cycle = cycle = Cycle(
+            self._now, dt, measured, commanded, self._job_frames, last_scale=self._last_scale
+        )
+        try:
+            command = self._job_set.shape(command, cycle)
+        except VelocityKinematicsError as error:
+            self._job_set.cancel()
+            command = None
+            cycle.report = (
+                error.report if isinstance(error, Fault) else Report(Status.INVALID_COMMAND, str(error))
+            )
+        step = super().step(measured, command, dt, self_motion)
+        self._last_scale = step.scale
+        if step.status is Status.NOT_FOLLOWING and self.at_rest:
+            self._job_set.cancel()
+        report = cycle.outcome(step)
+        return (
+            replace(step, scale=report.scale, status=report.status, subject=report.subject)
+            if report
+            else step
+        )
+
+    def _cycle(self) -> Cycle:
+        if self._last_cycle is None:
+            raise InputError("the arm's posture is not known before the first step")
+        return self._last_cycle
+
+    def _frame(self, frame: str) -> str:
+        if frame in ("base", "tool"):
+            return TOOL if frame == "tool" else self._chain.base
+        self._links.mount(frame)
+        return frame
+
+
+class _NoGraph:
+    """`Surroundings` in which there is nothing but the chain."""
+
+    def link_name(self, frame_id: str) -> str:
+        return frame_id
+
+    def other_joints(self) -> Mapping[str, float]:
+        return {}
+
+    def parents(self) -> Mapping[str, str]:
+        return {}
+
+    def lookup(self, anchor: str, frame: str, stamp: float | None) -> tuple[Array, float] | None:
+        return None
+
+    def forget(self) -> None:
+        """There is nothing to drop."""
