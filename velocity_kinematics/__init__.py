@@ -17,6 +17,7 @@ from velocity_kinematics.model.euler import euler_rate_matrix
 from velocity_kinematics.model.limits import JointLimits
 from velocity_kinematics.model.screws import Screw, transform_twist, transform_wrench, velocity_at
 from velocity_kinematics.model.se3 import adjoint, exp_twist, log_pose
+from velocity_kinematics.model.tree import Tree
 from velocity_kinematics.servo.commands import JogCommand, PoseCommand, TwistCommand
 from velocity_kinematics.servo.servo import Servo
 from velocity_kinematics.servo.settings import ServoSettings
@@ -48,6 +49,7 @@ __all__ = [
     "ServoStep",
     "Sphere",
     "Status",
+    "Tree",
     "TwistCommand",
     "UrdfError",
     "VelocityKinematicsError",

@@ -62,7 +62,7 @@ def test_the_file_tightens_positions_and_gives_velocities_and_accelerations(tmp_
     limits = chain.limits
     assert (limits.lower[0], limits.upper[0]) == pytest.approx((-math.pi / 2, 3.1))
     assert limits.velocity.tolist() == pytest.approx([math.pi, *arm6r().limits.velocity[1:]])
-    assert Servo(chain, ServoSettings(max_acceleration=4.0)).limits.acceleration.tolist() == [
+    assert list(Servo(chain, ServoSettings(max_acceleration=4)).limits.acceleration) == [
         4,
         4,
         2,

@@ -83,11 +83,11 @@ def _planar_elbows(chain: Chain, home: Lines, spare: int) -> Iterator[Condition]
 
 def _bends_freely(chain: Chain, home: Lines, run: list[int]) -> bool:
     """Whether each of these parallel axes has a joint to itself, or two joints drive a parallelogram."""
-    if chain._coupling is None:
+    if chain.coupling is None:
         return True
-    turns = (home.directions[run] @ home.directions[run[0]])[:, None] * chain._coupling[run]
+    turns = (home.directions[run] @ home.directions[run[0]])[:, None] * chain.coupling[run]
     drivers = turns.any(axis=0)
-    if np.delete(chain._coupling, run, axis=0)[:, drivers].any():
+    if np.delete(chain.coupling, run, axis=0)[:, drivers].any():
         return False
     return bool(
         drivers.sum() == len(run) or (drivers.sum() == 2 and np.allclose(turns.sum(axis=0), 0, atol=1e-3))
@@ -108,7 +108,7 @@ def _straight(hinges: list[int]) -> Condition:
 
 def _tool_on_first_axis(chain: Chain, home: Lines) -> Iterator[Condition]:
     """The shoulder of a 4R or 5R: its last axis lies on its first."""
-    drivers = [axis.driver for axis in chain._geometry.axes]
+    drivers = [axis.driver for axis in chain.geometry.axes]
     last, length = len(home) - 1, default_length(chain)
     if last >= 3 and drivers.count(drivers[0]) == drivers.count(drivers[-1]) == 1:
         yield Condition(

@@ -19,13 +19,13 @@ class Lines:
     """One line for each moving joint, mimic joints included, at one posture and in the base frame."""
 
     def __init__(self, chain: Chain, q: Array) -> None:
-        table = chain._product.frames(q)
+        table = chain.product.frames(q)
         self.directions = table[6:-4:4]
         self.origins = table[7:-4:4]
         self.tip = table[-1]
-        self.slides = [axis.slides for axis in chain._geometry.axes]
+        self.slides = [axis.slides for axis in chain.geometry.axes]
         self._chain = chain
-        self._screws = chain._fold(chain._product.screws(table))
+        self._screws = chain.fold(chain.product.screws(table))
 
     def __len__(self) -> int:
         return len(self.slides)

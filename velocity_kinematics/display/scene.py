@@ -88,7 +88,7 @@ class Scene:
         return shapes
 
     def _screw_axes(self) -> Iterator[Shape]:
-        drivers = [axis.driver for axis in self._chain._geometry.axes]
+        drivers = [axis.driver for axis in self._chain.geometry.axes]
         for index, column in enumerate(self._space.T):
             origin = self._lines.origins[drivers.index(index)]
             yield self._focused(self._axis("screw_axes", index, column, origin, joint_colour(index)))

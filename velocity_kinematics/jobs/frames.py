@@ -157,13 +157,13 @@ class Frames:
 
 def off_chain_joints(chain: Chain) -> dict[str, float]:
     """The URDF's other independent joints, such as fingers, each with its position nearest to zero."""
-    robot = Links(chain).robot
+    robot = chain.robot
     positions = {}
     for name in robot.joint_names if robot else ():
         with suppress(VelocityKinematicsError):  # A floating or faulty joint has no position.
             joint = robot.joint(name)  # type: ignore[union-attr]
             if joint.kind != "fixed" and joint.mimic is None and name not in chain.joint_names:
-                positions[name] = min(max(0.0, joint.lower), joint.upper)
+                positions[name] = joint.nearest_to_zero
     return positions
 
 

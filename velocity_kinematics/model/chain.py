@@ -6,7 +6,6 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,18 +21,18 @@ from velocity_kinematics.model.geometry import (
     size_of,
     wrist_centre_of,
 )
+from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.limits import JointLimits
-from velocity_kinematics.model.product import Axis, Product
+from velocity_kinematics.model.product import Axis, Product, coupling_of
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import inverse_pose
-from velocity_kinematics.model.urdf_xml import parse_robot_element, read_robot_element
 
 _IDENTITY, _ORIGIN = frozen(np.eye(4)), frozen(np.zeros(3))
 # Share of the arm's size by which a calibrated wrist's axes may miss their centre: 5 mm on a 1 m arm.
 _WRIST_TOLERANCE = 0.005
 
 
-class Chain:
+class Chain(JointGroup):
     """The joints from a base link to a tip link. Make one with a `from_` method; it never changes.
 
     `q` is one posture, (n,), or a batch, (..., n). A Jacobian is (..., 6, n): rows 0-2 are rad/s per unit
@@ -41,14 +40,14 @@ class Chain:
     """
 
     def __init__(self, geometry: Geometry) -> None:
-        self._geometry = geometry
-        self._shape = (len(geometry.joint_names),)
-        self._product = Product(geometry.axes, geometry.home)
+        super().__init__(geometry)
+        self.geometry = geometry
+        self.product = Product(geometry.axes, geometry.home)
         # The body Jacobian is the space Jacobian of the chain that runs from the tip back to the base.
         tip_T_base = inverse_pose(geometry.home)
         backward = [_from_tip(axis, tip_T_base) for axis in reversed(geometry.axes)]
         self._backward = Product(backward, tip_T_base)
-        self._coupling = _coupling(geometry)
+        self.coupling = coupling_of(geometry.axes, len(geometry.joint_names))
 
     @classmethod
     def from_urdf_file(
@@ -63,13 +62,12 @@ class Chain:
 
         `base` defaults to the root, and `tip` to `tool0` or else the only leaf.
         """
-        file = Path(path)
-        return cls(geometry_of_robot(Robot(read_robot_element(file, xacro_args or {}), file.name), base, tip))
+        return cls(geometry_of_robot(Robot.from_file(path, xacro_args), base, tip))
 
     @classmethod
     def from_urdf(cls, text: str | bytes, base: str | None = None, tip: str | None = None) -> Chain:
         """Read a URDF from its text, which is never run through xacro."""
-        return cls(geometry_of_robot(Robot(parse_robot_element(text, "the URDF"), "the URDF"), base, tip))
+        return cls(geometry_of_robot(Robot.from_text(text), base, tip))
 
     @classmethod
     def from_screws(cls, screws: ArrayLike, home: ArrayLike) -> Chain:
@@ -78,78 +76,62 @@ class Chain:
 
     def with_tool(self, offset: ArrayLike) -> Chain:
         """The same chain with its tip moved by the 4×4 pose tip_T_tool."""
-        return Chain(replace(self._geometry, home=self._geometry.home @ as_pose(offset, "offset")))
+        return Chain(replace(self.geometry, home=self.geometry.home @ as_pose(offset, "offset")))
 
     def with_limits(self, limits: JointLimits) -> Chain:
         """The same chain with other joint limits."""
         if limits.lower.shape != self._shape:
             raise InputError(f"limits must have one value for each of {listing(self.joint_names)}")
-        return Chain(replace(self._geometry, limits=limits))
+        return Chain(replace(self.geometry, limits=limits))
 
     @property
-    def joint_names(self) -> tuple[str, ...]:
-        """The independent joints, base to tip. A mimic joint is folded into its driver."""
-        return self._geometry.joint_names
-
-    @property
-    def prismatic(self) -> tuple[bool, ...]:
-        """Whether each joint slides (m) instead of turning (rad)."""
-        return self._geometry.prismatic
-
-    @property
-    def limits(self) -> JointLimits:
-        """The joints' position and velocity limits."""
-        return self._geometry.limits
-
-    @property
-    def base(self) -> str:
-        """The name of the base link."""
-        return self._geometry.base
+    def chains(self) -> Mapping[str, Chain]:
+        return {self.tip: self}
 
     @property
     def tip(self) -> str:
         """The name of the tip link. `with_tool` moves the tip away from it."""
-        return self._geometry.tip
+        return self.geometry.tip
 
     @cached_property
     def size(self) -> float:
         """About the arm's reach, in m: the perpendiculars from axis to axis, plus any sliding travel."""
-        return size_of(self._geometry)
+        return size_of(self.geometry)
 
     @cached_property
     def wrist_centre(self) -> Array | None:
         """Where the last three axes meet, in the tip frame; `None` if one misses by over 0.5% of `size`."""
-        centre = wrist_centre_of(self._geometry, _WRIST_TOLERANCE * self.size)
+        centre = wrist_centre_of(self.geometry, _WRIST_TOLERANCE * self.size)
         return None if centre is None else frozen(centre)
 
     def pose(self, q: ArrayLike) -> Array:
         """base_T_tip, (..., 4, 4)."""
         q = self._checked(q)
         if q.ndim > 1:
-            return in_slices(q, (4, 4), partial(fill_poses, self._product))
+            return in_slices(q, (4, 4), partial(fill_poses, self.product))
         pose = _IDENTITY.copy()
-        pose[:3] = self._product.frames(q)[-4:].T
+        pose[:3] = self.product.frames(q)[-4:].T
         return pose
 
     def space_jacobian(self, q: ArrayLike) -> Array:
         """Joint rates to the tip's twist about the base origin, in base axes. Column i is screw axis i."""
-        return self._fold(_screws(self._product, self._checked(q)))
+        return self.fold(_screws(self.product, self._checked(q)))
 
     def body_jacobian(self, q: ArrayLike) -> Array:
         """Joint rates to the tip's twist in its own frame: J_b = Ad(T⁻¹) J_s."""
-        return self._fold(_screws(self._backward, self._checked(q))[..., ::-1])
+        return self.fold(_screws(self._backward, self._checked(q))[..., ::-1])
 
     def hybrid_jacobian(self, q: ArrayLike, point: ArrayLike | None = None) -> Array:
         """Joint rates to ω and the velocity of `point` (in the tip frame, or its origin), in base axes."""
-        q, product = self._checked(q), self._product
+        q, product = self._checked(q), self.product
         offset = _ORIGIN if point is None else as_array(point, (3,), "point")
         if q.ndim > 1:
-            return self._fold(
+            return self.fold(
                 in_slices(q, (6, len(product.axes)), partial(fill_screws, product, point=offset))
             )
         table = product.frames(q)
         table[3:-1:4] -= table[-1] if point is None else table[-1] + offset.dot(table[-4:-1])
-        return self._fold(product.screws(table))
+        return self.fold(product.screws(table))
 
     def analytic_jacobian(self, q: ArrayLike) -> Array:
         """Joint rates to (ṗ, ψ̇, θ̇, φ̇): the tip's velocity, then its ZYX yaw, pitch and roll rates.
@@ -164,8 +146,8 @@ class Chain:
         """A point on each moving joint's axis, mimic joints included, in the base frame: (..., m, 3)."""
         q = self._checked(q)
         if q.ndim > 1:
-            return in_slices(q, (len(self._product.axes), 3), partial(fill_origins, self._product))
-        return self._product.frames(q)[7:-4:4]
+            return in_slices(q, (len(self.product.axes), 3), partial(fill_origins, self.product))
+        return self.product.frames(q)[7:-4:4]
 
     def __repr__(self) -> str:
         return f"<Chain {self.base!r} to {self.tip!r}, {len(self.joint_names)} joints>"
@@ -178,9 +160,9 @@ class Chain:
         require_finite(postures, "q")
         return postures
 
-    def _fold(self, screws: Array) -> Array:
+    def fold(self, screws: Array) -> Array:
         """From a column for each axis to a column for each independent joint."""
-        return screws if self._coupling is None else screws @ self._coupling
+        return screws if self.coupling is None else screws @ self.coupling
 
 
 def _screws(product: Product, q: Array) -> Array:
@@ -192,11 +174,3 @@ def _screws(product: Product, q: Array) -> Array:
 def _from_tip(axis: Axis, tip_T_base: Array) -> Axis:
     """Seen from the tip, the base turns the other way."""
     return replace(axis, frame=tip_T_base @ axis.frame, multiplier=-axis.multiplier)
-
-
-def _coupling(geometry: Geometry) -> Array | None:
-    """The axes' rates per unit joint rate, (m, n); `None` where each axis is simply its own joint."""
-    coupling = np.zeros((len(geometry.axes), len(geometry.joint_names)))
-    for row, axis in enumerate(geometry.axes):
-        coupling[row, axis.driver] = axis.multiplier
-    return None if np.array_equal(coupling, np.eye(len(coupling))) else coupling

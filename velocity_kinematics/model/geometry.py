@@ -1,6 +1,7 @@
 """A chain's constant geometry, from a URDF or from screw axes."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,6 @@ from velocity_kinematics.model.limits import JointLimits, default_velocity
 from velocity_kinematics.model.product import Axis, frame_along
 from velocity_kinematics.model.robot import MAX_JOINTS, Robot
 from velocity_kinematics.model.se3 import exp_twist, inverse_pose
-from velocity_kinematics.model.urdf_joint import Joint
 
 # A screw's ω, or its pitch, below this is rounding error.
 _NEGLIGIBLE = 1e-12
@@ -33,42 +33,61 @@ class Geometry:
     base: str = "base"
     tip: str = "tip"
     robot: Robot | None = None
-    bodies: tuple[tuple[str, Array], ...] = ()
-    """The link that each axis moves, and its pose."""
 
 
-def geometry_of_robot(robot: Robot, base: str | None, tip: str | None) -> Geometry:
-    """The chain from `base` to `tip`, with each mimic joint tied to its driver."""
-    base, tip = robot.ends(base, tip)
-    up, down = robot.route(base, tip)
-    if moving := [joint.name for joint in up if joint.kind != "fixed"]:
+def axes_between(
+    robot: Robot, base: str, link: str, joints: Sequence[str], others: Mapping[str, float] | None = None
+) -> tuple[list[Axis], Array]:
+    """The axes that `joints` drive on the way from `base` to `link`, and base_T_link with those at zero.
+
+    Any other joint stands at its position in `others`, else as near to zero as it can. The way may lead up
+    from the base to another branch; seen from below, a joint moves its parent the opposite way.
+    """
+    up, down = robot.route(base, link)
+    columns = {name: column for column, name in enumerate(joints)}
+    axes, pose = [], np.eye(4)
+    for joint, sign in [*((joint, -1.0) for joint in reversed(up)), *((joint, 1.0) for joint in down)]:
+        if sign > 0.0:
+            pose = pose @ joint.parent_T_joint
+        if joint.kind != "fixed":
+            driver, multiplier, position = robot.driver(joint)
+            if driver.name in columns:
+                frame = frame_along(pose[:3, :3] @ (joint.screw[:3] + joint.screw[3:]), pose[:3, 3])
+                slides = joint.kind == "prismatic"
+                axes.append(Axis(frame, slides, columns[driver.name], sign * multiplier, joint.name))
+            else:
+                position += multiplier * (others or {}).get(driver.name, driver.nearest_to_zero)
+            if position:
+                pose = pose @ exp_twist(joint.screw * (sign * position))
+        if sign < 0.0:
+            pose = pose @ inverse_pose(joint.parent_T_joint)
+    return axes, pose
+
+
+def drivers_between(robot: Robot, base: str, tip: str) -> list[str]:
+    """The independent joints that move `tip` relative to `base`, each once, from the base on."""
+    up, down = ([joint for joint in way if joint.kind != "fixed"] for way in robot.route(base, tip))
+    if up and not down:
         raise UrdfError(
             f"the base {base!r} is not above the tip {tip!r} in {robot.source}: "
-            f"joint {moving[-1]!r} moves the base. Are the two swapped?"
+            f"joint {up[-1].name!r} moves the base. Are the two swapped?"
         )
-    pose = np.eye(4)
-    for joint in reversed(up):
-        pose = pose @ inverse_pose(joint.parent_T_joint)
-
-    axes, bodies = [], []
-    columns: dict[Joint, int] = {}
-    for joint in down:
-        pose = pose @ joint.parent_T_joint
-        if joint.kind == "fixed":
-            continue
-        driver, multiplier, offset = robot.driver(joint)
-        pose = pose @ exp_twist(joint.screw * offset)
-        frame = frame_along(pose[:3, :3] @ (joint.screw[:3] + joint.screw[3:]), pose[:3, 3])
-        column = columns.setdefault(driver, len(columns))
-        axes.append(Axis(frame, joint.kind == "prismatic", column, multiplier))
-        bodies.append((joint.child, pose))
-    if not axes:
+    if not down:
         raise UrdfError(f"no joint moves between the base {base!r} and the tip {tip!r} in {robot.source}")
+    return list(dict.fromkeys(robot.driver(joint)[0].name for joint in [*reversed(up), *down]))
 
-    names = tuple(joint.name for joint in columns)
-    prismatic = tuple(joint.kind == "prismatic" for joint in columns)
-    limits = JointLimits(*np.array([(joint.lower, joint.upper, joint.velocity) for joint in columns]).T)
-    return Geometry(tuple(axes), pose, names, prismatic, limits, base, tip, robot, tuple(bodies))
+
+def geometry_of_robot(
+    robot: Robot, base: str | None, tip: str | None, joints: Sequence[str] = ()
+) -> Geometry:
+    """The chain from `base` to `tip`. It has a column for each of `joints`, or for each that it needs."""
+    base, tip = robot.ends(base, tip)
+    names = tuple(joints or drivers_between(robot, base, tip))
+    axes, home = axes_between(robot, base, tip, names)
+    drivers = [robot.joint(name) for name in names]
+    prismatic = tuple(joint.kind == "prismatic" for joint in drivers)
+    limits = [(joint.lower, joint.upper, joint.velocity, joint.acceleration, joint.jerk) for joint in drivers]
+    return Geometry(tuple(axes), home, names, prismatic, JointLimits(*np.array(limits).T), base, tip, robot)
 
 
 def geometry_of_screws(screws: ArrayLike, home: ArrayLike) -> Geometry:

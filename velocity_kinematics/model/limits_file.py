@@ -11,7 +11,6 @@ import yaml
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.limits import JointLimits
-from velocity_kinematics.model.links import Links
 
 _MAX_BYTES = 2**18  # Room for 1,000 joints; PyYAML takes seconds for more.
 _MAX_DEPTH = 4  # node, ros__parameters, robot_description_planning, joint_limits
@@ -37,7 +36,7 @@ _Loader.add_constructor("!radians", lambda _, node: node.value)
 
 def read_limits_file(path: Path, chain: Chain) -> Chain:
     """Position limits only tighten the URDF's; velocity limits replace them."""
-    robot = Links(chain).robot
+    robot = chain.robot
     known = robot.joint_names if robot else chain.joint_names
     limits = chain.limits
     lower, upper, velocity = limits.lower.copy(), limits.upper.copy(), limits.velocity.copy()

@@ -8,6 +8,7 @@ import numpy as np
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.geometry import axes_between
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import inverse_pose, make_pose
 
@@ -28,7 +29,7 @@ class Links:
 
     def __init__(self, chain: Chain) -> None:
         self._chain = chain
-        self.robot: Robot | None = chain._geometry.robot
+        self.robot: Robot | None = chain.robot
         self._mounts: dict[str, Mount | None] = {}
 
     def __contains__(self, link: str) -> bool:
@@ -48,7 +49,7 @@ class Links:
             return self._tree().relative_pose(self._chain.base, link, positions)
         if mount.frame == 0:
             return mount.frame_T_link.copy()
-        rows = self._chain._product.frames(q)[4 * mount.frame : 4 * mount.frame + 4]
+        rows = self._chain.product.frames(q)[4 * mount.frame : 4 * mount.frame + 4]
         return make_pose(rows[:3].T, rows[3]) @ mount.frame_T_link
 
     def _tree(self) -> Robot:
@@ -57,14 +58,12 @@ class Links:
         return self.robot
 
     def _find_mount(self, link: str) -> Mount | None:
-        robot, geometry = self._tree(), self._chain._geometry
-        up, down = robot.route(geometry.base, link)
-        moving = [joint for joint in down if joint.kind != "fixed"]
-        if any(joint.kind != "fixed" for joint in up) or len(moving) > len(geometry.bodies):
+        robot, geometry = self._tree(), self._chain.geometry
+        axes, base_T_link = axes_between(robot, geometry.base, link, geometry.joint_names)
+        moving = sum(joint.kind != "fixed" for way in robot.route(geometry.base, link) for joint in way)
+        if moving > len(axes) or [axis.joint for axis in axes] != [
+            axis.joint for axis in geometry.axes[:moving]
+        ]:
             return None
-        body, base_T_body = geometry.bodies[len(moving) - 1] if moving else (geometry.base, np.eye(4))
-        if moving and moving[-1].child != body:
-            return None
-        frame_T_base = inverse_pose(geometry.axes[len(moving) - 1].frame) if moving else np.eye(4)
-        frame_T_link = frame_T_base @ base_T_body @ robot.relative_pose(body, link, {})
-        return Mount(len(moving), frame_T_link, len(moving) == len(geometry.axes))
+        frame_T_base = inverse_pose(geometry.axes[moving - 1].frame) if moving else np.eye(4)
+        return Mount(moving, frame_T_base @ base_T_link, moving == len(geometry.axes))

@@ -26,7 +26,7 @@ class Posture:
 
     def __init__(self, chain: Chain, q: Array, frame: int = -1, point: Array | None = None) -> None:
         """The tip, or the homogeneous `point` in the frame of axis number `frame`, as a `Mount` gives it."""
-        table = chain._product.frames(q)
+        table = chain.product.frames(q)
         if point is None:
             rows = table[-4:]
             self.position = rows[3].copy()
@@ -35,11 +35,11 @@ class Posture:
             self.position = point.dot(rows)
         self.rotation = rows[:3].T
         table[3::4] -= self.position
-        self._screws = chain._product.screws(table)
+        self._screws = chain.product.screws(table)
         if point is not None:
             self._screws[:, frame:] = 0.0
-        self._coupling = chain._coupling
-        self.jacobian = chain._fold(self._screws)
+        self._coupling = chain.coupling
+        self.jacobian = chain.fold(self._screws)
 
     def jacobian_rate(self, velocity: Array, turning: bool = False) -> Array:
         """J̇ while the joints move at `velocity`, in the base's axes or in axes `turning` with the tool.

@@ -9,16 +9,14 @@ Frames are stored as a table of (4(m + 2), 3): the x, y, z and origin of T₀, t
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg.lapack import dtbtrs
 
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.se3 import inverse_pose, make_pose
 
-# Rows of LAPACK's band storage. Eight would do; nine puts each (x, y) pair on a complex number's boundary.
-_BAND = 9
 # T₀ is the identity, so the flattened table starts with these two.
 _ONE, _ZERO = 0, 1
 
@@ -32,6 +30,16 @@ class Axis:
     slides: bool
     driver: int
     multiplier: float = 1.0
+    joint: str = ""
+    """The URDF's joint, which may be a mimic of its driver."""
+
+
+def coupling_of(axes: Sequence[Axis], joints: int) -> Array | None:
+    """The axes' rates per unit joint rate, (m, n); `None` where each axis is simply its own joint."""
+    coupling = np.zeros((len(axes), joints))
+    for row, axis in enumerate(axes):
+        coupling[row, axis.driver] = axis.multiplier
+    return None if np.array_equal(coupling, np.eye(len(coupling))) else coupling
 
 
 def frame_along(direction: Array, origin: Array) -> Array:
@@ -42,13 +50,19 @@ def frame_along(direction: Array, origin: Array) -> Array:
 
 
 class Product:
-    """The frames and the screws of a row of axes that ends in the pose `home`."""
+    """The frames and the screws of a row of axes that ends in the pose `home`.
 
-    def __init__(self, axes: Sequence[Axis], home: Array) -> None:
+    With `parents`, the axes form a tree: each hangs on the frame of that number, and not on the one before.
+    """
+
+    def __init__(self, axes: Sequence[Axis], home: Array, parents: Sequence[int] = ()) -> None:
         self.axes = axes
         at_home = [np.eye(4), *(axis.frame for axis in axes), home]
-        self._fixed = np.array([inverse_pose(a) @ b for a, b in pairwise(at_home)])
-        self._prepare_band()
+        above = np.array([*(parents or range(len(axes))), len(axes)])
+        self._fixed = np.array(
+            [inverse_pose(at_home[a]) @ b for a, b in zip(above, at_home[1:], strict=True)]
+        )
+        self._prepare_band(above)
         self._prepare_screws()
 
     def frames(self, q: Array) -> Array:
@@ -62,7 +76,7 @@ class Product:
         band = (self._band * phasors[self._phasor_of]).view(np.float64)
         if self._slide_at.size:
             band[self._slide_at] -= self._slide_by * q[self._slide_driver]
-        table: Array = dtbtrs(band.reshape(-1, _BAND).T, self._first, "L", "N", "U")[0]
+        table: Array = dtbtrs(band.reshape(-1, self._width).T, self._first, "L", "N", "U")[0]
         return table
 
     def screws(self, table: Array) -> Array:
@@ -73,7 +87,7 @@ class Product:
         return screws
 
     def walk(self, q: Array) -> Iterator[Array]:
-        """T₁, T₂, …, the tip, each as (4, 3, count), for postures in columns, (n, count).
+        """T₁, T₂, …, the tip, each as (4, 3, count), for postures in columns, (n, count). Not for a tree.
 
         It works on all postures at once, in two buffers that stay in the cache: read a frame before asking
         for the next.
@@ -98,11 +112,15 @@ class Product:
             frame, spare = spare, frame
         yield frame
 
-    def _prepare_band(self) -> None:
+    def _prepare_band(self, above: NDArray[np.int_]) -> None:
         count = len(self.axes)
-        # Row r of block i + 1 depends on row c of block i, with the coefficient −F[c, r].
-        places = 4 * _BAND * np.arange(count + 1)[:, None, None] + 8 * np.arange(4)[:, None] + np.arange(4, 8)
-        band = np.zeros(4 * _BAND * (count + 2))
+        below = np.arange(1, count + 2) - above
+        # Rows of LAPACK's band storage. An odd number puts each (x, y) pair on a complex number's boundary.
+        self._width = width = 4 * int(below.max()) + 5
+        # Row r of block i + 1 depends on row c of the block above it, with the coefficient −F[c, r].
+        corners = 4 * (width * above + below)
+        places = corners[:, None, None] + (width - 1) * np.arange(4)[:, None] + np.arange(4)
+        band = np.zeros(4 * width * (count + 2))
         band[places] = -self._fixed
         self._band = band.view(np.complex128)
         self._first = np.asfortranarray(np.eye(4 * (count + 2), 3))

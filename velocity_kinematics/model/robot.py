@@ -1,6 +1,10 @@
 """The tree of links in a URDF."""
 
+from __future__ import annotations
+
+import os
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -9,6 +13,7 @@ from velocity_kinematics.errors import InputError, UrdfError, listing, suggestio
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.se3 import exp_twist, inverse_pose
 from velocity_kinematics.model.urdf_joint import Joint, read_joint
+from velocity_kinematics.model.urdf_xml import parse_robot_element, read_robot_element
 
 MAX_JOINTS = 1000
 
@@ -20,8 +25,10 @@ class Robot:
     the arm from loading.
     """
 
-    def __init__(self, element: Element, source: str) -> None:
+    def __init__(self, element: Element, source: str, folder: Path | None = None) -> None:
         self.source = source
+        self.folder = folder
+        """Where the URDF's file lies, for the paths in it; `None` for a text."""
         self.name = element.get("name", "")
         self._elements: dict[str, tuple[Element, str]] = {}
         self._joints: dict[str, Joint] = {}
@@ -40,6 +47,15 @@ class Robot:
         reached = {link for root in self._roots for link in self._subtree(root)}
         if looped := [link for link in self._above if link not in reached]:
             raise UrdfError(f"{source} has a loop of joints, at or above the links {listing(looped)}")
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str], xacro_args: Mapping[str, str] | None = None) -> Robot:
+        file = Path(path)
+        return cls(read_robot_element(file, xacro_args or {}), file.name, file.absolute().parent)
+
+    @classmethod
+    def from_text(cls, text: str | bytes) -> Robot:
+        return cls(parse_robot_element(text, "the URDF"), "the URDF")
 
     def __contains__(self, link: str) -> bool:
         return link in self._children

@@ -32,6 +32,11 @@ class Joint:
     acceleration: float = math.inf
     jerk: float = math.inf
 
+    @property
+    def nearest_to_zero(self) -> float:
+        """Where the joint is taken to stand while nobody says otherwise."""
+        return min(max(0.0, self.lower), self.upper)
+
 
 def read_joint(element: Element, child: str) -> Joint:
     """Raises `UrdfError`, without the joint's name: the caller adds it."""

@@ -19,6 +19,7 @@ from velocity_kinematics.servo.planner import Plan, Planner, Situation
 from velocity_kinematics.servo.reasons import Reasons
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.servo.status import ServoStep, Status
+from velocity_kinematics.servo.tail import Waypoint, braking_tail
 from velocity_kinematics.servo.task import Inverse
 from velocity_kinematics.servo.walls import Walls
 
@@ -110,6 +111,17 @@ class Servo:
                 status, scale = (Status.IDLE, 0.0) if command is None else (Status.OK, 1.0)
                 return ServoStep(q.copy(), np.zeros(self._shape), scale, status)
         return self._move(q, None if follower.braking else command, z, dt)
+
+    def braking_tail(self, coast: float = 0.0) -> list[Waypoint]:
+        """From the last command, at time 0, to rest: what a controller is to play if no other comes.
+
+        It keeps its speed for up to `coast` seconds first, as far as there is room for that.
+        """
+        assert self._position is not None
+        start, limits = Waypoint(0.0, self._position.tolist(), self.velocity.tolist()), self.limits
+        return braking_tail(
+            start, limits.lower.tolist(), limits.upper.tolist(), limits.acceleration.tolist(), coast
+        )
 
     def _move(self, q: Array, command: Command | None, z: Array | None, dt: float) -> ServoStep:
         planner, drive = self._planner, self._drive
