@@ -5,6 +5,7 @@ uint8 IDLE=0
 uint8 OK=1
 uint8 BRAKING=2
 uint8 POSE_REACHED=3
+uint8 PATH_DONE=4
 
 # The servo does less than it was told.
 uint8 SPEED_OVERRIDE=10
@@ -23,6 +24,11 @@ uint8 APPROACHING=20
 uint8 PRESSING=21
 uint8 GUIDING=22
 uint8 LOOKING=23
+
+# More reasons for which the servo does less than it was told.
+uint8 COLLISION=24
+uint8 CONSTRAINT=25
+uint8 NO_SOLUTION=26
 
 # The servo brakes.
 uint8 NOT_FOLLOWING=30

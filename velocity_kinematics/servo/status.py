@@ -24,6 +24,7 @@ class Status(IntEnum):
     OK = 1, "following the command"
     BRAKING = 2, "braking to rest"
     POSE_REACHED = 3, "pose reached"
+    PATH_DONE = 4, "end of the path reached"
 
     # The servo does less than it was told.
     SPEED_OVERRIDE = 10, "slowed by the speed override"
@@ -42,6 +43,11 @@ class Status(IntEnum):
     PRESSING = 21, "pressing"
     GUIDING = 22, "guided by hand"
     LOOKING = 23, "looking at the target"
+
+    # More reasons for which the servo does less than it was told.
+    COLLISION = 24, "braking before a collision"
+    CONSTRAINT = 25, "braking for a constraint"
+    NO_SOLUTION = 26, "no motion keeps all constraints"
 
     # Faults: the servo brakes.
     NOT_FOLLOWING = 30, "the arm does not follow its commands"
