@@ -9,8 +9,8 @@ from velocity_kinematics.jobs.moment import Moment
 from velocity_kinematics.jobs.reports import Fault, Report
 from velocity_kinematics.jobs.vectors import above, length
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.se3 import pose_error
 from velocity_kinematics.servo.commands import Command, JogCommand, PoseCommand
-from velocity_kinematics.servo.path_error import rotation_vector
 from velocity_kinematics.servo.status import Status
 
 _RELEASE = 0.8  # Share of the limits below which an overload is over, so that noise does not toggle it.
@@ -68,7 +68,7 @@ def motion(command: Command, at: Moment) -> Array:
     if isinstance(command, JogCommand):
         return np.reshape(at.chain.hybrid_jacobian(at.cycle.commanded) @ command.velocity, (2, 3))
     if isinstance(command, PoseCommand):
-        return np.array([rotation_vector(command.pose[:3, :3] @ rotation.T), command.pose[:3, 3] - position])
+        return np.reshape(pose_error(rotation, position, command.pose[:3, :3], command.pose[:3, 3]), (2, 3))
     twist = np.array([command.angular, command.linear])
     return twist @ rotation.T if command.frame == "tool" else twist
 

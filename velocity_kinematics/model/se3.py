@@ -1,5 +1,9 @@
 """Rigid motions: exp, log and the adjoint. Twists are (ω, v), angular first."""
 
+import math
+from collections.abc import Sequence
+from operator import sub
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
@@ -42,7 +46,7 @@ def adjoint(a_T_b: ArrayLike) -> Array:
 def exp_twist(twist: ArrayLike) -> Array:
     """The 4×4 pose that a constant twist (ω, v) reaches from the identity in one second."""
     omega, v = np.array(as_array(twist, (6,), "twist")).reshape(2, 3)
-    return make_pose(Rotation.from_rotvec(omega).as_matrix(), _sweep(omega) @ v)
+    return make_pose(rotation_of(omega.tolist()), _sweep(omega) @ v)
 
 
 def log_pose(pose: ArrayLike) -> Array:
@@ -50,6 +54,37 @@ def log_pose(pose: ArrayLike) -> Array:
     checked = as_pose(pose, "pose")
     omega = Rotation.from_matrix(checked[:3, :3]).as_rotvec()
     return np.concatenate([omega, np.linalg.solve(_sweep(omega), checked[:3, 3])])
+
+
+def rotation_vector(rotation: Array) -> list[float]:
+    """The axis times the angle. SciPy's `Rotation` takes longer than a whole servo step."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
+    x, y, z = zy - yz, xz - zx, yx - xy
+    sine, cosine = math.hypot(x, y, z), xx + yy + zz - 1.0  # Both doubled.
+    angle = math.atan2(sine, cosine)
+    if cosine < 0.0 and sine < 1e-6:  # Half a turn: R + I = 2 a aᵀ.
+        x, y, z = max(([xx + 1, yx, zx], [xy, yy + 1, zy], [xz, yz, zz + 1]), key=lambda c: math.hypot(*c))
+        sine = math.hypot(x, y, z)
+    gain = angle / sine if sine > 0.0 else 0.0
+    return [x * gain, y * gain, z * gain]
+
+
+def rotation_of(vector: Sequence[float]) -> Array:
+    """The 3×3 rotation about this axis times angle: the inverse of `rotation_vector`."""
+    angle = math.hypot(*vector)
+    gain = math.sin(0.5 * angle) / angle if angle > 0.0 else 0.0
+    x, y, z, w = vector[0] * gain, vector[1] * gain, vector[2] * gain, math.cos(0.5 * angle)
+    halves = [
+        [0.5 - y * y - z * z, x * y - z * w, x * z + y * w],
+        [x * y + z * w, 0.5 - x * x - z * z, y * z - x * w],
+        [x * z - y * w, y * z + x * w, 0.5 - x * x - y * y],
+    ]
+    return 2.0 * np.array(halves)
+
+
+def pose_error(rotation: Array, position: Array, to_rotation: Array, to_position: Array) -> list[float]:
+    """The (ω, v), in base axes, that goes from one pose to another along a straight line in one second."""
+    return [*rotation_vector(to_rotation.dot(rotation.T)), *map(sub, to_position.tolist(), position.tolist())]
 
 
 def _sweep(omega: Array) -> Array:

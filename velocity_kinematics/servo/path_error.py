@@ -7,28 +7,10 @@ import numpy as np
 
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.posture import Posture
+from velocity_kinematics.model.se3 import pose_error
 
 # rad, or shares of the task's length: about 2 mm on a 1 m arm. What is lost beyond this is not chased.
 _LEASH = 4e-3
-
-
-def rotation_vector(rotation: Array) -> list[float]:
-    """The axis times the angle. SciPy's `Rotation` takes longer than a whole servo step."""
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
-    x, y, z = zy - yz, xz - zx, yx - xy
-    sine, cosine = math.hypot(x, y, z), xx + yy + zz - 1.0  # Both doubled.
-    angle = math.atan2(sine, cosine)
-    if cosine < 0.0 and sine < 1e-6:  # Half a turn: R + I = 2 a aᵀ.
-        x, y, z = max(([xx + 1, yx, zx], [xy, yy + 1, zy], [xz, yz, zz + 1]), key=lambda c: math.hypot(*c))
-        sine = math.hypot(x, y, z)
-    gain = angle / sine if sine > 0.0 else 0.0
-    return [x * gain, y * gain, z * gain]
-
-
-def displacement(start: Posture, rotation: Array, position: Array) -> list[float]:
-    """The twist, in base axes, that takes the tool from `start` to a pose, straight, in one second."""
-    turn = rotation_vector(rotation.dot(start.rotation.T))
-    return [*turn, *map(sub, position.tolist(), start.position.tolist())]
 
 
 class PathError:
@@ -58,7 +40,15 @@ class PathError:
             return
         (start, meant), self._last = self._last, None
         error = rows.dot(
-            np.array([*map(sub, meant, displacement(start, posture.rotation, posture.position))])
+            np.array(
+                [
+                    *map(
+                        sub,
+                        meant,
+                        pose_error(start.rotation, start.position, posture.rotation, posture.position),
+                    )
+                ]
+            )
         )
         if self.value is not None:
             error += self.value

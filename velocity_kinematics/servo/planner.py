@@ -7,12 +7,12 @@ import numpy as np
 
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.se3 import pose_error
 from velocity_kinematics.servo.bounds import Bounds, Guard
 from velocity_kinematics.servo.commands import Command, JogCommand, PoseCommand, tamed
 from velocity_kinematics.servo.escape import escape_motion
 from velocity_kinematics.servo.heading import STILL, Heading, bend_along_path, heading_of
 from velocity_kinematics.servo.pace import Pace, Pacer, braking_speed
-from velocity_kinematics.servo.path_error import displacement
 from velocity_kinematics.servo.self_motion import SelfMotion
 from velocity_kinematics.servo.settings import AXES, ServoSettings
 from velocity_kinematics.servo.status import Status
@@ -87,7 +87,9 @@ class Planner:
             return self._paced(Plan(heading_of(rates), Pace(0.0), None, share), at)
         share, turning = 1.0, self.task.in_tool_axes
         if isinstance(command, PoseCommand):
-            twist = tamed(displacement(posture, command.pose[:3, :3], command.pose[:3, 3]))[0]
+            twist = tamed(
+                pose_error(posture.rotation, posture.position, command.pose[:3, :3], command.pose[:3, 3])
+            )[0]
         else:
             twist, share = tamed(command.angular.tolist() + command.linear.tolist())
             if turning := command.frame == "tool":
