@@ -5,8 +5,9 @@ import math
 import pytest
 from servo_rig import arm6r
 
-from velocity_kinematics import InputError, Servo, ServoSettings
+from velocity_kinematics import InputError, Servo, ServoSettings, Tree, bundled_urdf
 from velocity_kinematics.model.limits_file import read_limits_file
+from velocity_kinematics.model.limits_table import apply_limits
 
 LIMITS = """\
 # ±90°
@@ -84,7 +85,21 @@ def test_the_file_tightens_positions_and_gives_velocities_and_accelerations(tmp_
         (LIMITS.replace("2e0", "true"), "joint 'joint3'.*finite"),
         (LIMITS.replace("2e0", "[1]"), "joint 'joint3'.*must be a number"),
         (LIMITS.replace("2e0", "-1"), "joint 'joint3'.*positive"),
-        (LIMITS.replace("max_velocity: !", "max_velocty: !"), "joint 'joint1'.*no max_velocity"),
+        (
+            LIMITS.replace("max_velocity: !", "max_velocty: !"),
+            "joint 'joint1'.*'max_velocty'.*'max_velocity'",
+        ),
+        (LIMITS.replace("max_position", "max_positon"), "joint 'joint1'.*'max_positon'.*'max_position'"),
+        (LIMITS.replace("    max_acceleration: 2e0\n", ""), "joint 'joint3'.*no max_acceleration"),
+        (LIMITS.replace("joint3", "joint1"), "line 14 lists 'joint1' twice under 'joint_limits'"),
+        (LIMITS.replace("max_effort", "max_velocity"), "line 13 lists 'max_velocity' twice under 'joint1'"),
+        (LIMITS + "    joint4: {max_velocity: 1}", "joint 'tool_mount'.*'joint4' indented under it"),
+        (LIMITS + "joint4: {max_velocity: 1}", "joint 'joint4'.*indented under 'joint_limits'"),
+        (LIMITS + "other: {joint_limits: {}}", "'joint_limits' in 2 places"),
+        (LIMITS.replace("limits: false", "limits: maybe"), "joint 'joint1'.*has_acceleration_limits must be"),
+        (LIMITS.replace("-90", "-pie"), "joint 'joint1'.*min_position.*'!degrees -pie'"),
+        (LIMITS.replace("!degrees -90", "!grad -90"), "joint 'joint1'.*min_position.*'!grad -90'"),
+        ("joint1: {limit: {lower: -2.7, upper: 2.7, velocity: 2.6}}", "Franka's.*URDF already has"),
         (LIMITS.replace("-90", "200"), "joint 'joint1'.*outside the URDF's"),
         ("joint_limits: {joint1: 3}", "joint 'joint1'.*keys such as"),
         ("", "no joints under 'joint_limits'"),
@@ -92,7 +107,7 @@ def test_the_file_tightens_positions_and_gives_velocities_and_accelerations(tmp_
         ("joint_limits: [", "not YAML"),
         ("- " * 2000, "not YAML"),
         ("joint_limits: !!python/name:os.getcwd", "not YAML"),
-        (LIMITS.encode("latin-1"), "UTF-8"),
+        (("\n" + LIMITS).encode("cp1252"), "line 2; save it as UTF-8"),
         ("#" * 300_000, "larger than"),
     ],
     ids=lambda value: repr(value[-25:]),
@@ -105,3 +120,33 @@ def test_a_fault_in_the_file_is_named(tmp_path, content, cause):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"cannot read joint_limits_file .*gone\.yaml"):
         read_limits_file(tmp_path / "gone.yaml", arm6r())
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        ("has_velocity_limits: 'false', max_velocity: 0.1", {}),
+        ("has_velocity_limits: 0, max_velocity: 0.1", {}),
+        ("has_velocity_limits: 'True', max_velocity: 0.1", {"velocity": 0.1}),
+        ("max_acceleration: 3, has_deceleration_limits: true, max_deceleration: -2", {"acceleration": 2}),
+        ("max_acceleration: 3, max_deceleration: 4", {"acceleration": 3}),
+        ("has_jerk_limits: true, max_jerk: 300", {"jerk": 300}),
+        ("has_soft_limits: true, soft_lower_limit: -1, soft_upper_limit: 9, k_position: 1", {"lower": -1}),
+        ("has_soft_limits: false, soft_lower_limit: .nan, angle_wraparound: false", {}),
+        ("max_position: !radians pi/4", {"upper": math.pi / 4}),
+        ("max_position: !degrees 90 - 30", {"upper": math.pi / 3}),
+        ("<<: {max_jerk: 1, max_velocity: 0.5}, max_jerk: 7", {"jerk": 7, "velocity": 0.5}),
+    ],
+)
+def test_each_key_changes_its_own_limit_and_no_other(tmp_path, entry, expected):
+    limits = read(tmp_path, f"joint_limits: {{joint1: {{{entry}}}}}").limits
+    for name, before in vars(arm6r().limits).items():
+        assert getattr(limits, name).tolist() == pytest.approx([expected.get(name, before[0]), *before[1:]])
+
+
+def test_a_tree_takes_a_mapping_whose_virtual_joints_are_skipped_with_a_line_each():
+    tree, lines = Tree.from_urdf_file(bundled_urdf("arm6r"), tips=["tool0", "link3"]), []
+    table = {name: {"max_velocity": 0.3} for name in ("position/x", "joint2", "world_joint/rot_w")}
+    limited = apply_limits(table, tree, "the parameters", lines.append)
+    assert limited.chain("link3").limits.velocity[1] == limited.limits.velocity[1] == 0.3
+    assert ["'position/x'" in line for line in lines] == [True, False]

@@ -83,6 +83,25 @@ def test_limits_and_their_defaults(kind, limit, expected):
     assert (limits.lower[0], limits.upper[0], limits.velocity[0]) == expected
 
 
+@pytest.mark.parametrize(
+    ("rates", "soft", "expected"),
+    [
+        ('acceleration="4" jerk="90"', 'soft_lower_limit="-2" soft_upper_limit="5"', (-2, 3, 4, 90)),
+        ('acceleration="4" deceleration="2.5"', 'soft_upper_limit="1"', (-3, 1, 2.5, np.inf)),
+        ('acceleration="0" jerk="inf"', 'soft_lower_limit="0" soft_upper_limit="0"', (-3, 3, np.inf, np.inf)),
+    ],
+)
+def test_soft_limits_and_limits_on_acceleration_and_jerk_tighten(rates, soft, expected):
+    text = edited(LIMIT, f'<limit lower="-3" upper="3" {rates}/><safety_controller k_velocity="1" {soft}/>')
+    limits = Chain.from_urdf(text).limits
+    assert (limits.lower[0], limits.upper[0], limits.acceleration[0], limits.jerk[0]) == expected
+
+
+def test_an_origin_may_be_a_quaternion():
+    text = edited('rpy="0.0 0.0 0.0"', 'quat_xyzw="0 0 0.7071 0.7071"', robot_xml(joint_xml(1)))
+    assert_allclose(Chain.from_urdf(text).pose([0])[:3, :3], [[0, -1, 0], [1, 0, 0], [0, 0, 1]], atol=1e-15)
+
+
 def test_a_mimic_of_a_mimic_follows_a_driver_off_the_chain():
     middle = joint_xml(8, extra='<mimic joint="j9" multiplier="3" offset="0.1"/>').replace("l7", "l0")
     driver = joint_xml(9).replace("l8", "l0").replace('upper="3"', 'upper="0.5"')
@@ -144,6 +163,15 @@ BAD = {
     "'j1' .*'floating'": edited("revolute", "floating"),
     "'j1' .*'planar'": edited("revolute", "planar"),
     "declares the XML entity": f'<!DOCTYPE robot [<!ENTITY e0 "x">{BOMB}]><robot name="&e9;"/>',
+    "'j1' .*both rpy and quat_xyzw": edited(" rpy=", ' quat_xyzw="0 0 0 1" rpy='),
+    "'j1' .*quat_xyzw has a length of 0,": edited('rpy="0.0 0.0 0.0"', 'quat_xyzw="0 0 0 0"'),
+    "'j1' .*jerk limit -1 is negative": edited('velocity="2"', 'jerk="-1"'),
+    "'j1' .*soft limits 4 and inf": edited(LIMIT, LIMIT + '<safety_controller soft_lower_limit="4"/>'),
+    "has no joints. It holds xacro macros: .*ends in .xacro": robot_xml('<xacro:arm prefix=""/>'),
+    "undeclared child link 'l9'.*holds xacro macros": added("<xacro:arm/>" + joint_xml(9).split("/>", 1)[1]),
+    "mismatched tag in line 4": "\n\n<robot>\n<link></robot>",
+    "line 3, .*save the file as UTF-8": f"\n<!-- -->\n<!-- 90° -->{CLEAN}".encode("cp1252"),
+    "line 1, .*save the file as UTF-8": edited('"j1"', '"épaule"').replace("\n", "").encode("cp1252"),
     "the limit is 1,000": robot_xml(*map(joint_xml, range(1, 1002))),
 }
 

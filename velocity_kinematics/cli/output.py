@@ -31,6 +31,8 @@ _PIPE_COLUMNS = 200
 _FIGURE_INCHES, _DOTS_PER_INCH = (9.0, 7.0), 110
 # Below this, a table shows rounding error as the zero that it is.
 _ROUNDING = 1e-12
+# rad or m. A posture that passes a limit by less than this is at the limit, but for rounding.
+_AT_LIMIT = 1e-9
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def numbers(values: Array) -> str:
 def limit_notes(chain: Chain, postures: Array) -> tuple[list[str], list[str]]:
     """The joints that are outside their limits in any of these postures, and a line that says so."""
     rows = np.atleast_2d(postures)
-    outside = (rows.min(axis=0) < chain.limits.lower) | (rows.max(axis=0) > chain.limits.upper)
+    outside = np.maximum(chain.limits.lower - rows, rows - chain.limits.upper).max(axis=0) > _AT_LIMIT
     names = [name for name, out in zip(chain.joint_names, outside, strict=True) if out]
     return names, [f"Outside the joint limits: {', '.join(names)}"] if names else []
 

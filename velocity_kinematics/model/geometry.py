@@ -73,7 +73,9 @@ def drivers_between(robot: Robot, base: str, tip: str) -> list[str]:
             f"joint {up[-1].name!r} moves the base. Are the two swapped?"
         )
     if not down:
-        raise UrdfError(f"no joint moves between the base {base!r} and the tip {tip!r} in {robot.source}")
+        raise robot.incomplete(
+            f"no joint moves between the base {base!r} and the tip {tip!r} in {robot.source}"
+        )
     return list(dict.fromkeys(robot.driver(joint)[0].name for joint in [*reversed(up), *down]))
 
 

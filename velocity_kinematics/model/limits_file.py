@@ -1,116 +1,96 @@
-"""A `joint_limits.yaml`, as MoveIt and Universal Robots write it."""
+"""A `joint_limits.yaml`, as MoveIt, ros2_control and Universal Robots write it."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+import logging
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from velocity_kinematics.errors import InputError, listing, suggestion
-from velocity_kinematics.model.chain import Chain
-from velocity_kinematics.model.limits import JointLimits
+from velocity_kinematics.errors import InputError
+from velocity_kinematics.model.limits_table import Group, Unevaluated, apply_limits, joints_of_robot
 
+_LOG = logging.getLogger(__name__)
 _MAX_BYTES = 2**18  # Room for 1,000 joints; PyYAML takes seconds for more.
 _MAX_DEPTH = 4  # node, ros__parameters, robot_description_planning, joint_limits
-_KEYS = {
-    "position": ("min_position", "max_position"),
-    "velocity": ("max_velocity",),
-    "acceleration": ("max_acceleration",),
-}
 
 
-@dataclass(frozen=True)
-class _Degrees:
-    text: object
+def read_limits_file(path: Path, group: Group, log: Callable[[str], object] = _LOG.warning) -> Group:
+    """The chain or tree with the file's limits, as `apply_limits` gives it."""
+    table = _find_table(_load(path), path.name, joints_of_robot(group))
+    return apply_limits(table, group, path.name, log)
 
 
 class _Loader(yaml.SafeLoader):
-    """With the tags of xacro's `load_yaml` that a file of limits has use for."""
+    """Refuses a repeated key, of which PyYAML keeps only the last, and knows xacro's tags for units."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        is_alias = self.check_event(yaml.AliasEvent)  # type: ignore[no-untyped-call]
+        node = super().compose_node(parent, index)
+        if isinstance(node, yaml.MappingNode) and not is_alias:
+            seen = set()
+            for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+                if key.value in seen and key.value != "<<":
+                    under = f" under {index.value!r}" if isinstance(index, yaml.ScalarNode) else ""
+                    raise InputError(f"line {key.start_mark.line + 1} lists {key.value!r} twice{under}")
+                seen.add(key.value)
+        return node
+
+    def construct_quantity(self, tag: str, node: yaml.Node) -> Unevaluated:
+        """`!degrees 90` or `!radians pi/4`. xacro evaluates it, and only if the value is used."""
+
+        def evaluate() -> float:
+            import xacro  # Slow to import, and most files do not need it.
+
+            unit = {unit.value.tag: unit for unit in xacro.ConstructUnits}[node.tag]
+            return float(unit.constructor(self, node))
+
+        return Unevaluated(f"{node.tag} {node.value if isinstance(node, yaml.ScalarNode) else '…'}", evaluate)
 
 
-_Loader.add_constructor("!degrees", lambda _, node: _Degrees(node.value))
-_Loader.add_constructor("!radians", lambda _, node: node.value)
+_Loader.add_multi_constructor("!", _Loader.construct_quantity)  # type: ignore[no-untyped-call]
 
 
-def read_limits_file(path: Path, chain: Chain) -> Chain:
-    """Position limits only tighten the URDF's; velocity limits replace them."""
-    robot = chain.robot
-    known = robot.joint_names if robot else chain.joint_names
-    limits = chain.limits
-    lower, upper, velocity = limits.lower.copy(), limits.upper.copy(), limits.velocity.copy()
-    acceleration = limits.acceleration.copy()
-    for name, entry in _joint_limits(path).items():
-        if name not in known:
-            raise InputError(
-                f"{path.name} has limits for {name!r}, which is no joint of the URDF"
-                f"{suggestion(str(name), known)} The chain has {listing(chain.joint_names)}"
-            )
-        if name not in chain.joint_names:
-            continue
-        where, index = f"joint {name!r} in {path.name}", chain.joint_names.index(name)
-        values = _values(entry, where)
-        lower[index] = max(lower[index], values.get("min_position", -math.inf))
-        upper[index] = min(upper[index], values.get("max_position", math.inf))
-        if lower[index] > upper[index]:
-            raise InputError(f"{where}: its position limits are swapped, or outside the URDF's")
-        velocity[index] = values.get("max_velocity", velocity[index])
-        acceleration[index] = min(acceleration[index], values.get("max_acceleration", math.inf))
-    return chain.with_limits(JointLimits(lower, upper, velocity, acceleration, limits.jerk))
-
-
-def _joint_limits(path: Path) -> Mapping[Any, Any]:
+def _load(path: Path) -> object:
     try:
         with path.open("rb") as file:
             content = file.read(_MAX_BYTES + 1)
-        if len(content) > _MAX_BYTES:
-            raise InputError(
-                f"{path.name} is larger than {_MAX_BYTES // 1024} kB: not a file of joint limits"
-            )
-        level = [yaml.load(content, _Loader)]
     except OSError as error:
         raise InputError(f"cannot read joint_limits_file {path}: {error.strerror}") from None
-    except InputError:
-        raise
+    if len(content) > _MAX_BYTES:
+        raise InputError(f"{path.name} is larger than {_MAX_BYTES // 1024} kB: not a file of joint limits")
+    try:
+        return yaml.load(content, _Loader)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+    except yaml.reader.ReaderError as error:
+        line = content.count(b"\n", 0, error.position) + 1
+        raise InputError(
+            f"{path.name} has an unreadable character in line {line}; save it as UTF-8"
+        ) from None
     except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise InputError(f"{path.name} is not YAML in UTF-8 or UTF-16: {error}") from None
+        raise InputError(f"{path.name} is not YAML: {' '.join(str(error).split())}") from None
+
+
+def _find_table(document: object, source: str, joints: Collection[str]) -> Mapping[Any, Any]:
+    """What stands under `joint_limits`, at the top or as deep as in a parameter file."""
+    level, tables = [document], []
     for _ in range(_MAX_DEPTH):
         mappings = {id(item): item for item in level if isinstance(item, dict)}.values()
-        for mapping in mappings:
-            if isinstance(found := mapping.get("joint_limits"), dict):
-                return found
+        for mapping in (mapping for mapping in mappings if "joint_limits" in mapping):
+            if strays := [key for key in mapping if key in joints]:
+                raise InputError(f"joint {strays[0]!r} in {source} must be indented under 'joint_limits'")
+            if isinstance(table := mapping["joint_limits"], dict):
+                tables.append(table)
         level = [item for mapping in mappings for item in mapping.values()]
-    raise InputError(f"{path.name} has no joints under 'joint_limits'")
-
-
-def _values(entry: object, where: str) -> dict[str, float]:
-    """The limits that are given and not switched off."""
-    if not isinstance(entry, dict):
-        raise InputError(f"{where} must hold keys such as max_velocity")
-    if not all(isinstance(key, str) for key in entry):  # What YAML makes of {max_velocity: 2,5}.
-        raise InputError(f"{where} has a number as a key; use a decimal point, not a comma")
-    values = {}
-    for kind, keys in _KEYS.items():
-        switch = entry.get(f"has_{kind}_limits")
-        given = [key for key in keys if key in entry]
-        if switch is True and not given and kind != "position":
-            raise InputError(f"{where} has has_{kind}_limits but no {keys[0]}")
-        for key in given if switch is not False else ():
-            values[key] = _number(entry[key], f"{where}: {key}")
-            if kind != "position" and values[key] <= 0.0:
-                raise InputError(f"{where}: {key} must be positive, not {values[key]:g}")
-    return values
-
-
-def _number(value: object, where: str) -> float:
-    text = value.text if isinstance(value, _Degrees) else value
-    if not isinstance(text, str | int | float):
-        raise InputError(f"{where} must be a number")
-    try:
-        number = float(str(text))  # YAML reads 1e-3 as text, and a flag must not pass as 1.
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise InputError(f"{where} must be a finite number with a decimal point, not {text!r}")
-    return math.radians(number) if isinstance(value, _Degrees) else number
+    if any(table is not tables[0] for table in tables):
+        raise InputError(f"{source} has 'joint_limits' in {len(tables)} places; keep one")
+    if tables:
+        return tables[0]
+    entries = document.values() if isinstance(document, dict) else ()
+    if any(isinstance(entry, dict) and "limit" in entry for entry in entries):
+        raise InputError(
+            f"{source} is in Franka's own format, from which their URDF is made. "
+            "The URDF already has these limits, so leave this file out"
+        )
+    raise InputError(f"{source} has no joints under 'joint_limits'")

@@ -13,7 +13,7 @@ from velocity_kinematics.errors import InputError, UrdfError, listing, suggestio
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.se3 import exp_twist, inverse_pose
 from velocity_kinematics.model.urdf_joint import Joint, read_joint
-from velocity_kinematics.model.urdf_xml import parse_robot_element, read_robot_element
+from velocity_kinematics.model.urdf_xml import parse_robot_element, read_robot_element, xacro_advice
 
 MAX_JOINTS = 1000
 
@@ -30,6 +30,7 @@ class Robot:
         self.folder = folder
         """Where the URDF's file lies, for the paths in it; `None` for a text."""
         self.name = element.get("name", "")
+        self._xacro_advice = xacro_advice(element)
         self._elements: dict[str, tuple[Element, str]] = {}
         self._joints: dict[str, Joint] = {}
         self._above: dict[str, tuple[str, str]] = {}  # link: its joint, its parent
@@ -38,12 +39,14 @@ class Robot:
         for joint in element.findall("joint"):
             self._connect(joint, declared)
         if not self._above:
-            raise UrdfError(f"{source} has no joints")
+            raise self.incomplete(f"{source} has no joints")
         self._roots = [link for link, below in self._children.items() if below and link not in self._above]
         # A `world` that is never declared is common. Beside another root, it is a misspelt link.
         for root in self._roots:
             if root not in declared and len(self._roots) > 1:
-                raise UrdfError(f"{source} uses the undeclared link {root!r}{suggestion(root, declared)}")
+                raise self.incomplete(
+                    f"{source} uses the undeclared link {root!r}{suggestion(root, declared)}"
+                )
         reached = {link for root in self._roots for link in self._subtree(root)}
         if looped := [link for link in self._above if link not in reached]:
             raise UrdfError(f"{source} has a loop of joints, at or above the links {listing(looped)}")
@@ -97,7 +100,9 @@ class Robot:
         """The base and the tip, with the defaults filled in."""
         if base is None:
             if len(self._roots) > 1:
-                raise UrdfError(f"{self.source} has several roots; give the base: {listing(self._roots)}")
+                raise self.incomplete(
+                    f"{self.source} has several roots; give the base: {listing(self._roots)}"
+                )
             base = self._roots[0]
         self._require(base)
         if tip is None and "tool0" in self:
@@ -106,7 +111,9 @@ class Robot:
             leaves = self._leaves(base) if self._children[base] else self._leaves(*self._roots)
             leaves = [leaf for leaf in leaves if leaf != base] or leaves
             if len(leaves) > 1:
-                raise UrdfError(f"{self.source} has no 'tool0'; give the tip. Leaves: {listing(leaves)}")
+                raise self.incomplete(
+                    f"{self.source} has no 'tool0'; give the tip. Leaves: {listing(leaves)}"
+                )
             tip = leaves[0]
         self._require(tip)
         return base, tip
@@ -115,7 +122,7 @@ class Robot:
         """The joints from the links' common ancestor down to `start`, and down to `end`."""
         (start_root, up), (end_root, down) = self._from_root(start), self._from_root(end)
         if start_root != end_root:
-            raise UrdfError(f"no joints connect {start!r} and {end!r} in {self.source}")
+            raise self.incomplete(f"no joints connect {start!r} and {end!r} in {self.source}")
         shared = sum(a == b for a, b in zip(up, down, strict=False))
         up, down = up[shared:], down[shared:]
         moving = sum(self._elements[name][0].get("type") != "fixed" for name in up + down)
@@ -131,6 +138,12 @@ class Robot:
         """start_T_end, given the positions of the independent joints between the two links."""
         top_T_start, top_T_end = (self._compose(joints, positions) for joints in self.route(start, end))
         return inverse_pose(top_T_start) @ top_T_end
+
+    def incomplete(self, cause: str) -> UrdfError:
+        """The error for links or joints that are missing, as they are where macros were never expanded."""
+        if not self._xacro_advice:
+            return UrdfError(cause)
+        return UrdfError(f"{cause}{'' if cause.endswith(('.', '?')) else '.'} {self._xacro_advice}")
 
     def _compose(self, joints: list[Joint], positions: Mapping[str, float]) -> Array:
         pose = np.eye(4)
@@ -152,7 +165,9 @@ class Robot:
         if name in self._elements:
             raise UrdfError(f"{where} is defined twice")
         if child not in declared:
-            raise UrdfError(f"{where} has the undeclared child link {child!r}{suggestion(child, declared)}")
+            raise self.incomplete(
+                f"{where} has the undeclared child link {child!r}{suggestion(child, declared)}"
+            )
         if child in self._above:
             raise UrdfError(f"{where} closes a loop: {child!r} already hangs on {self._above[child][0]!r}")
         self._elements[name] = joint, child
@@ -161,7 +176,7 @@ class Robot:
 
     def _require(self, link: str) -> None:
         if link not in self:
-            raise UrdfError(
+            raise self.incomplete(
                 f"no link {link!r} in {self.source}{suggestion(link, self._children)} "
                 f"Root: {listing(self._roots)}. Leaves: {listing(self._leaves(*self._roots))}"
             )

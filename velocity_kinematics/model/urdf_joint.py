@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from velocity_kinematics.errors import UrdfError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.limits import default_velocity
-from velocity_kinematics.model.se3 import make_pose
+from velocity_kinematics.model.urdf_values import read_number, read_numbers, read_origin
 
 _KINDS = ("revolute", "continuous", "prismatic", "fixed")
 
@@ -43,58 +42,57 @@ def read_joint(element: Element, child: str) -> Joint:
     name, kind = element.get("name", ""), element.get("type", "")
     if kind not in _KINDS:
         raise UrdfError(f"its type is {kind!r}; the chain's joints must be {', '.join(_KINDS)}")
-    xyz, rpy = (_numbers(element, "origin", field, (0.0, 0.0, 0.0)) for field in ("xyz", "rpy"))
-    origin = make_pose(Rotation.from_euler("xyz", rpy).as_matrix(), xyz)
+    origin = read_origin(element)
     if kind == "fixed":
         return Joint(name, kind, child, origin, np.zeros(6))
 
-    axis = _numbers(element, "axis", "xyz", (1.0, 0.0, 0.0))
+    axis = read_numbers(element.find("axis"), "xyz", (1.0, 0.0, 0.0))
     length = math.hypot(*axis)
     if length < 1e-12:
         raise UrdfError("its axis is zero")
     screw = np.array((0.0, 0.0, 0.0, *axis) if kind == "prismatic" else (*axis, 0.0, 0.0, 0.0)) / length
-    return Joint(name, kind, child, origin, screw, *_limits(element, kind), _mimic(element))
+    lower, upper = (-math.inf, math.inf) if kind == "continuous" else _position_limits(element)
+    velocity, acceleration, deceleration, jerk = (
+        _rate_limit(element.find("limit"), rate)
+        for rate in ("velocity", "acceleration", "deceleration", "jerk")
+    )
+    if math.isinf(velocity):
+        velocity = default_velocity(kind == "prismatic")
+    acceleration = min(acceleration, deceleration)
+    return Joint(
+        name, kind, child, origin, screw, lower, upper, velocity, _mimic(element), acceleration, jerk
+    )
 
 
-def _limits(element: Element, kind: str) -> tuple[float, float, float]:
-    limit = element.find("limit")
-    lower, upper = -math.inf, math.inf
-    if kind != "continuous" and limit is not None and {"lower", "upper"} & limit.attrib.keys():
-        (lower,), (upper,) = (_numbers(element, "limit", bound, (0.0,)) for bound in ("lower", "upper"))
+def _position_limits(joint: Element) -> tuple[float, float]:
+    """Those of `<limit>`, tightened by the soft limits of `<safety_controller>`."""
+    limit, safety = joint.find("limit"), joint.find("safety_controller")
+    lower, upper = read_number(limit, "lower", -math.inf), read_number(limit, "upper", math.inf)
+    if limit is not None and ("lower" in limit.attrib) != ("upper" in limit.attrib):
+        lower, upper = (lower, 0.0) if "lower" in limit.attrib else (0.0, upper)  # The format's default.
     if lower > upper:
         raise UrdfError(f"its limits are swapped: lower {lower:g} is above upper {upper:g}")
-    (velocity,) = _numbers(element, "limit", "velocity", (0.0,))
-    if velocity < 0.0:
-        raise UrdfError(f"its velocity limit {velocity:g} is negative")
-    return lower, upper, velocity or default_velocity(kind == "prismatic")
+    soft_lower = read_number(safety, "soft_lower_limit", -math.inf)
+    soft_upper = read_number(safety, "soft_upper_limit", math.inf)
+    if soft_lower == soft_upper == 0.0:  # What CAD exporters write for "none".
+        return lower, upper
+    if max(lower, soft_lower) > min(upper, soft_upper):
+        raise UrdfError(
+            f"its soft limits {soft_lower:g} and {soft_upper:g} are swapped, or outside its limits"
+        )
+    return max(lower, soft_lower), min(upper, soft_upper)
 
 
-def _mimic(element: Element) -> tuple[str, float, float] | None:
-    mimic = element.find("mimic")
+def _rate_limit(limit: Element | None, rate: str) -> float:
+    """Infinite where it is missing or 0, which exporters write for "none"."""
+    value = read_number(limit, rate, math.inf)
+    if value < 0.0:
+        raise UrdfError(f"its {rate} limit {value:g} is negative")
+    return value or math.inf
+
+
+def _mimic(joint: Element) -> tuple[str, float, float] | None:
+    mimic = joint.find("mimic")
     if mimic is None:
         return None
-    (multiplier,) = _numbers(element, "mimic", "multiplier", (1.0,))
-    (offset,) = _numbers(element, "mimic", "offset", (0.0,))
-    return mimic.get("joint", ""), multiplier, offset
-
-
-def _numbers(joint: Element, tag: str, attribute: str, default: tuple[float, ...]) -> tuple[float, ...]:
-    element = joint.find(tag)
-    text = None if element is None else element.get(attribute)
-    if text is None:
-        return default
-    where = f"{tag} {attribute}={text[:80]!r}"
-    if "${" in text or "$(" in text:
-        raise UrdfError(f"{where} is unexpanded xacro; expand it first, or load it from a .xacro file")
-    if "," in text:
-        raise UrdfError(f"{where} has a comma; use a decimal point, and spaces between numbers")
-    try:
-        values = tuple(float(word) for word in text.split())
-    except ValueError:
-        raise UrdfError(f"{where} is not made of numbers") from None
-    if len(values) != len(default):
-        raise UrdfError(f"{where} has {len(values)} numbers, not {len(default)}")
-    unbounded = (attribute, values[0]) in (("lower", -math.inf), ("upper", math.inf))
-    if not unbounded and not all(map(math.isfinite, values)):
-        raise UrdfError(f"{where} holds NaN or infinity")
-    return values
+    return mimic.get("joint", ""), read_number(mimic, "multiplier", 1.0), read_number(mimic, "offset", 0.0)

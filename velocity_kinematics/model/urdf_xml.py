@@ -33,10 +33,7 @@ def parse_robot_element(content: str | bytes, source: str) -> ElementTree.Elemen
     """The root of a URDF. Nothing in it is expanded or run."""
     if len(content) > MAX_BYTES:
         raise UrdfError(f"{source} is larger than the limit of {MAX_BYTES // 1_000_000} MB")
-    if isinstance(content, str):
-        content = content.lstrip("\ufeff \t\r\n")
-    else:
-        content = _BLANK_TOP.sub(rb"\1\2\3", content)
+    content, blank_lines = _without_blank_top(content)
     if not content:
         raise UrdfError(f"{source} is empty")
 
@@ -53,12 +50,34 @@ def parse_robot_element(content: str | bytes, source: str) -> ElementTree.Elemen
         parser.Parse(content, True)
     except UrdfError:
         raise
-    except (expat.ExpatError, ValueError, LookupError) as error:
+    except expat.ExpatError as error:
+        line, at = error.lineno + blank_lines, parser.ErrorByteIndex
+        cause = f"{source} is not valid XML: {expat.ErrorString(error.code)} in line {line}"
+        if isinstance(content, bytes) and not content[at : at + 1].isascii():
+            cause += ", which has a character in another encoding; save the file as UTF-8"
+        raise UrdfError(cause) from None
+    except (ValueError, LookupError) as error:
         raise UrdfError(f"{source} is not valid XML: {error}") from None
     robot = builder.close()
     if robot.tag != "robot":
         raise UrdfError(f"{source} is not a URDF: its root element is <{robot.tag}>, not <robot>")
     return robot
+
+
+def xacro_advice(robot: ElementTree.Element) -> str:
+    """What to add to an error about missing links or joints, if unexpanded macros may be its cause."""
+    if not any(element.tag.startswith("xacro:") for element in robot):
+        return ""
+    return "It holds xacro macros: give its file a name that ends in .xacro, or expand it with xacro first"
+
+
+def _without_blank_top(content: str | bytes) -> tuple[str | bytes, int]:
+    """The content, and the number of lines that were taken off."""
+    if isinstance(content, str):
+        text = content.lstrip("\ufeff \t\r\n")
+        return text, content.count("\n") - text.count("\n")
+    data = _BLANK_TOP.sub(rb"\1\2\3", content)
+    return data, content.count(b"\n") - data.count(b"\n")
 
 
 def _expand(robot: ElementTree.Element, path: Path, arguments: Mapping[str, str]) -> str:
