@@ -1,6 +1,7 @@
 """What an arm can and cannot do at one posture."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -16,12 +17,17 @@ from velocity_kinematics.analysis.directions import (
 from velocity_kinematics.analysis.families import Condition, conditions_met, names_of
 from velocity_kinematics.analysis.lines import Lines
 from velocity_kinematics.analysis.scaling import (
+    AXES,
     NEAR_SINGULAR,
+    ControlledAxes,
     default_length,
+    default_point,
+    joint_units,
     relative_singular_values,
     structural_rank,
+    twist_weights,
 )
-from velocity_kinematics.errors import InputError
+from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.arrays import Array, as_array, as_floats, frozen
 from velocity_kinematics.model.chain import Chain
 
@@ -42,29 +48,33 @@ def analyze(
     length: float | None = None,
     point: ArrayLike | None = None,
     weights: ArrayLike | None = None,
+    controlled_axes: Sequence[str] = (),
+    controlled_axes_frame: str = "base",
 ) -> "Analysis":
     """Analyse the hybrid Jacobian at `point` (in the tip frame; default the wrist centre, else the tip).
 
     Its rotation rows are multiplied by `length` (m; default `chain.size / 3`), or its six rows by `weights`.
+    With `controlled_axes` only those rows count, as in the servo, and `point` defaults to the tip.
     """
+    axes = ControlledAxes.named(controlled_axes, controlled_axes_frame)
+    if not structural_rank(chain, axes):
+        raise InputError(f"no joint moves the tool along {listing(AXES[row] for row in axes.rows)}")
     posture = frozen(as_floats(q, "q"))
     if posture.ndim > 1:
         raise InputError(f"analyze takes one posture, not a batch of shape {posture.shape}")
     if weights is None:
         length = default_length(chain) if length is None else float(_scales(length, (), "length"))
-        row_scales = np.array([length, length, length, 1.0, 1.0, 1.0])
+        row_scales = length * twist_weights(length)
     elif length is None:
         row_scales = _scales(weights, (6,), "weights").copy()
         length = float(np.cbrt(row_scales[:3].prod() / row_scales[3:].prod()))
     else:
         raise InputError("give length or weights, not both: length=L is weights=(L, L, L, 1, 1, 1)")
-    if point is None:
-        point = np.zeros(3) if chain.wrist_centre is None else chain.wrist_centre
-    offset = frozen(as_array(point, (3,), "point"))
+    offset = frozen(as_array(default_point(chain, axes) if point is None else point, (3,), "point"))
     for name, values in (("q", posture), ("point", offset)):
         if any(LARGEST < abs(value) < math.inf for value in values.ravel().tolist()):
             raise InputError(f"{name} must be within ±{LARGEST:g}, not {values.tolist()}")
-    return Analysis(chain, posture, offset, length, row_scales)
+    return Analysis(chain, posture, offset, length, row_scales, axes)
 
 
 def named_point(name: str) -> Array | None:
@@ -83,29 +93,32 @@ def _scales(value: ArrayLike, shape: tuple[int, ...], name: str) -> Array:
 class Analysis:
     """What `analyze` returns. Each field is computed when it is first read.
 
-    Twists and wrenches are in SI units, at `point` and in base axes. `rank` and `families` are the arm's
-    own: they do not depend on the length, the point or the weights.
+    Twists and wrenches are in SI units, at `point` and in base axes. `rank` and `families` are those of
+    the controlled axes: they do not depend on the length, the point or the weights.
     """
 
-    def __init__(self, chain: Chain, q: Array, point: Array, length: float, row_scales: Array) -> None:
+    def __init__(
+        self, chain: Chain, q: Array, point: Array, length: float, row_scales: Array, axes: ControlledAxes
+    ) -> None:
         self.point = point
         """The reference point, in the tip frame."""
         self.length = length
         """In m. With weights: the geometric mean of the angular ones over that of the linear ones."""
-        self._chain, self._q, self._row_scales = chain, q, row_scales
-        self._column_scales = np.where(chain.prismatic, length, 1.0)
+        self._chain, self._q, self._row_scales, self._axes = chain, q, row_scales, axes
+        self._column_scales = joint_units(chain, length)
+        self._selector = axes.selector(chain.pose(q)[:3, :3] if axes.in_tool_frame else np.eye(3))
         self._jacobian = chain.hybrid_jacobian(q, point if point.any() else None)
-        self._matrix = row_scales[:, None] * self._jacobian * self._column_scales
+        self._matrix = (self._selector * row_scales) @ self._jacobian * self._column_scales
 
     @cached_property
     def singular_values(self) -> Array:
-        """min(6, n) of them, descending."""
+        """In m, descending: one for each controlled axis, or for each joint if those are fewer."""
         return np.asarray(np.linalg.svd(self._matrix, compute_uv=False))
 
     @property
     def structural_rank(self) -> int:
         """The most rank that the arm has anywhere. A posture with less is singular."""
-        return structural_rank(self._chain)
+        return structural_rank(self._chain, self._axes)
 
     @cached_property
     def rank(self) -> int:
@@ -135,8 +148,8 @@ class Analysis:
 
     @property
     def determinant(self) -> float | None:
-        """`None` unless n = 6. It changes sign across a singularity."""
-        return float(np.linalg.det(self._matrix)) if len(self._q) == 6 else None
+        """`None` unless there is one joint for each controlled axis. It changes sign across a singularity."""
+        return float(np.linalg.det(self._matrix)) if len(self._q) == len(self._axes.rows) else None
 
     @property
     def families(self) -> tuple[str, ...]:
@@ -162,28 +175,27 @@ class Analysis:
         most = self.structural_rank
         if self.rank >= most:
             vector = self._svd[0][:, most - 1]
-        elif most == 6:
+        elif most == len(self._axes.rows):
             vector = self._lost[0]
         else:  # Among the directions that it never has, the newly lost one shows only from nearby.
             nearby = self._q + _NUDGE * np.sqrt(np.arange(2.0, len(self._q) + 2.0))
-            vector = Analysis(self._chain, nearby, self.point, self.length, self._row_scales)._svd[0][
-                :, most - 1
-            ]
+            there = Analysis(self._chain, nearby, self.point, self.length, self._row_scales, self._axes)
+            vector = there._svd[0][:, most - 1]
         return direction_of(vector, self._row_scales)
 
     @cached_property
     def lost_twists(self) -> Array:
-        """6 − rank rows of norm 1: twists that no joint rates give, the purest translation first."""
+        """Rows of norm 1: controlled twists that no joint rates give, the purest translation first."""
         return unit_rows(self._lost / self._row_scales)
 
     @cached_property
     def resisted_wrenches(self) -> Array:
-        """6 − rank rows of norm 1: wrenches λ that the structure carries with no joint torque, Jᵀλ = 0."""
+        """As many rows of norm 1: wrenches λ that the structure carries with no joint torque, Jᵀλ = 0."""
         return unit_rows(self._lost * self._row_scales)
 
     @cached_property
     def null_space(self) -> Array:
-        """n − rank orthonormal rows: joint rates that leave the tool at rest."""
+        """n − rank orthonormal rows: joint rates that leave the controlled axes at rest."""
         motions = self._svd[1][self.rank :] * self._column_scales
         return unit_rows(np.linalg.qr(motions.T)[0].T)
 
@@ -214,11 +226,11 @@ class Analysis:
     @cached_property
     def _own_values(self) -> Array:
         """σ / length with the default length and point."""
-        centre, length = self._chain.wrist_centre, default_length(self._chain)
-        default_point = [0.0] * 3 if centre is None else centre.tolist()
-        if self._row_scales.tolist() == [length] * 3 + [1.0] * 3 and self.point.tolist() == default_point:
+        length, point = default_length(self._chain), default_point(self._chain, self._axes)
+        usual_scales = length * twist_weights(length)
+        if self._row_scales.tolist() == usual_scales.tolist() and self.point.tolist() == point.tolist():
             return self.singular_values / length
-        return relative_singular_values(self._chain, self._q)
+        return relative_singular_values(self._chain, self._q, self._axes)
 
     @property
     def _own_margin(self) -> float:
@@ -234,8 +246,9 @@ class Analysis:
 
     @cached_property
     def _svd(self) -> tuple[Array, Array]:
+        """U, with its columns as scaled twists in base axes, and Vᵀ."""
         left, _, right = np.linalg.svd(self._matrix)
-        return left, right
+        return self._selector.T @ left, right
 
     @cached_property
     def _lost(self) -> Array:

@@ -13,8 +13,9 @@ from velocity_kinematics.analysis.lines import Lines
 from velocity_kinematics.analysis.scaling import (
     AT_SINGULAR,
     default_length,
+    joint_units,
     margins,
-    scaled,
+    scaled_jacobian,
     structural_rank,
 )
 from velocity_kinematics.errors import InputError, listing
@@ -72,7 +73,7 @@ class _Search:
 
     def __init__(self, chain: Chain, room: float) -> None:
         self._chain = chain
-        self._units = np.where(chain.prismatic, default_length(chain), 1.0)
+        self._units = joint_units(chain, default_length(chain))
         lower, upper = search_box(chain)
         kept = np.minimum(room * self._units, (upper - lower) / 4.0)
         self._lower, self._upper = lower + kept, upper - kept
@@ -107,12 +108,10 @@ class _Search:
 
     def settle(self, q: Array) -> Array:
         """On to where the Jacobian itself loses rank: on a calibrated arm, a little way off."""
-        chain, length = self._chain, default_length(self._chain)
-        last, steps = structural_rank(chain) - 1, _DIFFERENCE * np.eye(len(q))
+        last, steps = structural_rank(self._chain) - 1, _DIFFERENCE * np.eye(len(q))
         visited = []
         for _ in range(_STEPS):
-            jacobians = chain.hybrid_jacobian(np.vstack([q, q + steps]), chain.wrist_centre)
-            here, *nearby = scaled(chain, jacobians, length) / length
+            here, *nearby = scaled_jacobian(self._chain, np.vstack([q, q + steps]))
             left, sigma, right = np.linalg.svd(here)
             visited.append((sigma[last], q))
             if sigma[last] < _EXACT:

@@ -1,13 +1,26 @@
-"""How a Jacobian's mixed units are made comparable, and how much rank a chain has at best."""
+"""The one scaling that makes a Jacobian's radians and metres comparable.
 
+A turn of 1 rad counts as much as a move of `length` m, for the tool and for a prismatic joint alike. The
+scaled Jacobian, diag(`twist_weights`) · J · diag(`joint_units`), has no unit. Its singular values are the
+σ / length of `analyze`, and a threshold on them means the same on a small arm and on a large one.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.group import JointGroup
+from velocity_kinematics.model.tree import Tree
 
+# In the order of a twist's rows.
+AXES = ("rx", "ry", "rz", "x", "y", "z")
+AXES_FRAMES = ("base", "tool")
 # σ / length below which a posture is near a singularity: about 5° from a straight elbow or wrist.
 NEAR_SINGULAR = 0.05
 # And below which it is as good as at one: about 1°.
@@ -18,36 +31,96 @@ NEVER_USABLE = 5e-3
 _RANK_SAMPLES = 32
 
 
-def default_length(chain: Chain) -> float:
+@dataclass(frozen=True)
+class ControlledAxes:
+    """The rows of the tool's twist that count. The tool is free along the others."""
+
+    rows: tuple[int, ...] = (0, 1, 2, 3, 4, 5)
+    in_tool_frame: bool = False
+
+    @classmethod
+    def named(cls, names: Sequence[str] = (), frame: str = "base") -> "ControlledAxes":
+        """From the settings `controlled_axes` and `controlled_axes_frame`. No names mean all six."""
+        if isinstance(names, str):
+            raise InputError(f"controlled_axes must be a list such as ['x', 'y', 'z'], not {names!r}")
+        for name in names:
+            if name not in AXES:
+                hint = suggestion(str(name), AXES)
+                raise InputError(f"controlled_axes cannot be {name!r}{hint} Choices: {listing(AXES)}")
+        if len(set(names)) < len(names):
+            raise InputError(f"controlled_axes names an axis twice: {listing(names)}")
+        if frame not in AXES_FRAMES:
+            raise InputError(f"controlled_axes_frame cannot be {frame!r}. Choices: {listing(AXES_FRAMES)}")
+        rows = tuple(row for row, axis in enumerate(AXES) if axis in names)
+        return cls(rows, frame == "tool") if 0 < len(rows) < len(AXES) else cls()
+
+    @property
+    def complete(self) -> bool:
+        """Whether all six count."""
+        return len(self.rows) == len(AXES)
+
+    def selector(self, base_R_tool: Array) -> Array:
+        """The matrices (..., rows, 6) that take the controlled rows from a twist in base axes."""
+        if not self.in_tool_frame:
+            return np.eye(6)[list(self.rows)]
+        turn = np.zeros((*base_R_tool.shape[:-2], 6, 6))
+        turn[..., :3, :3] = turn[..., 3:, 3:] = base_R_tool.swapaxes(-1, -2)
+        return turn[..., self.rows, :]
+
+
+ALL_AXES = ControlledAxes()
+
+
+def default_length(group: Chain | Tree) -> float:
     """A third of the arm's size, in m: at mid reach, turning and moving then weigh about the same."""
-    return chain.size / 3.0
+    return group.size / 3.0
 
 
-def scaled(chain: Chain, jacobian: Array, length: float) -> Array:
-    """Jacobians (..., 6, n) with every entry in m: a turn of 1 rad counts as a slide of `length`."""
-    matrix = jacobian.copy()
-    matrix[..., :3, :] *= length
-    if any(chain.prismatic):
-        matrix[..., chain.prismatic] *= length
-    return matrix
+def twist_weights(length: float) -> Array:
+    """The six factors that take the units from a twist (ω, v), or from a pose error."""
+    return np.repeat([1.0, 1.0 / length], 3)
 
 
-def relative_singular_values(chain: Chain, q: ArrayLike) -> Array:
+def joint_units(group: JointGroup, length: float) -> Array:
+    """How far each joint moves for one unit of scaled motion: 1 rad, or `length` m."""
+    return np.where(group.prismatic, length, 1.0)
+
+
+def scaled(group: JointGroup, jacobian: Array, length: float) -> Array:
+    """Jacobians (..., 6, n) without units."""
+    return np.asarray(jacobian * np.outer(twist_weights(length), joint_units(group, length)))
+
+
+def default_point(chain: Chain, axes: ControlledAxes = ALL_AXES) -> Array:
+    """Where the Jacobian is read, in the tip frame.
+
+    At the wrist centre, the result does not depend on the tool's length. Free axes are free at the tip.
+    """
+    return chain.wrist_centre if axes.complete and chain.wrist_centre is not None else np.zeros(3)
+
+
+def scaled_jacobian(chain: Chain, q: ArrayLike, axes: ControlledAxes = ALL_AXES) -> Array:
+    """The controlled rows, with the default length and point, for one posture or a batch."""
+    if axes.in_tool_frame:
+        jacobian = chain.body_jacobian(q)
+    else:
+        jacobian = chain.hybrid_jacobian(q, default_point(chain, axes))
+    return scaled(chain, jacobian, default_length(chain))[..., axes.rows, :]
+
+
+def relative_singular_values(chain: Chain, q: ArrayLike, axes: ControlledAxes = ALL_AXES) -> Array:
     """σ / length with the default length and point, for one posture or a batch."""
-    length = default_length(chain)
-    matrix = scaled(chain, chain.hybrid_jacobian(q, chain.wrist_centre), length)
-    return np.asarray(np.linalg.svd(matrix, compute_uv=False) / length)
+    return np.asarray(np.linalg.svd(scaled_jacobian(chain, q, axes), compute_uv=False))
 
 
 @lru_cache(maxsize=64)
-def structural_rank(chain: Chain) -> int:
-    """The most rank that the chain has anywhere: 6 for a general arm, 4 for a SCARA, 3 for a planar one."""
+def structural_rank(chain: Chain, axes: ControlledAxes = ALL_AXES) -> int:
+    """The most rank that these rows have anywhere: of all six, 6 for a general arm and 4 for a SCARA."""
     spread = np.where(chain.prismatic, chain.size, np.pi)
     postures = np.random.default_rng(0).uniform(-spread, spread, (_RANK_SAMPLES, len(spread)))
-    best = relative_singular_values(chain, postures).max(axis=0)
-    return max(int((best > NEVER_USABLE).sum()), 1)
+    return int((relative_singular_values(chain, postures, axes).max(axis=0) > NEVER_USABLE).sum())
 
 
-def margins(chain: Chain, q: ArrayLike) -> Array:
+def margins(chain: Chain, q: ArrayLike, axes: ControlledAxes = ALL_AXES) -> Array:
     """`analyze(chain, q).margin` for a batch of postures."""
-    return relative_singular_values(chain, q)[..., structural_rank(chain) - 1]
+    return relative_singular_values(chain, q, axes)[..., max(structural_rank(chain, axes) - 1, 0)]

@@ -76,7 +76,7 @@ def _solve(
         going, error = going[far], error[far, :, None]
         if not going.size:
             break
-        matrix = scaled(chain, chain.hybrid_jacobian(q[going]), length)[:, rows] / length
+        matrix = scaled(chain, chain.hybrid_jacobian(q[going]), length)[:, rows]
         normal = matrix @ matrix.swapaxes(1, 2) + _DAMPING**2 * np.eye(error.shape[1])
         step = (matrix.swapaxes(1, 2) @ np.linalg.solve(normal, error))[..., 0]
         step /= np.maximum(np.abs(step).max(axis=1, keepdims=True) / _LONGEST_STEP, 1.0)
