@@ -13,6 +13,10 @@
       <geometry><cylinder radius="0.09" length="0.1"/></geometry>
       <material name="motor"/>
     </visual>
+    <collision>
+      <origin xyz="0 0 0.05" rpy="0 0 0"/>
+      <geometry><cylinder radius="0.09" length="0.1"/></geometry>
+    </collision>
   </link>
 
   <joint name="joint1" type="revolute">
@@ -28,6 +32,10 @@
       <geometry><cylinder radius="0.055" length="0.2"/></geometry>
       <material name="shell"/>
     </visual>
+    <collision>
+      <origin xyz="0 0 0.1" rpy="0 0 0"/>
+      <geometry><cylinder radius="0.055" length="0.2"/></geometry>
+    </collision>
   </link>
 
   <joint name="joint2" type="revolute">
@@ -48,6 +56,14 @@
       <geometry><cylinder radius="0.065" length="0.15"/></geometry>
       <material name="motor"/>
     </visual>
+    <collision>
+      <origin xyz="0.2 0 0" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.045" length="0.4"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.065" length="0.15"/></geometry>
+    </collision>
   </link>
 
   <joint name="joint3" type="revolute">
@@ -68,6 +84,14 @@
       <geometry><cylinder radius="0.05" length="0.12"/></geometry>
       <material name="motor"/>
     </visual>
+    <collision>
+      <origin xyz="0.1 0 0" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.038" length="0.2"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.05" length="0.12"/></geometry>
+    </collision>
   </link>
 
   <joint name="joint4" type="revolute">
@@ -88,6 +112,14 @@
       <geometry><cylinder radius="0.041" length="0.02"/></geometry>
       <material name="motor"/>
     </visual>
+    <collision>
+      <origin xyz="0.1 0 0" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.032" length="0.2"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0.01 0 0" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.041" length="0.02"/></geometry>
+    </collision>
   </link>
 
   <joint name="joint5" type="revolute">
@@ -108,6 +140,14 @@
       <geometry><cylinder radius="0.038" length="0.09"/></geometry>
       <material name="motor"/>
     </visual>
+    <collision>
+      <origin xyz="0.03 0 0" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.027" length="0.06"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.038" length="0.09"/></geometry>
+    </collision>
   </link>
 
   <joint name="joint6" type="revolute">
@@ -123,6 +163,10 @@
       <geometry><cylinder radius="0.035" length="0.04"/></geometry>
       <material name="motor"/>
     </visual>
+    <collision>
+      <origin xyz="0.02 0 0" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.035" length="0.04"/></geometry>
+    </collision>
   </link>
 
   <!-- z points out of the flange. -->
@@ -141,9 +185,13 @@
   </joint>
   <link name="camera_optical_frame">
     <visual>
-      <origin xyz="0 0 -0.012" rpy="0 0 0"/>
+      <origin xyz="0 0 -0.02" rpy="0 0 0"/>
       <geometry><box size="0.05 0.03 0.024"/></geometry>
       <material name="motor"/>
     </visual>
+    <collision>
+      <origin xyz="0 0 -0.02" rpy="0 0 0"/>
+      <geometry><box size="0.05 0.03 0.024"/></geometry>
+    </collision>
   </link>
 </robot>
