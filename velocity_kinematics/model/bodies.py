@@ -1,6 +1,6 @@
 """Any links of the robot as rigid bodies, placed all at once by a group's joints."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +16,12 @@ _AHEAD, _BEHIND = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
 class Bodies:
-    """Body 0 is the base, and body i is what axis i − 1 carries. Joints off the group stand at `others`."""
+    """Body 0 is the base, and body i is what axis i − 1 carries.
 
-    def __init__(
-        self, group: JointGroup, links: Iterable[str], others: Mapping[str, float] | None = None
-    ) -> None:
+    A posture has the group's joints and then those of `extra`. Any other stands as near to zero as it can.
+    """
+
+    def __init__(self, group: JointGroup, links: Iterable[str], extra: Sequence[str] = ()) -> None:
         if group.robot is None:
             raise InputError("a chain that is made from screws has no links")
         self.axes: list[Axis] = []
@@ -29,8 +30,9 @@ class Bodies:
         self.mounts: dict[str, tuple[int, Array]] = {}
         """Each link's body, and body_T_link."""
         numbers: dict[str, int] = {}
+        joints = (*group.joint_names, *extra)
         for link in (*group.tips, *links):
-            axes, base_T_link = axes_between(group.robot, group.base, link, group.joint_names, others)
+            axes, base_T_link = axes_between(group.robot, group.base, link, joints)
             body = 0
             for axis in axes:
                 if axis.joint not in numbers:
@@ -43,7 +45,7 @@ class Bodies:
         """(bodies, axes): 1 where the axis moves the body."""
         for body, parent in enumerate(self.parents, 1):
             self.carried[body] += self.carried[parent]
-        self.coupling = coupling_of(self.axes, len(group.joint_names))
+        self.coupling = coupling_of(self.axes, len(joints))
         self._product = Product(self.axes, np.eye(4), self.parents)
 
     def frames(self, q: Array) -> Array:

@@ -34,7 +34,9 @@ class Robot:
         self._elements: dict[str, tuple[Element, str]] = {}
         self._joints: dict[str, Joint] = {}
         self._above: dict[str, tuple[str, str]] = {}  # link: its joint, its parent
-        self._children: dict[str, list[str]] = {link.get("name", ""): [] for link in element.findall("link")}
+        self.links: Mapping[str, Element] = {link.get("name", ""): link for link in element.findall("link")}
+        """Each declared link's `<link>` element."""
+        self._children: dict[str, list[str]] = {link: [] for link in self.links}
         declared = set(self._children)
         for joint in element.findall("joint"):
             self._connect(joint, declared)
@@ -71,6 +73,10 @@ class Robot:
             except UrdfError as error:
                 raise UrdfError(f"joint {name!r} in {self.source}: {error}") from None
         return self._joints[name]
+
+    def above(self, link: str) -> tuple[str, str] | None:
+        """The joint that a link hangs on, and that joint's parent link; `None` for a root."""
+        return self._above.get(link)
 
     @property
     def joint_names(self) -> tuple[str, ...]:
