@@ -1,94 +1,277 @@
-"""Whether the arm is where it was told to be.
+"""The following error: whether the arm is where it was told to be, and what to do if it is not.
 
-The servo integrates from its own commands: adding q̇·dt to the measured angles would turn lag into lost
-speed, and droop into endless sinking. The measured angles serve to notice when the two have parted.
+The servo integrates from its own commands, because adding q̇·dt to the measured angles would turn lag into
+lost speed and sag into endless sinking. The measurements tell three things apart:
+
+- Sag is the offset that is left when the arm has settled after a command. It is kept, not corrected.
+- An arm is held if a joint stands still while its command moves on, or trails it by too much.
+- An arm was moved if its offset changes while the command rests. The command then goes to the arm.
+
+Everything here is in units of each joint's tolerance: rad, or tenths of a metre.
 """
 
 import math
+from collections.abc import Callable
+from enum import Enum, auto
 
 import numpy as np
 
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.model.chain import Chain
-from velocity_kinematics.servo.bounds import endless, shortest, tolerance_units
+from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.servo.settings import ServoSettings
 
-# s by which a healthy arm, with its driver and its joint states, may trail its command.
-_LAG = 0.15
-# s after which a stopped arm has caught up.
-_SETTLING = 0.5
-# rad. Less change than this at rest is encoder noise.
-_NOISE = 3e-4
-# An arm that did not follow is tried at this speed (rad/s), so a controller that wakes up has little to
-# catch up with. It is trusted again after following for this many rest tolerances.
 PROBE_SPEED = 0.1
-_PROBE_TRAVEL = 4.0
+"""rad/s at which an arm that did not follow is tried, so that a controller that wakes up has little to do."""
+
+_LAG = 0.15  # s by which a healthy arm, with its driver and its joint states, may trail its command.
+_LONGEST_SETTLING = 1.0  # s after a stop. An arm that still moves then is not catching up.
+_FIRST_LOOK = 0.02  # s of stillness before an offset at the very start is tested: a command may come soon.
+_MOST_SAG = 0.06  # rad: three times what a hobby servo sags. A larger offset has another cause.
+_PRISMATIC_UNIT = 0.1  # m that count as one rad.
+_LEAST_NOISE = 1e-4  # rad: a smaller change is not worth a step in the command.
+_NOISE_MEMORY = 2.0  # s in which the estimate of the encoders' noise fades.
+_BACKLASH_SHARE = 0.1  # Of max_following_error: how far a command may move before its joint must.
+_ANSWER_SHARE = 0.25  # Of rest_tolerance: a joint that has moved this far is not held.
+_PROBE_TRAVEL = 4.0  # Rest tolerances that an arm must follow for before it is trusted again.
+_ECHO_ERROR = 0.2  # Share by which sag may differ between two postures that are one sag apart.
 
 
-class Follower:
-    """Compares the measured posture with the commanded one."""
+class Correction(Enum):
+    """Why the command was set to where the arm is."""
 
-    def __init__(self, chain: Chain) -> None:
-        self._names, self._units = chain.joint_names, tolerance_units(chain)
-        self._per_unit, self._least_unit = 1.0 / self._units, float(self._units.min())
-        self._endless = endless(chain)
-        self.laggard: str | None = None
-        """The joint that fell behind, until the arm is seen to follow again."""
-        self.braking = False
-        """Whether it fell behind in the present motion."""
-        self._recent_speed = 0.0
-        self._rested = 0.0
-        self._trailing = self._closest = self._settled = self._start = np.zeros(len(self._names))
+    ARM_MOVED = auto()
+    ARM_HELD = auto()
 
-    def restart(self, measured: Array) -> Array:
-        """Take the measured posture as the command."""
-        self.braking, self._rested = False, 0.0
-        self._closest = np.zeros_like(measured)
-        self._settled = self._start = measured.copy()
-        return measured.copy()
+
+class _Phase(Enum):
+    STARTED = auto()  # The first measurement has become the command.
+    MOVING = auto()
+    GIVING_UP = auto()  # Braking, because the arm does not follow.
+    SETTLING = auto()  # The command rests, and the arm catches up.
+    SETTLED = auto()
+    DISPLACED = auto()  # Something else moves the arm.
+    TESTING = auto()  # The command went to the arm. If the arm goes on by as much, the offset was sag.
+
+
+class FollowingMonitor:
+    """Compares the measured posture with the commanded one, once in each step."""
+
+    def __init__(self, joints: JointGroup) -> None:
+        limits, prismatic = joints.limits, np.array(joints.prismatic)
+        self._names, self._unit = joints.joint_names, np.where(prismatic, _PRISMATIC_UNIT, 1.0)
+        self._per_unit = 1.0 / self._unit
+        self._continuous = np.flatnonzero(np.isinf(limits.lower) & np.isinf(limits.upper) & ~prismatic)
+        self.lagging_joint: str | None = None
+        """The joint that did not follow, until the arm is seen to follow again."""
+        self.correction: Correction | None = None
+        """Set for the one step in which the command went to the arm, by more than a little."""
+        self._zero = self._sag = self._tested = self._steady_error = self._start = np.zeros(len(self._names))
+        self._stall, self._noise = _StallDetector(), _NoiseEstimate()
+        self._recent_speed = self._trailing = 0.0
+        self._enter(_Phase.STARTED)
+
+    @property
+    def must_brake(self) -> bool:
+        """Whether the arm has stopped following in the present motion."""
+        return self._phase is _Phase.GIVING_UP
+
+    @property
+    def sag(self) -> Array:
+        """The measured posture less the commanded one, when the arm last settled."""
+        return self._sag.copy()
+
+    def expect_settling(self) -> None:
+        """The controller holds a command that was given from outside: what offset remains is sag."""
+        self._stall, self._recent_speed, self._trailing = _StallDetector(), 0.0, 0.0
+        self._enter(_Phase.SETTLING)
 
     def while_moving(
-        self, measured: Array, commanded: Array, speed: float, settings: ServoSettings, dt: float
+        self, measured: Array, commanded: Array, speed: float, settings: ServoSettings, dt: float, age: float
     ) -> None:
-        """Set `braking` if a joint is further behind than lag explains."""
-        self._rested = -1.0
+        """Sets `must_brake` if the arm does not follow. `age` is that of the measurement, in s."""
+        self.correction = None
+        if self._phase is _Phase.GIVING_UP:
+            return
+        if self._phase is not _Phase.MOVING:
+            self._enter(_Phase.MOVING)
+        error = self._difference(measured - self._sag, commanded)
+        self._trailing = max(map(abs, error.tolist()))
         self._recent_speed = max(speed, self._recent_speed * math.exp(-dt / _LAG))
-        tolerance = settings.max_following_error
-        if self.laggard is not None:
-            tolerance = min(tolerance, settings.rest_tolerance)
-        self._trailing = measured - commanded
-        if math.hypot(*self._trailing.tolist()) > tolerance * self._least_unit:
-            excess = np.abs(self._error(measured, commanded)) - _LAG * self._recent_speed
-            if (excess > tolerance * self._units).any() and not self.braking:
-                self.laggard, self.braking = self._names[(excess * self._per_unit).argmax()], True
-        if self.laggard is not None and not self.braking:
-            travel = np.abs(self._error(measured, self._start)) * self._per_unit
-            if travel.max() > _PROBE_TRAVEL * settings.rest_tolerance:
-                self.laggard = None
+        self._steady = self._steady + dt if self._trailing <= _LEAST_NOISE else 0.0
+        probing, backlash = self.lagging_joint is not None, _BACKLASH_SHARE * settings.max_following_error
+        caution = 1.0 if probing else 2.0  # To stop a motion on suspicion costs more than to end a probe.
+        if self._trailing > backlash:
+            lag = (_LAG + age) * self._recent_speed * self._per_unit
+            if (excess := np.abs(error) - lag).max() > settings.max_following_error:
+                return self._give_up(int(excess.argmax()))
+        held = self._held_joint(commanded, error, caution * backlash, settings, dt)
+        if held is not None and self._stall.duration > caution * _LAG + age:
+            return self._give_up(held)
+        if probing:
+            travel = _size(self._difference(measured, self._start))
+            if travel > _PROBE_TRAVEL * settings.rest_tolerance:
+                self.lagging_joint = None
 
     def at_rest(
-        self, measured: Array, commanded: Array, starting: bool, settings: ServoSettings, dt: float
+        self,
+        measured: Array,
+        commanded: Array,
+        starting: bool,
+        settings: ServoSettings,
+        dt: float,
+        age: float,
+        is_allowed: Callable[[Array, Array], bool],
     ) -> Array:
-        """The posture to hold or to start from: the commanded one, unless someone has moved the arm."""
-        error = np.abs(self._error(measured, commanded)) * self._per_unit
-        if self._rested < 0.0:
-            self._rested = 0.0
-            self._closest = np.abs(shortest(self._trailing, self._endless)) * self._per_unit
-        self._rested += dt
+        """The posture to hold or to start from: `commanded` itself, unless the command goes to the arm.
+
+        `starting` says that motion is asked for. `is_allowed(old, new)` says whether a small change of the
+        command goes no further past a limit or a constraint.
+        """
+        self.correction, tolerance = None, settings.rest_tolerance
+        error = self._difference(measured - self._sag, commanded)
+        if self._phase is _Phase.GIVING_UP:
+            return self._go_to_arm(measured, commanded, error, Correction.ARM_HELD)
+        if self._phase is _Phase.MOVING:  # An arm that had no lag has nothing to catch up with.
+            self._enter(_Phase.SETTLED if self._steady > _LAG else _Phase.SETTLING)
+        size, noise = _size(error), min(self._noise.band, tolerance)
+        self._noise.update(measured * self._per_unit, dt)
+        self._elapsed += min(dt, _LAG)
+        self._steady += dt
+        if _size(error - self._steady_error) > noise:
+            self._steady_error, self._steady = error, 0.0
+        still, phase = self._steady > _LAG + age, self._phase
+
+        if phase is _Phase.SETTLING:
+            return self._settle(measured, commanded, error, still, settings, dt)
+        if size > (tolerance if phase is _Phase.SETTLED else max(tolerance, _MOST_SAG)):
+            return self._go_to_arm(measured, commanded, error, Correction.ARM_MOVED)
+        if phase is _Phase.TESTING:
+            slack = 2.0 * noise + _ECHO_ERROR * _size(self._tested)
+            if still and size > noise and _size(error - self._tested) <= slack:
+                return self._take_as_sag(commanded, error)
+            if not still and (np.abs(error - self._tested / 2) <= np.abs(self._tested) / 2 + slack).all():
+                return commanded
+        if size <= noise:
+            if still:
+                self._phase = _Phase.SETTLED
+            return commanded
+        if phase is _Phase.STARTED:
+            still = self._steady > _FIRST_LOOK + age
+        if not starting and (phase is _Phase.SETTLED or not still):
+            return commanded
+        position: Array = commanded + error * self._unit
+        if size > tolerance:
+            self.correction = Correction.ARM_MOVED
+        elif not is_allowed(commanded, position):
+            return commanded
+        self._tested, self._stall = error, _StallDetector()
+        self._enter(_Phase.TESTING)
+        return position
+
+    def _settle(
+        self, measured: Array, commanded: Array, error: Array, still: bool, settings: ServoSettings, dt: float
+    ) -> Array:
+        size, tolerance = _size(error), settings.rest_tolerance
+        most_sag, late = max(tolerance, _MOST_SAG), self._elapsed > _LONGEST_SETTLING
         self._recent_speed *= math.exp(-dt / _LAG)
-        settled = self._rested > _SETTLING
-        # An arm that is catching up comes ever closer. One that does not, or is still away, was moved.
-        self._closest = np.minimum(self._closest, error)
-        if self.braking or (error if settled else error - self._closest).max() > settings.rest_tolerance:
-            return self.restart(measured)
-        if not settled:
-            self._settled = measured.copy()
-        elif starting:
-            nudge = self._error(measured, self._settled)
-            if (np.abs(nudge) > _NOISE * self._units).any():
-                self._settled = measured.copy()
-                return commanded + nudge  # The droop between the two stays what it was.
+        self._trailing = max(self._trailing, min(size, _LAG * self._recent_speed))
+        held = self._held_joint(
+            commanded, error, _BACKLASH_SHARE * settings.max_following_error, settings, dt
+        )
+        if size > self._trailing + most_sag or (late and not still and size > tolerance):
+            return self._go_to_arm(measured, commanded, error, Correction.ARM_MOVED)
+        if not (still or late):
+            return commanded
+        if held is None and _size(error + self._sag * self._per_unit) <= most_sag:
+            return self._take_as_sag(commanded, error)
+        self.lagging_joint = self._names[int(np.abs(error).argmax()) if held is None else held]
+        return self._go_to_arm(measured, commanded, error, Correction.ARM_HELD)
+
+    def _held_joint(
+        self, commanded: Array, error: Array, backlash: float, settings: ServoSettings, dt: float
+    ) -> int | None:
+        answer = _ANSWER_SHARE * settings.rest_tolerance
+        return self._stall.update((commanded * self._per_unit).tolist(), error.tolist(), backlash, answer, dt)
+
+    def _give_up(self, joint: int) -> None:
+        self.lagging_joint = self._names[joint]
+        self._enter(_Phase.GIVING_UP)
+
+    def _take_as_sag(self, commanded: Array, error: Array) -> Array:
+        self._sag = self._sag + error * self._unit
+        self._enter(_Phase.SETTLED)
         return commanded
 
-    def _error(self, measured: Array, commanded: Array) -> Array:
-        return shortest(measured - commanded, self._endless)
+    def _go_to_arm(self, measured: Array, commanded: Array, error: Array, why: Correction) -> Array:
+        self.correction, self._start, self._stall = why, measured.copy(), _StallDetector()
+        self._enter(_Phase.DISPLACED)
+        # After a long way, only the driver knows how many turns a continuous joint has made.
+        far = why is Correction.ARM_MOVED and _size(error) > _MOST_SAG
+        return measured - self._sag if far else commanded + error * self._unit
+
+    def _enter(self, phase: _Phase) -> None:
+        self._phase, self._steady_error = phase, self._zero
+        self._elapsed = self._steady = 0.0
+        self._noise.interrupt()
+
+    def _difference(self, a: Array, b: Array) -> Array:
+        """a − b in tolerance units, without the whole turns of continuous joints."""
+        difference: Array = (a - b) * self._per_unit
+        for joint in self._continuous:
+            difference[joint] = math.remainder(difference[joint], math.tau)
+        return difference
+
+
+class _StallDetector:
+    """Finds a joint that has stood still while its command moved on. Lists are faster at this size."""
+
+    def __init__(self) -> None:
+        self.duration = 0.0
+        """For how long there has been such a joint, in s."""
+        self._anchors: list[tuple[float, float]] = []  # Each joint's command and place when it last moved.
+
+    def update(
+        self, commands: list[float], errors: list[float], backlash: float, answer: float, dt: float
+    ) -> int | None:
+        anchors = self._anchors = self._anchors or [(c, c + e) for c, e in zip(commands, errors, strict=True)]
+        held, furthest = None, backlash
+        for joint, (command, error, (old_command, old_place)) in enumerate(
+            zip(commands, errors, anchors, strict=True)
+        ):
+            if abs(command + error - old_place) > answer:
+                anchors[joint] = command, command + error
+            elif (ahead := min(abs(command - old_command), abs(error))) > furthest:
+                held, furthest = joint, ahead
+        self.duration = 0.0 if held is None else self.duration + min(dt, _LAG)
+        return held
+
+
+class _NoiseEstimate:
+    """How far the readings of a resting arm jitter. Only a change that is taken back at once counts."""
+
+    def __init__(self) -> None:
+        self._peak = 0.0
+        self._reading: Array | None = None
+        self._change: Array | None = None
+
+    @property
+    def band(self) -> float:
+        """Two readings that differ by less than this are of the same posture."""
+        return max(_LEAST_NOISE, 2.0 * self._peak)
+
+    def interrupt(self) -> None:
+        self._reading = self._change = None
+
+    def update(self, reading: Array, dt: float) -> None:
+        before, self._reading = self._reading, reading
+        self._peak *= math.exp(-min(dt, _LAG) / _NOISE_MEMORY)
+        if before is None or not any((change := reading - before).tolist()):
+            return
+        if self._change is not None:
+            taken_back = np.minimum(np.abs(change), -np.sign(change) * self._change)
+            self._peak = max(self._peak, *taken_back.tolist())
+        self._change = change
+
+
+def _size(values: Array) -> float:
+    return float(max(map(abs, values.tolist())))

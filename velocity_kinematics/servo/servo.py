@@ -13,7 +13,7 @@ from velocity_kinematics.model.posture import Posture
 from velocity_kinematics.servo.bounds import Bounds
 from velocity_kinematics.servo.commands import Command, JogCommand, PoseCommand, tamed
 from velocity_kinematics.servo.drive import Drive
-from velocity_kinematics.servo.following import PROBE_SPEED, Follower
+from velocity_kinematics.servo.following import PROBE_SPEED, FollowingMonitor
 from velocity_kinematics.servo.pace import Pace
 from velocity_kinematics.servo.planner import Plan, Planner, Situation
 from velocity_kinematics.servo.reasons import Reasons
@@ -39,11 +39,18 @@ class Servo:
         self._reasons = Reasons(chain)
         self.reset()
 
-    def reset(self) -> None:
-        """Forget the motion, without braking. The next step starts at rest, from the measured posture."""
-        self._position: Array | None = None
+    def reset(self, position: ArrayLike | None = None) -> None:
+        """Forget the motion, without braking. The next step starts at rest, from the measured posture.
+
+        If the controller's own setpoint is known, give it as `position`: the next step starts from there,
+        and an arm that sags does not dip.
+        """
+        self._position = None if position is None else as_array(position, self._shape, "position").copy()
         self._drive = Drive(self._chain.joint_names)
-        self._follower = Follower(self._chain)
+        if position is None:
+            self.following = FollowingMonitor(self._chain)
+        else:
+            self.following.expect_settling()
 
     @property
     def settings(self) -> ServoSettings:
@@ -84,7 +91,13 @@ class Servo:
         return not self._drive.speed
 
     def step(
-        self, q_measured: ArrayLike, command: Command | None, dt: float, self_motion: ArrayLike | None = None
+        self,
+        q_measured: ArrayLike,
+        command: Command | None,
+        dt: float,
+        self_motion: ArrayLike | None = None,
+        *,
+        measurement_age: float = 0.0,
     ) -> ServoStep:
         """Advance by `dt` seconds. `None` brakes along the path, then holds.
 
@@ -97,20 +110,33 @@ class Servo:
             z, _ = tamed(as_array(self_motion, self._shape, "self_motion").tolist())
         dt = self._checked(command, dt)
 
-        drive, follower, settings = self._drive, self._follower, self._planner.settings
-        q = follower.restart(measured) if self._position is None else self._position
+        drive, following, settings = self._drive, self.following, self._planner.settings
+        q = measured.copy() if self._position is None else self._position
         if drive.speed:
-            follower.while_moving(measured, q, drive.speed, settings, dt)
+            following.while_moving(measured, q, drive.speed, settings, dt, measurement_age)
         else:
             starting = command is not None and (z is not None or self._asks_for_motion(command))
-            self._position = follower.at_rest(measured, q, starting, settings, dt)
+            self._position = following.at_rest(
+                measured, q, starting, settings, dt, measurement_age, self._is_allowed
+            )
             if self._position is not q or not starting:
                 drive.path_error.clear()
             q = self._position
+            if not starting and following.lagging_joint:
+                return ServoStep(
+                    q.copy(), np.zeros(self._shape), 0.0, Status.NOT_FOLLOWING, following.lagging_joint
+                )
             if not starting:
                 status, scale = (Status.IDLE, 0.0) if command is None else (Status.OK, 1.0)
                 return ServoStep(q.copy(), np.zeros(self._shape), scale, status)
-        return self._move(q, None if follower.braking else command, z, dt)
+        return self._move(q, None if following.must_brake else command, z, dt)
+
+    def _is_allowed(self, old: Array, new: Array) -> bool:
+        before, after = (
+            [*self._planner.guard.gaps(q), *(each.gap for each in self._walls.clearances(q))]
+            for q in (old, new)
+        )
+        return all(b >= min(a, 0.0) for a, b in zip(before, after, strict=True))
 
     def braking_tail(self, coast: float = 0.0) -> list[Waypoint]:
         """From the last command, at time 0, to rest: what a controller is to play if no other comes.
@@ -135,7 +161,7 @@ class Servo:
             plan = Plan(None, Pace(0.0, Status.BRAKING), share=0.0)
         else:
             plan = planner.plan(command, at, z, drive.last_direction, drive.path_error.value)
-        laggard = self._follower.laggard
+        laggard = self.following.lagging_joint
         if laggard is not None:
             plan.pace.limit(PROBE_SPEED, Status.NOT_FOLLOWING)
 

@@ -43,9 +43,9 @@ class JobServo(Servo):
         super().__init__(chain, settings, workcell)
         self.job_settings = job_settings or JobSettings()
 
-    def reset(self) -> None:
+    def reset(self, position: ArrayLike | None = None) -> None:
         """Also ends the jobs. The tare is kept."""
-        super().reset()
+        super().reset(position)
         self._job_set.cancel()
         self._last_cycle: Cycle | None = None
         self._last_scale = 1.0

@@ -210,7 +210,7 @@ class Supervisor:
             if rest is None:
                 self.servo.reset()
             else:  # Rather than the measured posture, which would add the arm's droop again.
-                self._restart(rest)
+                self.servo.reset(rest)
             self._hold = max(duration - stall, 0.0) + _SETTLING_TIME
         elif stall > min(self.settings.command_timeout, self.settings.joint_state_timeout):
             self._hold = max(self._hold, _SETTLING_TIME)
