@@ -32,6 +32,7 @@ endfunction()
 foreach(node jacobian_node servo_node singularity_monitor sim_arm)
   install_executable(${node} ros.${node} lib/${PROJECT_NAME})
 endforeach()
+install_executable(servo_node_main ros.servo_node lib/${PROJECT_NAME})  # MoveIt Servo's name on Humble
 install_executable(velocity-kinematics cli.main bin)
 
 if(BUILD_TESTING)

@@ -10,7 +10,6 @@ from launch_ros.actions import Node
 
 from velocity_kinematics.analysis.good_posture import good_posture
 from velocity_kinematics.ros.launching import config_file, describe_launch
-from velocity_kinematics.ros.viewer import robot_description
 
 CONTROLLERS = {
     "trajectory": "joint_trajectory_controller",
@@ -21,7 +20,7 @@ CONTROLLERS = {
 
 def with_mock_hardware(arm):
     """The arm's URDF, with hardware that does what it is told and starts in a good posture."""
-    robot = ElementTree.fromstring(robot_description(arm.urdf))
+    robot = ElementTree.fromstring(arm.description)
     for own in robot.findall("ros2_control"):
         robot.remove(own)
     add = ElementTree.SubElement

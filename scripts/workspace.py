@@ -23,6 +23,7 @@ SITE_PACKAGES = Path("lib", f"python{sysconfig.get_python_version()}", "site-pac
 WHEEL_PYTHONS = ((3, 10), (3, 14))  # The oldest and the newest that the ROS 2 wheels are built for.
 APT_HINT = "on Debian or Ubuntu: sudo apt install build-essential cmake python3-dev python3-venv"
 ACTIVE = "_VELOCITY_KINEMATICS_ACTIVE"  # The checkout whose environment a process is already in.
+LOG_LINES_SHOWN = 10  # Of a step that failed: pip and colcon end with the cause.
 
 COMPILED = ("package.xml", "CMakeLists.txt", "cmake", "msg", "srv")  # An edit to these needs a build.
 LINKED = ("launch", "config", "urdf", "rviz", "examples")  # Installed as links: only a new name needs one.
@@ -61,7 +62,7 @@ def check_platform(distro: str | None) -> None:
     if machine != "Linux x86_64" or not oldest <= sys.version_info[:2] <= newest:
         raise SetupError(
             f"no ROS 2 is sourced, and its wheels need Linux x86_64 with Python 3.{oldest[1]} to "
-            f"3.{newest[1]}, not {machine} with {platform.python_version()}: source ROS 2 Jazzy or Kilted, "
+            f"3.{newest[1]}, not {machine} with {platform.python_version()}: source ROS 2 Humble or newer, "
             "or use `pip install .` for the library alone"
         )
 
@@ -106,6 +107,7 @@ class Workspace:
         self.venv = root / "venv"
         self.colcon = root / "colcon"
         self.source = self.colcon / "src" / PACKAGE
+        self.log = root / "install.log"
         names = ["tools.txt", "ros-wheels.txt"] if wheels else ["tools.txt"]
         self.requirements = [CHECKOUT / "requirements" / name for name in names]
 
@@ -152,16 +154,19 @@ class Workspace:
         if found == wanted:
             return
         check_build_tools()
-        say(f"installing {'ROS 2 from wheels and ' if self.wheels else ''}the Python tools into {self.root}")
+        say(f"setting up {self.root}, which takes a few minutes and is done once")
         stamp.unlink(missing_ok=True)
         if not (found and found.startswith(place)):
             shutil.rmtree(self.colcon, ignore_errors=True)
-            self._call("making a virtual environment", [sys.executable, "-m", "venv", "--clear", self.venv])
+            self.run_step(
+                "making a virtual environment", [sys.executable, "-m", "venv", "--clear", self.venv]
+            )
         python = self.venv / "bin" / "python"
         files = [argument for path in self.requirements for argument in ("-r", path)]
-        self._call("pip", [python, "-m", "pip", "install", "--disable-pip-version-check", *files])
+        step = f"installing {'ROS 2 from wheels and ' if self.wheels else ''}the Python tools"
+        self.run_step(step, [python, "-m", "pip", "install", "--disable-pip-version-check", *files])
         if self.wheels:
-            self._call("adapting the wheels", [python, CHECKOUT / "scripts" / "adapt_wheels.py"])
+            self.run_step("adapting the wheels", [python, CHECKOUT / "scripts" / "adapt_wheels.py"])
         else:
             # What ROS 2 imports from its own Python, behind our pinned packages.
             (self.venv / SITE_PACKAGES / "sourced_ros.pth").write_text("\n".join(site.getsitepackages()))
@@ -173,7 +178,6 @@ class Workspace:
         found = stamp_of(stamp)
         if found == wanted:
             return
-        say("building the package with colcon")
         if found is None:
             shutil.rmtree(self.colcon, ignore_errors=True)
         stamp.unlink(missing_ok=True)
@@ -188,13 +192,24 @@ class Workspace:
         build = [python, "-m", "colcon", "--log-level=error", "build", "--symlink-install"]
         build += ["--event-handlers", "desktop_notification-"]
         cmake = ["--no-warn-unused-cli", "-Wno-dev", "-DBUILD_TESTING=OFF", f"-DPython3_EXECUTABLE={python}"]
-        self._call("colcon", [*build, "--cmake-force-configure", "--cmake-args", *cmake], self.colcon)
+        build += ["--cmake-force-configure", "--cmake-args", *cmake]
+        self.run_step("building the package with colcon", build, self.colcon)
         stamp.write_text(wanted)
 
-    def _call(self, what: str, command: Sequence[str | Path], folder: Path | None = None) -> None:
-        """Run a step with its output on stderr, which leaves stdout to the user's command."""
-        env = self._build_environment()
-        if subprocess.call(
-            command, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=sys.stderr, close_fds=False
-        ):
-            raise SetupError(f"{what} failed. Mend what it reports above and run again: it will start afresh")
+    def run_step(self, step: str, command: Sequence[str | Path], folder: Path | None = None) -> None:
+        """Announce a step in one line, and run it with its output in the log."""
+        say(step)
+        with self.log.open("w") as log:
+            status = subprocess.call(
+                command,
+                cwd=folder,
+                env=self._build_environment(),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=subprocess.STDOUT,
+                close_fds=False,
+            )
+        if status:
+            ending = self.log.read_text(errors="replace").splitlines(keepends=True)[-LOG_LINES_SHOWN:]
+            sys.stderr.writelines(ending)
+            raise SetupError(f"{step} failed. Its whole output is in {self.log}. The next run starts afresh")

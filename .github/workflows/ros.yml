@@ -17,7 +17,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        distro: [jazzy, kilted]
+        distro: [humble, jazzy, kilted, lyrical]
     defaults:
       run:
         shell: bash

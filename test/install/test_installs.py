@@ -136,7 +136,7 @@ def test_run_repairs_an_interrupted_install_in_a_path_with_a_space(graph, tmp_pa
     graph.environment = environment = without_ros(without_our_build(graph.environment))
     checkout = clone(tmp_path / "my robots" / "velocity kinematics")
     run = [checkout / "run", "exec"]
-    for progress in ("Installing collected packages", "Starting >>> velocity_kinematics"):
+    for progress in ("installing ROS 2", "building the package"):
         attempt = graph.run([*run, "true"])
         graph.wait_for(lambda: progress in attempt.output or not attempt.running, progress, INSTALL_TIMEOUT)  # noqa: B023
         os.killpg(attempt.popen.pid, signal.SIGINT)

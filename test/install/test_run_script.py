@@ -38,3 +38,17 @@ def test_a_platform_without_wheels_is_told_what_to_do(system, machine, monkeypat
     monkeypatch.setattr("platform.machine", lambda: machine)
     with pytest.raises(workspace["SetupError"], match=f"not {system} {machine} .*source ROS 2"):
         workspace["check_platform"](None)
+
+
+def test_a_step_is_one_line_and_one_that_fails_shows_its_end_and_names_its_log(tmp_path, capfd):
+    script = runpy.run_path(str(SCRIPTS / "workspace.py"))
+    workspace = script["Workspace"](tmp_path, wheels=True)
+    chatty = "print('chatter\\n' * 500, flush=True)"
+    workspace.run_step("installing", [sys.executable, "-c", chatty])
+    assert capfd.readouterr() == ("", "run: installing\n")
+
+    with pytest.raises(script["SetupError"], match=f"installing failed.*{tmp_path / 'install.log'}"):
+        workspace.run_step("installing", [sys.executable, "-c", f"{chatty}; exit('the disk is full')"])
+    shown = capfd.readouterr().err.splitlines()
+    assert (shown[-1], len(shown)) == ("the disk is full", 11)
+    assert (tmp_path / "install.log").read_text().count("chatter") == 500

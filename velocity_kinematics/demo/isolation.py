@@ -44,6 +44,8 @@ class PrivateDomain:
         for name in DISCOVERY_SETTINGS:
             os.environ.pop(name, None)
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+        if os.environ.get("ROS_DISTRO") == "humble":  # It knows only the older setting, of which others warn.
+            os.environ["ROS_LOCALHOST_ONLY"] = "1"
         candidates = [domain for domain in DOMAINS if str(domain) != os.environ.get("ROS_DOMAIN_ID")]
         for domain in random.SystemRandom().sample(candidates, len(candidates)):
             block = FIRST_PORT + PORTS_PER_DOMAIN * domain

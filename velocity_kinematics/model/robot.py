@@ -79,6 +79,11 @@ class Robot:
         return self._above.get(link)
 
     @property
+    def root(self) -> str:
+        """The link at the top; the first of them, where the URDF has several trees."""
+        return self._roots[0]
+
+    @property
     def joint_names(self) -> tuple[str, ...]:
         """Every joint, on the chain or off it."""
         return tuple(self._elements)

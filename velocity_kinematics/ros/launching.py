@@ -18,19 +18,20 @@ from launch_ros.substitutions import ExecutableInPackage
 from velocity_kinematics.bundled import PACKAGE, locate_urdf
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.chain import Chain
-from velocity_kinematics.ros.viewer import robot_description, rviz_arguments
+from velocity_kinematics.ros.viewer import parse_xacro_args, robot_description, rviz_arguments, rviz_prefix
 
 # Name, default and description. A launch file may give other defaults.
 ARGUMENTS = (
     ("urdf_file", "", "A URDF or xacro file, or arm6r or arm7r. Empty: the robot_description topic"),
+    ("xacro_args", "", "The arguments of a xacro file, as in 'ur_type:=ur5e name:=ur'"),
     ("base_link", "", "The link that the chain starts from. Empty: the URDF's root"),
     ("tip_link", "", "The link that the chain ends at. Empty: tool0, else the only leaf"),
-    ("params_file", "", "The nodes' parameters. The three arguments above, where not empty, override it"),
+    ("params_file", "", "The nodes' parameters. The four arguments above, where not empty, override it"),
     ("namespace", "", "The namespace of every node and topic"),
     ("launch_rviz", "false", "Whether to start RViz"),
     ("use_sim_time", "false", "Whether the nodes follow /clock"),
 )
-ARM_ARGUMENTS = ("urdf_file", "base_link", "tip_link")
+ARM_ARGUMENTS = ("urdf_file", "xacro_args", "base_link", "tip_link")
 FLAGS = ("true", "false", "True", "False")
 
 
@@ -115,7 +116,7 @@ class ArmLaunch:
 
     def state_publisher(self, description: str | None = None) -> Node:
         """robot_state_publisher, for the arm's file or for this URDF text."""
-        parameters = {"robot_description": description or robot_description(self.urdf)}
+        parameters = {"robot_description": description or self.description}
         return self.other_node("robot_state_publisher", "robot_state_publisher", parameters)
 
     def rviz(self) -> list[Action]:
@@ -126,11 +127,13 @@ class ArmLaunch:
             self.require("rviz2", "rviz2")
         except InputError as error:
             return [LogInfo(msg=f"going on without RViz: {error}")]
-        base = self.chain.base if self._arm("urdf_file") else self._arm("base_link") or "base_link"
-        frame = self._arm("frame_prefix") + base
-        return [
-            self.other_node("rviz2", "rviz2", {}, name=None, arguments=rviz_arguments(frame), output="log")
-        ]
+        base = self.chain.base if self._arm("urdf_file") else self._arm("base_link")
+        frame_prefix = self._arm("frame_prefix")
+        options = {
+            "arguments": rviz_arguments(frame_prefix + base if base else None),
+            "prefix": None if base else rviz_prefix(frame_prefix),
+        }
+        return [self.other_node("rviz2", "rviz2", {}, name=None, output="log", **options)]
 
     @property
     def urdf(self) -> Path:
@@ -139,8 +142,16 @@ class ArmLaunch:
         return locate_urdf(self._arm("urdf_file"))
 
     @cached_property
+    def description(self) -> str:
+        """The arm's file as URDF text, with xacro expanded."""
+        words = self._arguments.get("xacro_args") or self._configured("xacro_args") or ()
+        return robot_description(self.urdf, parse_xacro_args(words))
+
+    @cached_property
     def chain(self) -> Chain:
-        return Chain.from_urdf_file(self.urdf, self._arm("base_link") or None, self._arm("tip_link") or None)
+        return Chain.from_urdf(
+            self.description, self._arm("base_link") or None, self._arm("tip_link") or None
+        )
 
     def _arm(self, name: str) -> str:
         return str(self._arguments.get(name) or self._configured(name) or "")

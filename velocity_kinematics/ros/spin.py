@@ -8,11 +8,15 @@ from pathlib import Path
 
 import rclpy
 from rclpy.executors import Executor
-from rclpy.experimental import EventsExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.ros.arm_node import ArmNode
+
+try:  # It costs less than half of the default executor per callback.
+    from rclpy.experimental import EventsExecutor as NodeExecutor
+except ImportError:  # Humble, and early Jazzy
+    from rclpy.executors import SingleThreadedExecutor as NodeExecutor
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 SPIN_TIMEOUT = 0.05  # s: the longest that an idle node takes to notice a signal.
@@ -52,7 +56,7 @@ def _init() -> None:
 
 
 def _spin(node: ArmNode, stopped: Callable[[], bool]) -> None:
-    executor = EventsExecutor()  # Costs less than half of the default executor per callback.
+    executor = NodeExecutor()
     executor.add_node(node)
     try:
         while not node.load_arm():
