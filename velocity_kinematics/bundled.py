@@ -5,11 +5,11 @@ from pathlib import Path
 from velocity_kinematics.errors import InputError
 
 PACKAGE = "velocity_kinematics"
-BUNDLED_ARMS = ("arm6r", "arm7r")
+BUNDLED_ARMS = ("arm6r", "arm7r", "two_arms")
 
 
 def bundled_urdf(name: str) -> Path:
-    """The URDF file of a bundled arm: "arm6r" or "arm7r"."""
+    """The URDF file of a bundled robot: "arm6r", "arm7r" or "two_arms"."""
     if name not in BUNDLED_ARMS:
         raise InputError(f"no bundled arm {name!r}; choose from {', '.join(BUNDLED_ARMS)}")
     package = Path(__file__).resolve().parent
