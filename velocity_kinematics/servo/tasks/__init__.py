@@ -1,0 +1,1 @@
+"""What is wanted of the arm: one task for each kind of command."""

@@ -1,0 +1,101 @@
+"""The value of a sampled signal and its first three derivatives, without knowing its noise."""
+
+import math
+
+import numpy as np
+
+from velocity_kinematics.model.arrays import Array
+
+# Each Kalman filter takes one derivative for white noise: (which one, the filter's bandwidth in rad/s).
+_MODELS = ((1, 1.0), (2, 2.0), (2, 6.0), (3, 6.0), (3, 12.0), (4, 11.0), (4, 17.0), (4, 28.0), (4, 50.0))
+# s. The period at which those bandwidths hold. They grow slowly with the rate.
+_NOMINAL_PERIOD = 0.02
+# s, and at least this many samples: how long a filter's misses are remembered.
+_MEMORY, _FEWEST_REMEMBERED = 0.4, 8
+# How strongly the best filter is preferred: one that misses by twice as much in the square gets under 1%.
+_SHARPNESS = 12.0
+# No filter's mean squared miss counts as more than this many times the best, so that it can come back.
+_WORST_SCORE = 10.0
+# A miss of this many times the usual one is not part of a smooth motion.
+_SURPRISE = 6.0
+# m or rad. The usual miss counts as no less than this, which no arm resolves.
+_FINEST = 2e-5
+
+_ORDER = np.arange(4)
+_ABOVE = np.maximum(_ORDER - _ORDER[:, None], 0)
+_FACTORIAL = np.array([1.0, 1.0, 2.0, 6.0])
+_TAYLOR = np.triu(1.0 / _FACTORIAL[_ABOVE])
+_DEPTH, _BANDWIDTH = (np.array(column) for column in zip(*_MODELS, strict=True))
+# How often each filter integrates its noise, less one, to get each derivative.
+_BELOW = _DEPTH[:, None] - 1 - _ORDER
+_KEPT = (_BELOW >= 0).astype(float)
+_GAIN = _KEPT / _FACTORIAL[np.maximum(_BELOW, 0)]
+_POWER = np.maximum(_BELOW[:, :, None] + _BELOW[:, None, :] + 1, 1)
+_DENSITY = _BANDWIDTH ** (2 * _DEPTH) * _NOMINAL_PERIOD
+_NOISE = _DENSITY[:, None, None] * _GAIN[:, :, None] * _GAIN[:, None, :] / _POWER
+# After a break, the value is known to one sample's noise, and the rest hardly at all.
+_UNKNOWN = np.eye(4) * (_KEPT * np.array([1.0, 1e7, 1e7, 1e7]))[:, None, :]
+
+
+class MotionEstimate:
+    """A bank of Kalman filters, from slow to quick, weighted by how well each foretold the last samples.
+
+    A filter's gains depend only on the ratio of motion to noise, so the bank needs no units and no tuning.
+    All channels share the weights, and should be of comparable size.
+    """
+
+    derivatives: Array
+    """The value, velocity, acceleration and jerk at the last sample, as rows."""
+    _states: Array
+    _covariances: Array
+
+    def __init__(self, value: Array, time: float) -> None:
+        self._time = time
+        self._value = value
+        self._chord = np.zeros_like(value)
+        self._scores = np.full(len(_MODELS), _FINEST**2)
+        self._miss = 0.0
+        self._restart(self._chord)
+
+    def add(self, value: Array, time: float, period: float) -> bool:
+        """Take in the next sample, and tell whether it continues a smooth motion."""
+        interval = time - self._time
+        chord_before, self._chord = self._chord, (value - self._value) / interval
+        self._time, self._value = time, value
+
+        ahead = _TAYLOR * interval**_ABOVE
+        states = ahead @ self._states
+        covariances = ahead @ self._covariances @ ahead.T + _NOISE * interval**_POWER
+        misses = value - states[:, 0]
+        # After a lost sample, a miss grows with the square of the interval.
+        squares = (misses * misses).sum(axis=1) * min(period / interval, 1.0) ** 4
+        usual = max(float(self._scores.min()), _FINEST**2)
+        limit = _SURPRISE**2 * usual
+        fading = min(interval / _MEMORY, 1.0 / _FEWEST_REMEMBERED)
+        # One large miss is a jump, and tells nothing of the next. Two in a row are what the motion is like.
+        believed, self._miss = max(limit, _SURPRISE * self._miss), float(squares.min())
+        scores = self._scores + fading * (np.minimum(squares, believed) - self._scores)
+        self._scores = np.minimum(scores, _WORST_SCORE * scores.min())
+        if self._miss > limit:
+            self._restart(_agreed(chord_before, self._chord))
+            return False
+
+        gains = covariances[:, :, :1] / (covariances[:, :1, :1] + 1.0)
+        self._states = states + gains * misses[:, None]
+        self._covariances = covariances - gains * covariances[:, :1]
+        weights = (1.0 + self._scores / max(self._scores.min(), _FINEST**2)) ** -_SHARPNESS
+        self.derivatives = (weights @ self._states.reshape(len(weights), -1)).reshape(4, -1) / weights.sum()
+        return True
+
+    def _restart(self, velocity: Array) -> None:
+        self.derivatives = np.zeros((4, len(velocity)))
+        self.derivatives[:2] = self._value, velocity
+        self._states = _KEPT[:, :, None] * self.derivatives
+        self._covariances = _UNKNOWN
+
+
+def _agreed(before: Array, after: Array) -> Array:
+    """The velocity that two successive chords both bear out: none after a jump from rest or a dead stop."""
+    slower, faster = sorted((before, after), key=np.linalg.norm)
+    sizes = math.sqrt(slower.dot(slower) * faster.dot(faster))
+    return slower * (max(float(slower.dot(faster)), 0.0) / sizes) if sizes else np.zeros_like(slower)

@@ -1,0 +1,113 @@
+"""From the samples of a moving target to a smooth guess of where it is now, and how fast it moves."""
+
+import math
+
+import numpy as np
+
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.se3 import rotation_of, rotation_vector
+from velocity_kinematics.servo.tasks.stream_clock import StreamClock
+from velocity_kinematics.servo.tasks.stream_estimate import MotionEstimate
+
+# The correction that a sample brings is blended in with a time constant of this many periods...
+_BLEND_PERIODS = 0.75
+# s. ...and at least this, which keeps a fast stream's noise out of the joints' accelerations.
+_SHORTEST_BLEND = 0.02
+# m/rad. A turn counts like the motion of a point this far from its axis.
+_LEVER = 0.2
+_TO_TWIST = np.repeat([1.0 / _LEVER, 1.0], 3)
+
+
+class VectorFilter:
+    """Follows a stream of vectors, such as a leader arm's joint positions.
+
+    While the samples describe a smooth motion, the prediction and its rate are continuous. When they
+    jump or stop dead, so does the prediction. That of a dead stream is its last sample, at rest.
+    """
+
+    def __init__(self) -> None:
+        self._clock = StreamClock()
+        self._seen: tuple[float, list[float]] | None = None
+        self._estimate: MotionEstimate
+
+    def update(self, value: Array, stamp: float, now: float) -> bool:
+        """Take the newest sample at time `now`. False if it is a repeat, or older than one before it."""
+        seen, self._seen = self._seen, (stamp, value.tolist())
+        if seen == self._seen:
+            return False
+        fresh, period = self._clock.dead(now), self._clock.period
+        taken = self._clock.admit(stamp, now)
+        if taken is None:
+            return False
+        if fresh:
+            self._estimate = MotionEstimate(value, taken)
+        before = None if fresh or not self._estimate.add(value, taken, period) else self._extrapolate(now)
+        self._last, self._taken, self._arrival = value, taken, now
+        self._blend = max(_BLEND_PERIODS * self._clock.period, _SHORTEST_BLEND)
+        self._terms = np.concatenate([self._estimate.derivatives, np.zeros((2, len(value)))])
+        if before is not None:
+            self._terms[4:] = before - self._extrapolate(now)
+        return True
+
+    def dead(self, now: float) -> bool:
+        """Whether the samples have stopped coming, or never came."""
+        return self._clock.dead(now)
+
+    def predict(self, time: float) -> tuple[Array, Array]:
+        """The value and its rate at a time from the last `update` on."""
+        if self._clock.dead(time):
+            return self._last, np.zeros_like(self._last)
+        motion = self._extrapolate(time)
+        return motion[0], motion[1]
+
+    def _extrapolate(self, time: float) -> Array:
+        """The estimate's Taylor series, plus what is left of the last correction.
+
+        That fades with a damping ratio of 1/√2, which gives the least error for its acceleration.
+        """
+        age, blend = time - self._taken, self._blend
+        spent = max(time - self._arrival, 0.0) / blend
+        left, half_square = math.exp(-spent), 0.5 * age * age
+        cosine, sine = left * math.cos(spent), left * math.sin(spent)
+        weights = (
+            (1.0, age, half_square, half_square * age / 3.0, cosine + sine, sine * blend),
+            (0.0, 1.0, age, half_square, -2.0 * sine / blend, cosine - sine),
+        )
+        motion: Array = np.array(weights).dot(self._terms)
+        return motion
+
+
+class StreamFilter:
+    """Follows a stream of poses, as `VectorFilter` follows vectors.
+
+    The rotations enter as the sum of the turns from each sample to the next, which has no wrap-around.
+    """
+
+    def __init__(self) -> None:
+        self._filter = VectorFilter()
+        self._pose = np.eye(4)
+        self._stamp = math.nan
+        self._rotation = np.eye(3)
+        self._turned = [0.0, 0.0, 0.0]
+
+    def update(self, pose: Array, stamp: float, now: float) -> None:
+        """Take the newest 4×4 sample at time `now`. A repeat, or one older than another, is ignored."""
+        if stamp == self._stamp and (pose is self._pose or np.array_equal(pose, self._pose)):
+            return
+        self._pose, self._stamp = pose, stamp
+        rotation = pose[:3, :3]
+        turn = rotation_vector(rotation.dot(self._rotation.T))
+        turned = [before + _LEVER * more for before, more in zip(self._turned, turn, strict=True)]
+        if self._filter.update(np.array(turned + pose[:3, 3].tolist()), stamp, now):
+            self._rotation, self._turned = rotation, turned
+
+    def dead(self, now: float) -> bool:
+        """Whether the samples have stopped coming, or never came."""
+        return self._filter.dead(now)
+
+    def predict(self, time: float) -> tuple[Array, Array, Array]:
+        """The rotation, the position and the twist (ω, then the origin's velocity), in base axes."""
+        value, rate = self._filter.predict(time)
+        (x, y, z), (x0, y0, z0) = value[:3].tolist(), self._turned
+        turn = rotation_of(((x - x0) / _LEVER, (y - y0) / _LEVER, (z - z0) / _LEVER))
+        return turn.dot(self._rotation), value[3:], rate * _TO_TWIST
