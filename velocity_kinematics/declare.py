@@ -14,7 +14,7 @@ import numpy as np
 
 from velocity_kinematics.errors import InputError, listing, suggestion
 
-Kind = Literal["flag", "integer", "number", "numbers", "number_or_numbers", "name", "names"]
+Kind = Literal["flag", "integer", "number", "numbers", "number_or_numbers", "name", "names", "name_or_names"]
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class Declaration:
             if not self._number(name, value).is_integer():
                 raise InputError(f"{name} must be a whole number, not {value!r}")
             return int(value)  # type: ignore[call-overload]
-        check_item = self._name if self.kind in ("name", "names") else self._number
-        if self.kind in ("number", "name") or (self.kind == "number_or_numbers" and not several):
+        check_item = self._name if self.kind.startswith("name") else self._number
+        if self.kind in ("number", "name") or ("_or_" in self.kind and not several):
             return check_item(name, value)
         if not several:
             raise InputError(f"{name} must be a list, not {value!r}")

@@ -4,6 +4,7 @@ rclpy = pytest.importorskip("rclpy", reason="needs ROS 2")
 
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.ros.parameters import Parameter, Parameters, settings_parameters
+from velocity_kinematics.ros.startup import refuse_misspelling, startup_parameters
 from velocity_kinematics.servo.settings import ServoSettings
 
 DECLARED = [
@@ -94,3 +95,50 @@ def test_descriptors_carry_unit_range_and_choices(make_node):
 def test_a_settings_class_makes_the_round_trip(make_node):
     values = Parameters(make_node("damping:=1"), settings_parameters(ServoSettings))
     assert ServoSettings(**values) == ServoSettings(damping=1.0)
+
+
+@pytest.mark.parametrize("refused", [{"a": -1.0, "b": 2.0}, {"a": 2.0, "b": -1.0}, {"a": 2.0, "b": "text"}])
+def test_if_one_change_of_a_request_is_refused_nothing_changes(make_node, refused):
+    node, in_force = make_node(), {"a": 1.0, "b": 1.0}
+
+    def on_change(values):
+        if min(values.values()) < 0.0:
+            raise InputError("negative")
+        in_force.update(values)
+
+    groups = [Parameters(node, [Parameter(name, 1.0, "", live=True)], on_change) for name in "ab"]
+    changes = [rclpy.Parameter(name, value=value) for name, value in refused.items()]
+    assert not node.set_parameters_atomically(changes).successful
+    assert in_force == {**groups[0], **groups[1]} == {"a": 1.0, "b": 1.0}
+    assert [each.value for each in node.get_parameters(["a", "b"])] == [1.0, 1.0]
+
+
+def test_the_start_up_parameters_are_listed_also_with_an_empty_list(module_graph):
+    overrides = [rclpy.Parameter("scene.balls.a", value=[1.0]), rclpy.Parameter("output_joints")]
+    found = startup_parameters("subject", context=module_graph.context, parameter_overrides=overrides)
+    assert found == {"scene.balls.a": [1.0], "output_joints": None}
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("workcel.planes.table", "workcell.planes.table"),
+        ("Workspace.planes.table", "workcell.planes.table"),
+        ("workcell/planes/table", "workcell.planes.table"),
+        ("planes.table", "workcell.planes.table"),
+        ("sceen.boxes.bin", "scene.boxes.bin"),
+        ("controller.left.topic", "controllers.left.topic"),
+        ("controllers.left.topik", "controllers.left.topic"),
+        ("tool_offsets.hand", "tool_offset.hand"),
+        ("moveitservo.scale.linear", "moveit_servo.scale.linear"),
+        ("max_linear_sped", "max_linear_speed"),
+    ],
+)
+def test_a_misspelt_name_is_refused_with_the_nearest_spelling(name, meant):
+    with pytest.raises(InputError, match=f"did you mean '{meant}'"):
+        refuse_misspelling(name, ["max_linear_speed", "controllers.left.topic"])
+
+
+@pytest.mark.parametrize("name", ["axis_linear.x", "linear_scale/x", "controller_manager.rate", "lag"])
+def test_another_node_s_name_in_a_shared_file_is_let_through(name):
+    assert refuse_misspelling(name, ["max_linear_speed"]) is None

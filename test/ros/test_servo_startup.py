@@ -23,6 +23,7 @@ from trajectory_msgs.msg import JointTrajectory
 from velocity_kinematics import InputError, Status, bundled_urdf
 from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.ros.arm_node import LATCHED
+from velocity_kinematics.ros.startup import ConfiguredNode
 from velocity_kinematics.ros.workcell_parameters import declare_workcell
 
 BAD_PARAMETERS = [
@@ -45,7 +46,7 @@ def test_a_bad_parameter_ends_the_start_with_one_line(graph):
 
 def workcell_of(graph, values):
     overrides = [rclpy.Parameter(f"workcell.{name}", value=value) for name, value in values.items()]
-    node = rclpy.create_node("cell", context=graph.context, parameter_overrides=overrides)
+    node = ConfiguredNode("cell", context=graph.context, parameter_overrides=overrides)
     try:
         return declare_workcell(node)
     finally:

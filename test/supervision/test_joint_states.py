@@ -48,7 +48,9 @@ def test_each_joint_ages_from_its_own_receipt(states):
 
 
 @pytest.mark.parametrize("step", [0.4, -0.4])
-@pytest.mark.parametrize("report", [lambda angle: math.remainder(angle, math.tau), lambda angle: angle])
+@pytest.mark.parametrize(
+    "report", [lambda q: math.remainder(q, math.tau), lambda q: q % math.tau, lambda q: q]
+)
 def test_a_continuous_joint_never_jumps_by_a_turn(states, report, step):
     for angle in step * np.arange(50):
         states.update(["spin"], [report(angle)], [], now=0.0)

@@ -1,22 +1,29 @@
 """What the four nodes share: where the arm comes from, its frames' names, and its joint states."""
 
+import re
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from rclpy.clock import Clock, ClockType
-from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from velocity_kinematics.bundled import locate_urdf
-from velocity_kinematics.errors import InputError, VelocityKinematicsError
+from velocity_kinematics.declare import Declaration
+from velocity_kinematics.errors import InputError, VelocityKinematicsError, listing, suggestion
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.geometry import geometry_of_robot
+from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import make_pose
+from velocity_kinematics.model.tree import Tree
 from velocity_kinematics.ros.conversions import NANOSECONDS
-from velocity_kinematics.ros.parameters import Parameter, Parameters
+from velocity_kinematics.ros.parameters import DeclaredParameter, Parameter, Parameters
+from velocity_kinematics.ros.startup import ConfiguredNode
+from velocity_kinematics.ros.viewer import parse_xacro_args
 from velocity_kinematics.supervision.joint_states import JointStates
 
 REMINDER_PERIOD = 3.0  # s between reports of what a node waits for; discovery usually takes less.
@@ -29,45 +36,86 @@ ARM_PARAMETERS = (
     Parameter(
         "robot_description", "", "The URDF as text, if there is no urdf_file. With neither, the topic."
     ),
+    DeclaredParameter(
+        "xacro_args", Declaration("", "name_or_names", "For a xacro file: name:=value, as a list or one line")
+    ),
     Parameter("base_link", "", "The link that the chain starts from. Empty: the URDF's root."),
     Parameter("tip_link", "", "The link that the chain ends at. Empty: tool0, else the only leaf."),
+    Parameter("tip_links", (), "In place of tip_link: several tips, such as two hands", kind=str),
     Parameter("tool_offset", (), "The tool in tip_link: x, y, z, and optionally roll, pitch, yaw", "m, rad"),
     Parameter("frame_prefix", "", "What TF puts before each link's name, as in robot_state_publisher"),
 )
 
 
-class ArmNode(Node):
-    """A node about one arm. `run_node` calls `on_arm` once the arm is known, and the shutdown hooks."""
+class ArmNode(ConfiguredNode):
+    """A node about one robot. `run_node` calls `on_arm` once the arm is known, and the shutdown hooks."""
 
+    arm: Chain | Tree
+    """A `Tree` only with more than one of `tip_links`."""
     chain: Chain
+    """The chain to the first tip."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
+    def __init__(self, name: str, **options: Any) -> None:
+        super().__init__(name, **options)
         self._arm = Parameters(self, ARM_PARAMETERS)
-        self._tip_T_tool = _tool_pose(self._arm["tool_offset"])
+        self._xacro_args = parse_xacro_args(self._arm["xacro_args"])
+        offsets = [f"tool_offset.{tip}" for tip in self.family("tool_offset")]
+        own = Parameters(
+            self, [Parameter(name, (), "The tool_offset of this tip", "m, rad") for name in offsets]
+        )
+        given = {"tool_offset": self._arm["tool_offset"], **own}
+        self._tools = {name.partition(".")[2]: _tool_pose(name, each) for name, each in given.items() if each}
         self._frame_prefix: str = self._arm["frame_prefix"].lstrip("/")
-        self._description: str = self._arm["robot_description"]
+        self.description: str = self._arm["robot_description"]
+        """The URDF's text, unless it comes from a file."""
         self._joint_states: JointStates | None = None
-        if not (self._arm["urdf_file"] or self._description):
+        if not (self._arm["urdf_file"] or self.description):
             self.create_subscription(String, "robot_description", self._on_description, LATCHED)
         # On the steady clock, since simulated time may be the very thing that has not started.
         self.create_timer(REMINDER_PERIOD, self._remind, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def load_arm(self) -> bool:
-        """Set `chain` and call `on_arm`; or return False while the URDF is still to come."""
-        links = {"base": self._arm["base_link"] or None, "tip": self._arm["tip_link"] or None}
+        """Set `arm` and call `on_arm`; or return False while the URDF is still to come."""
         if self._arm["urdf_file"]:
-            chain = Chain.from_urdf_file(locate_urdf(self._arm["urdf_file"]), **links)
-        elif self._description:
-            chain = Chain.from_urdf(self._description, **links)
+            robot = Robot.from_file(locate_urdf(self._arm["urdf_file"]), self._xacro_args)
+        elif self.description:
+            robot = Robot.from_text(self.description)
         else:
             return False
-        self.chain = chain.with_tool(self._tip_T_tool) if self._arm["tool_offset"] else chain
-        self.on_arm(self.chain)
-        self.get_logger().info(f"ready: {len(chain.joint_names)} joints from {chain.base} to {chain.tip}")
+        self.arm = arm = self._with_tools(self.choose_arm(robot))
+        self.chain = arm.chains[arm.tips[0]]
+        self.on_arm(arm)
+        self.get_logger().info(f"ready: {len(arm.joint_names)} joints from {arm.base} to {listing(arm.tips)}")
         return True
 
-    def on_arm(self, chain: Chain) -> None:
+    def choose_arm(self, robot: Robot) -> Chain | Tree:
+        """The part of the robot that this node is about."""
+        base, tip, tips = (
+            self._arm["base_link"] or None,
+            self._arm["tip_link"] or None,
+            self._arm["tip_links"],
+        )
+        if tip and tips:
+            raise InputError("set either tip_link or tip_links, not both")
+        if len(tips) > 1:
+            return Tree.from_robot(robot, base, tips)
+        return Chain(geometry_of_robot(robot, base, tips[0] if tips else tip))
+
+    def tip_namespaces(self) -> dict[str, str]:
+        """The start of the topics that belong to a tip, and that tip: `~/` for the only one, and `~/TIP/`.
+
+        In TIP, a character that no topic may hold becomes an underscore.
+        """
+        tips = self.arm.tips
+        if len(tips) == 1 and not self._arm["tip_links"]:
+            return {"~/": tips[0]}
+        words = [re.sub(r"[^A-Za-z0-9]+|^(?=\d)", "_", tip) for tip in tips]
+        if len(set(words)) < len(words):
+            raise InputError(f"the tips {listing(tips)} would share their topics; rename one of these links")
+        own = {f"~/{word}/": tip for word, tip in zip(words, tips, strict=True)}
+        return own if len(tips) > 1 else {"~/": tips[0], **own}
+
+    def on_arm(self, arm: Any) -> None:
         """Make the publishers, subscriptions and timers. An error raised here ends the process."""
         raise NotImplementedError
 
@@ -99,11 +147,13 @@ class ArmNode(Node):
         """What the URDF would call a TF frame."""
         return frame_id.lstrip("/").removeprefix(self._frame_prefix)
 
-    def listen_to_joint_states(self, callback: Callable[[JointState], None] | None = None) -> JointStates:
+    def listen_to_joint_states(
+        self, callback: Callable[[JointState], None] | None = None, states: JointStates | None = None
+    ) -> JointStates:
         """Keep the returned state up to date. Once it is complete, `callback` follows each update."""
-        limits = self.chain.limits
-        states = JointStates(self.chain.joint_names, np.isinf(limits.lower) & np.isinf(limits.upper))
-        self._joint_states = states
+        limits = self.arm.limits
+        turning = np.isinf(limits.lower) & np.isinf(limits.upper) & ~np.array(self.arm.prismatic)
+        self._joint_states = states = states or JointStates(self.arm.joint_names, turning)
 
         def on_message(message: JointState) -> None:
             try:
@@ -117,10 +167,19 @@ class ArmNode(Node):
         self.create_subscription(JointState, "joint_states", on_message, JOINT_STATE_QOS)
         return states
 
+    def _with_tools(self, arm: Chain | Tree) -> Chain | Tree:
+        for tip in self._tools.keys() - {"", *arm.tips}:
+            hint = suggestion(tip, arm.tips)
+            raise InputError(f"parameter tool_offset.{tip} names no tip{hint} Tips: {listing(arm.tips)}")
+        for tip in arm.tips:
+            if (offset := self._tools.get(tip, self._tools.get(""))) is not None:
+                arm = arm.with_tool(offset, tip) if isinstance(arm, Tree) else arm.with_tool(offset)
+        return arm
+
     def _on_description(self, message: String) -> None:
         if not hasattr(self, "chain"):
-            self._description = message.data
-        elif message.data != self._description:
+            self.description = message.data
+        elif message.data != self.description:
             self.get_logger().warning("robot_description has changed; restart this node to use the new one")
 
     def _remind(self) -> None:
@@ -128,10 +187,10 @@ class ArmNode(Node):
             self.get_logger().warning(f"waiting for {subject}")
 
 
-def _tool_pose(offset: tuple[float, ...]) -> Array:
+def _tool_pose(name: str, offset: tuple[float, ...]) -> Array:
     if len(offset) not in (0, 3, 6):
         raise InputError(
-            f"parameter tool_offset must be x, y, z or x, y, z, roll, pitch, yaw, not {len(offset)} numbers"
+            f"parameter {name} must be x, y, z or x, y, z, roll, pitch, yaw, not {len(offset)} numbers"
         )
     xyz, rpy = np.pad(offset, (0, 6 - len(offset))).reshape(2, 3)
     return make_pose(Rotation.from_euler("xyz", rpy).as_matrix(), xyz)

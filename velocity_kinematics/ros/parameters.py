@@ -4,6 +4,7 @@ import math
 from array import array
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import rclpy.parameter
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
@@ -37,7 +38,7 @@ class DeclaredParameter:
 
     def checked(self, value: Any) -> Any:
         """The value as the code wants it, with an int made a float and a list a tuple; or an error."""
-        if value is None and self.declaration.kind in ("numbers", "names"):
+        if value is None and self.declaration.kind in ("numbers", "names", "name_or_names"):
             value = ()  # What ROS makes of [] in a parameter file.
         return self.declaration.check(
             f"parameter {self.name}", list(value) if isinstance(value, array) else value
@@ -100,7 +101,8 @@ class Parameters(Mapping[str, Any]):
     """Declares a group of parameters on a node, and holds their checked values.
 
     When a live one is set, `on_change` gets all the group's values as they would then be. It applies them,
-    or raises a `VelocityKinematicsError`, whose text the caller gets as the reason for the refusal.
+    or raises a `VelocityKinematicsError`, whose text the caller gets as the reason for the refusal. If
+    another group refuses its part of the same request, `on_change` gets the old values again.
     """
 
     def __init__(
@@ -112,7 +114,10 @@ class Parameters(Mapping[str, Any]):
         self._declared = {parameter.name: parameter for parameter in parameters}
         self._values = {name: parameter.declare(node) for name, parameter in self._declared.items()}
         self._on_change = on_change
-        node.add_on_set_parameters_callback(self._on_set)
+        if node not in _GROUPS:
+            groups = _GROUPS[node] = []
+            node.add_on_set_parameters_callback(lambda changes: _set_all_or_none(groups, changes))
+        _GROUPS[node].append(self)
 
     def __getitem__(self, name: str) -> Any:
         return self._values[name]
@@ -123,13 +128,35 @@ class Parameters(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._values)
 
-    def _on_set(self, changes: list[rclpy.parameter.Parameter]) -> SetParametersResult:
+    def changed(self, changes: Iterable[rclpy.parameter.Parameter]) -> dict[str, Any]:
+        """The checked values of those changes that are this group's."""
         ours = [change for change in changes if change.name in self._declared]
-        try:
-            values = self._values | {new.name: self._declared[new.name].checked(new.value) for new in ours}
-            if ours and self._on_change:
-                self._on_change(values)
-        except VelocityKinematicsError as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        self._values = values
-        return SetParametersResult(successful=True)
+        return {change.name: self._declared[change.name].checked(change.value) for change in ours}
+
+    def apply(self, values: Mapping[str, Any]) -> None:
+        """Put some checked values in force, or raise an error and change nothing."""
+        every = {**self._values, **values}
+        if self._on_change:
+            self._on_change(every)
+        self._values = every
+
+
+_GROUPS: WeakKeyDictionary[Node, list[Parameters]] = WeakKeyDictionary()
+
+
+def _set_all_or_none(
+    groups: list[Parameters], changes: list[rclpy.parameter.Parameter]
+) -> SetParametersResult:
+    """The group that was declared first is applied last, so it is never asked to take a change back."""
+    applied: list[tuple[Parameters, dict[str, Any]]] = []
+    try:
+        for group, values in [(group, group.changed(changes)) for group in reversed(groups)]:
+            if values:
+                before = dict(group)
+                group.apply(values)
+                applied.append((group, before))
+    except VelocityKinematicsError as error:
+        for group, before in reversed(applied):
+            group.apply(before)
+        return SetParametersResult(successful=False, reason=str(error))
+    return SetParametersResult(successful=True)

@@ -3,14 +3,12 @@
 import gc
 import time
 from collections.abc import Callable
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
 
 from velocity_kinematics.declare import Settings, declarations
-from velocity_kinematics.errors import InputError
 from velocity_kinematics.jobs.frames import Frames
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.limits_file import read_limits_file
@@ -32,7 +30,6 @@ from velocity_kinematics.supervision.supervisor import Supervisor
 # The settings that cannot change while the node runs.
 FIXED = {"rate", "status_rate", "output", "output_topic", "output_joints", "joint_limits_file"}
 _WATCH_PERIOD = 0.01  # s between looks at a simulated clock, and between braking steps while it stands.
-_MISSPELT = 0.9  # Likeness of two names that differ by a slip; a shared file holds other nodes' names too.
 _FAREWELL = 0.2  # s that the last command gets to reach the controller before the process ends.
 
 
@@ -45,7 +42,7 @@ class ServoNode(ArmNode):
         self._servo = self._declare(ServoSettings, self._change_servo)
         self._workcell = declare_workcell(self)
         self._jobs = RosJobs(self)
-        self._refuse_misspellings()
+        self.refuse_misspellings()
         self._last_sent = -_FAREWELL
 
     def on_arm(self, chain: Chain) -> None:
@@ -106,13 +103,6 @@ class ServoNode(ArmNode):
         return Parameters(
             self, settings_parameters(settings, declarations(settings).keys() - FIXED), on_change
         )
-
-    def _refuse_misspellings(self) -> None:
-        """ROS ignores a parameter that is not declared, and a misspelt limit would be no limit at all."""
-        declared = self.get_parameters_by_prefix("")
-        for name in self._parameter_overrides.keys() - declared.keys():
-            if close := get_close_matches(name, declared, n=1, cutoff=_MISSPELT):
-                raise InputError(f"no parameter {name!r}; did you mean {close[0]!r}?")
 
     def _change_own(self, values: dict[str, Any]) -> None:
         if hasattr(self, "supervisor"):

@@ -1,11 +1,10 @@
 """A workcell from parameters whose names the user chooses."""
 
-from rclpy.node import Node
-
 from velocity_kinematics.collision.shapes import Box, Plane
 from velocity_kinematics.collision.workcell import Sphere, Workcell
-from velocity_kinematics.errors import InputError, listing
+from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.ros.parameters import Parameter, Parameters
+from velocity_kinematics.ros.startup import ConfiguredNode
 
 LAYOUTS = {
     "planes": "a point x, y, z, then the normal x, y, z toward the free side",
@@ -14,15 +13,17 @@ LAYOUTS = {
 }
 
 
-def declare_workcell(node: Node) -> Workcell | None:
+def declare_workcell(node: ConfiguredNode) -> Workcell | None:
     """Declare each `workcell.<kind>.<name>` that the node was started with."""
     obstacles: list[Plane | Box] = []
     spheres: list[Sphere] = []
-    # rclpy has no public list of what a node was started with, short of declaring all of it unchecked.
-    for parameter in [name for name in node._parameter_overrides if name.split(".")[0] == "workcell"]:
-        kind, _, name = parameter.removeprefix("workcell.").partition(".")
+    for member in node.family("workcell"):
+        parameter, (kind, _, name) = f"workcell.{member}", member.partition(".")
         if kind not in LAYOUTS or not name:
-            raise InputError(f"parameter {parameter} must be workcell.KIND.NAME. Kinds: {listing(LAYOUTS)}")
+            hint = suggestion(kind, LAYOUTS.keys() - {kind})
+            raise InputError(
+                f"parameter {parameter} must be workcell.KIND.NAME{hint} Kinds: {listing(LAYOUTS)}"
+            )
         values = Parameters(node, [Parameter(parameter, (), f"Of the workcell: {LAYOUTS[kind]}", "m")])[
             parameter
         ]

@@ -7,27 +7,45 @@ import numpy as np
 
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.group import JointGroup
 
 WRAP_BOUND = math.pi + 1e-3  # rad: what a driver that wraps to ±π can report, its rounding included.
+_LARGEST = 1e7  # rad: a wheel at full speed takes months to count so far.
+_BEYOND_LIMITS = math.tau  # rad or m. A reading further beyond a limit is garbage, not a poor calibration.
 
 
 class JointStates:
     """The newest position and velocity of each joint, and when its position was received.
 
     Messages may list joints in any order, carry others, and each hold only some of ours. A position that
-    is not finite counts as not sent, so its joint goes stale. A continuous joint that is reported
-    wrapped to ±π is unwrapped, so that its position never jumps by a turn.
+    is not finite counts as not sent. One that the joint cannot have makes it stale at once. A continuous
+    joint that is reported wrapped, to ±π or from 0 to 2π, is unwrapped, so that it never jumps by a turn.
     """
 
     def __init__(self, names: Iterable[str], continuous: Iterable[bool] = ()) -> None:
         self.names = tuple(names)
         self._index = {name: index for index, name in enumerate(self.names)}
         self._continuous = {index for index, endless in enumerate(continuous) if endless}
+        self._possible = [(-_LARGEST, _LARGEST)] * len(self.names)
+        self.forget()
+
+    @classmethod
+    def to_command(cls, joints: JointGroup) -> "JointStates":
+        """For a node that moves the arm from these readings, and so believes none far beyond a limit."""
+        lower, upper = joints.limits.lower, joints.limits.upper
+        states = cls(joints.joint_names, np.isinf(lower) & np.isinf(upper) & ~np.array(joints.prismatic))
+        bounds = np.clip([lower - _BEYOND_LIMITS, upper + _BEYOND_LIMITS], -_LARGEST, _LARGEST)
+        states._possible = list(zip(*bounds.tolist(), strict=True))
+        return states
+
+    def forget(self) -> None:
+        """Drop every reading, as after a jump of the clock."""
         # Lists, because at this size they are faster than arrays, and a message may come every millisecond.
         self._positions = [math.nan] * len(self.names)
         self._reported = self._positions.copy()  # Before unwrapping.
         self._velocities = self._positions.copy()
         self._received = self._positions.copy()
+        self._impossible_at: dict[str, float] = {}
 
     def update(
         self, names: Sequence[str], positions: Sequence[float], velocities: Sequence[float], now: float
@@ -43,6 +61,9 @@ class JointStates:
         for name, position, velocity in zip(names, positions, velocities, strict=True):
             index = self._index.get(name)
             if index is None or not math.isfinite(position):
+                continue
+            if not self._possible[index][0] <= position <= self._possible[index][1]:
+                self._impossible_at[name] = now
                 continue
             self._positions[index] = self._unwrap(index, position) if index in self._continuous else position
             self._reported[index] = position
@@ -69,13 +90,20 @@ class JointStates:
         """The joints that have never had a position."""
         return [name for name, time in zip(self.names, self._received, strict=True) if math.isnan(time)]
 
+    def age(self, now: float) -> float:
+        """The time since the oldest of the positions was received. The state must be complete."""
+        return now - min(self._received)
+
     def stale(self, now: float, timeout: float) -> list[str]:
-        """The joints with no position from the last `timeout` seconds, or since the clock jumped back."""
+        """The joints that had no position in the last `timeout` seconds, or had an impossible one."""
         pairs = zip(self.names, self._received, strict=True)
-        return [name for name, time in pairs if not 0 <= now - time <= timeout]
+        stale = [name for name, time in pairs if not 0 <= now - time <= timeout]
+        wild = [name for name, time in self._impossible_at.items() if 0 <= now - time <= timeout]
+        return list(dict.fromkeys(stale + wild)) if wild else stale
 
     def _unwrap(self, index: int, position: float) -> float:
-        # A report beyond ±π shows a driver that counts turns itself, and is taken at its word.
-        if abs(position) <= WRAP_BOUND and abs(self._reported[index]) <= WRAP_BOUND:
+        # Two reports that fit neither range show a driver that counts turns, and it is taken at its word.
+        low, high = sorted((position, self._reported[index]))
+        if any(abs(low - middle) <= WRAP_BOUND >= abs(high - middle) for middle in (0.0, math.pi)):
             return position + math.tau * round((self._positions[index] - position) / math.tau)
         return position
