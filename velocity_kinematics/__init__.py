@@ -5,6 +5,7 @@ from pkgutil import extend_path
 from velocity_kinematics.analysis.analysis import Analysis, analyze
 from velocity_kinematics.analysis.crossing import Crossing, find_singularity
 from velocity_kinematics.analysis.good_posture import good_posture
+from velocity_kinematics.analysis.inverse_kinematics import inverse_kinematics
 from velocity_kinematics.analysis.statics import joint_torques, velocity_shares, wrench_from_torques
 from velocity_kinematics.bundled import bundled_urdf
 from velocity_kinematics.collision.shapes import Box, Plane
@@ -62,6 +63,7 @@ __all__ = [
     "exp_twist",
     "find_singularity",
     "good_posture",
+    "inverse_kinematics",
     "joint_torques",
     "log_pose",
     "simulate",

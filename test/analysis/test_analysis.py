@@ -5,7 +5,7 @@ import pytest
 from arm_zoo import HEALTHY, X, Y, Z, assert_parallel, changed, from_axes, load, planar, scara
 from numpy.testing import assert_allclose
 
-from velocity_kinematics import InputError, analyze
+from velocity_kinematics import InputError, analyze, exp_twist
 
 ARM = load("arm6r")
 STRETCHED = changed(HEALTHY, q1=0, q2=-np.pi / 4, q3=0)
@@ -165,3 +165,29 @@ def test_a_report_does_not_follow_later_changes_to_q():
 def test_bad_input_names_its_cause(arguments, words):
     with pytest.raises(InputError, match=words):
         analyze(ARM, **{"q": HEALTHY} | arguments)
+
+
+@pytest.mark.parametrize("frame", ["base", "tool"])
+def test_only_the_controlled_rows_count(frame):
+    arm = load("arm6r")
+    jacobian = arm.hybrid_jacobian(HEALTHY) if frame == "base" else arm.body_jacobian(HEALTHY)
+    rows = jacobian[[0, 3, 5]] * [[0.3], [1], [1]]
+    report = analyze(arm, HEALTHY, 0.3, controlled_axes=["z", "x", "rx"], controlled_axes_frame=frame)
+    assert_allclose(report.singular_values, np.linalg.svd(rows, compute_uv=False))
+    assert (report.rank, report.structural_rank, len(report.lost_twists)) == (3, 3, 0)
+    assert_allclose(rows @ report.null_space.T, np.zeros((3, 3)), atol=1e-12)
+
+
+def test_a_bent_torch_that_may_spin_has_no_wrist_singularity_but_still_an_elbow():
+    arm = load("arm6r").with_tool(exp_twist([0.8, 0, 0, 0, 0, 0]))
+    free = {"controlled_axes": ["x", "y", "z", "rx", "ry"], "controlled_axes_frame": "tool"}
+    straight_wrist = changed(HEALTHY, q5=0, q6=0)
+    assert analyze(arm, straight_wrist).families == ("wrist",)
+    assert analyze(arm, straight_wrist, **free).margin > 0.2
+    stretched = analyze(load("arm6r"), np.zeros(6), controlled_axes=["x", "y", "z"])
+    assert_allclose(stretched.lost_twists, [[0, 0, 0, 1, 0, 0]], atol=1e-9)
+
+
+def test_axes_that_no_joint_moves_are_refused():
+    with pytest.raises(InputError, match="no joint moves the tool along z"):
+        analyze(planar(0.4, 0.3), (0, 1), controlled_axes=["z"])

@@ -6,7 +6,7 @@ from arm_zoo import HEALTHY, X, Y, Z, changed, from_axes, load, planar, scara
 from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
 
-from velocity_kinematics import analyze
+from velocity_kinematics import analyze, find_singularity
 from velocity_kinematics.analysis.families import conditions_of
 from velocity_kinematics.analysis.lines import Lines
 
@@ -62,7 +62,7 @@ def upright(a, b, elbow):
             5,
         ),
         ("xarm6", (0.3, 0.1, -0.8, 0.0, 0.0, 0.0), "", 6),
-        ("xarm6", [0] * 6, "other", 5),
+        ("xarm6", [0] * 6, "wrist", 5),
         ("so101", [0] * 5, "", 5),
         ("scara", [0] * 3, "", 3),
         ("dobot_mg400", [0] * 4, "", 4),
@@ -79,6 +79,23 @@ def test_a_urs_shoulder_has_the_wrist_beside_the_first_axis():
         return 0.425 * np.cos(q2) + 0.3922 * np.cos(q2 + UR[2]) - 0.0997 * np.sin(q2 + UR[2] + UR[3])
 
     assert analyze(load("ur5e"), changed(UR, q2=brentq(ahead, -3.0, -1.0))).families == ("shoulder",)
+
+
+@pytest.mark.parametrize(
+    ("joint", "between", "family"),
+    [(4, (-0.5, 0.5), "wrist"), (2, (-0.5, 0.5), "elbow"), (1, (-2.6, -1.7), "shoulder")],
+)
+def test_an_offset_wrist_moves_each_singularity_but_keeps_its_name(joint, between, family):
+    wrist = 0.8 * X
+    axes = [(Z, 0 * X), (Y, 0 * X), (Y, 0.4 * X), (X, wrist), (Y, wrist), (X, wrist + 0.07 * Z)]
+    arm = from_axes(axes, 0.9 * X + 0.07 * Z)
+
+    def at(angle):
+        return changed(HEALTHY, **{f"q{joint + 1}": angle})
+
+    singular = brentq(lambda angle: np.linalg.det(arm.space_jacobian(at(angle))), *between)
+    assert analyze(arm, at(singular)).families == analyze(arm, at(singular + 0.03)).families == (family,)
+    assert analyze(arm, find_singularity(arm, family).posture).rank == 5
 
 
 def test_a_parallelogram_arm_has_an_elbow():

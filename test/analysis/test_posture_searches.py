@@ -5,9 +5,18 @@ import pytest
 from arm_zoo import X, Y, Z, from_axes, load, planar, scara
 from numpy.testing import assert_allclose
 
-from velocity_kinematics import InputError, JointLimits, analyze, find_singularity, good_posture
+from velocity_kinematics import (
+    InputError,
+    JointLimits,
+    analyze,
+    find_singularity,
+    good_posture,
+    inverse_kinematics,
+)
+from velocity_kinematics.analysis.scaling import ALL_AXES, ControlledAxes, margins
 from velocity_kinematics.analysis.workspace import postures_on_grid
 
+POSITION = ControlledAxes.named(["x", "y", "z"])
 SIX_JOINTS = ["arm6r", "ur5e", "abb_irb120", "kuka_kr16_2"]
 SEVEN_JOINTS = ["arm7r", "kuka_iiwa14"]
 
@@ -80,18 +89,20 @@ def grid_at(height, half_side, count):
 
 def test_a_two_link_arm_reaches_exactly_its_ring():
     grid = grid_at(0.0, 0.8, 20)
-    postures = postures_on_grid(planar(0.45, 0.25), np.array([0.0, 1.0]), grid, lambda _: None)
+    postures = postures_on_grid(planar(0.45, 0.25), np.array([0.0, 1.0]), grid, POSITION, lambda _: None)
     radius = np.linalg.norm(grid, axis=-1)
     assert (~np.isnan(postures[..., 0]) == ((radius > 0.2) & (radius < 0.7))).all()
 
 
-def test_on_a_grid_the_tool_keeps_its_orientation_and_the_elbow_its_side():
-    arm, grid = load("arm6r"), grid_at(0.2, 0.9, 14)
+def test_on_a_grid_the_tool_keeps_its_orientation_and_each_point_has_its_healthiest_branch():
+    arm, grid = load("arm6r"), grid_at(0.2, 0.9, 16)
     q = np.array([0.0, -0.9, 1.6, 0.0, np.pi / 2 - 0.7, 0.0])  # Straight down, so the wrist is 0.1 m above.
-    postures = postures_on_grid(arm, q, grid, lambda _: None)
+    postures = postures_on_grid(arm, q, grid, ALL_AXES, lambda _: None)
     reached, radius = ~np.isnan(postures[..., 0]), np.linalg.norm(grid[..., :2], axis=-1)
     assert (reached == ((radius < 0.8) & (radius > 0.8 * np.cos(2.7 / 2)))).all()
     poses = arm.pose(postures[reached])
     assert_allclose(poses[:, :3, 3], grid[reached], atol=1e-4)
     assert np.abs(poses[:, :3, :3] - arm.pose(q)[:3, :3]).max() < 1e-3
-    assert (postures[reached][:, 2] > 0).all()
+    for posture, pose in zip(postures[reached][::5], poses[::5], strict=True):
+        best = margins(arm, inverse_kinematics(arm, pose)).max()
+        assert analyze(arm, posture).margin == pytest.approx(best, abs=2e-3)

@@ -7,8 +7,8 @@ cannot be wrong: axes that line up without costing a direction, as a 7R's may, m
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -25,6 +25,8 @@ _MET = 0.04
 _AS_NEAR = 1.5
 # Two conditions at a distance d bring σ / length down to about (d / this)². One further off explains nothing.
 _JOINT_EFFECT = 2.5
+# rad from a straight wrist or elbow, for each unit of σ / length.
+_ANGLE_PER_SIGMA = 2.0
 # A 7R on a mobile base. A chain with more joints to spare is a snake, which has no one shoulder or elbow.
 _MOST_SPARE = 4
 
@@ -129,8 +131,40 @@ def _dependent_axes(chain: Chain, home: Lines) -> Iterator[Condition]:
         # A UR. A fourth parallel axis is one too many, and two axes that meet can stand in for it.
         crossed = home.meet(range(4, 6))
         yield Condition(("wrist",), lambda lines: lines.volume(wrist) if crossed else lines.sine(3, 5))
+    elif count == structural_rank(chain) == 6 and home.turn(*wrist) and (pairs := _wrists(home)):
+        yield from _offset_wrist(home, pairs[-1], length)
     if count > 3 and home.meet(range(3)):
         yield Condition(("shoulder",), lambda lines: lines.volume(range(3)))
+
+
+def _offset_wrist(home: Lines, pair: range, length: float) -> Iterator[Condition]:
+    """An xArm, of whose last three axes only a `pair` meet.
+
+    The offset moves the three singularities of a spherical wrist a little, and blends them into one surface.
+    A posture on that surface is named for the one that it is nearest to.
+    """
+    shoulder = _upper_arm_start(home, 2)
+    if not shoulder or any(home.passes(2, home.centre(end)) for end in (shoulder, pair)):
+        return
+
+    def bend(lines: Lines) -> tuple[float, float]:
+        return lines.bend(lines.centre(shoulder), 2, lines.centre(pair))
+
+    spherical = [
+        Condition(("wrist",), lambda lines: lines.volume(range(3, 6))),
+        Condition(("elbow",), lambda lines: bend(lines)[0], lambda lines: bend(lines)[1]),
+    ]
+    if home.turn(0):
+        spherical.append(
+            Condition(("shoulder",), lambda lines: lines.distance(0, lines.centre(pair)) / length)
+        )
+
+    def distance(own: Condition, lines: Lines) -> float:
+        lead = own.distance(lines) - min(other.distance(lines) for other in spherical)
+        return max(_ANGLE_PER_SIGMA * lines.freedom(lines.centre(pair)), lead)
+
+    for condition in spherical:
+        yield replace(condition, distance=partial(distance, condition))
 
 
 def _wrists(home: Lines) -> list[range]:

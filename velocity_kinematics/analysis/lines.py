@@ -87,6 +87,11 @@ class Lines:
         """Zero where this point of the tool has a direction in which it cannot move."""
         return float(np.linalg.svd(self.velocities(point), compute_uv=False)[-1])
 
+    def freedom(self, point: Array) -> float:
+        """Zero where the tool has a direction in which it cannot move or turn, read at this point."""
+        rows = np.vstack([self._screws[:3], self.velocities(point)])
+        return float(np.linalg.svd(rows, compute_uv=False)[-1])
+
     def skeleton(self) -> Array:
         """The base, each joint's origin and the tip, as rows."""
         return np.vstack([np.zeros(3), self.origins, self.tip])

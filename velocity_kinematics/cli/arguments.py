@@ -8,14 +8,17 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from velocity_kinematics.analysis.analysis import LARGEST, REFERENCE_POINTS, Analysis, analyze, named_point
 from velocity_kinematics.analysis.good_posture import good_posture
-from velocity_kinematics.bundled import BUNDLED_ARMS
+from velocity_kinematics.analysis.scaling import AXES, AXES_FRAMES
+from velocity_kinematics.bundled import BUNDLED_ARMS, locate_urdf
 from velocity_kinematics.cli.output import progress
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.se3 import make_pose
 
 PLOT_FORMATS = (".png", ".svg", ".pdf")
 
@@ -75,18 +78,58 @@ def add_arm_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME:=VALUE",
         help="may be repeated",
     )
+    parser.add_argument(
+        "--tool",
+        action=Numbers,
+        metavar="X",
+        help="the tool in the tip link: x y z in m, then maybe roll pitch yaw",
+    )
     parser.add_argument("--q", action=Numbers, help="the posture: one value for each joint, in rad or m")
-    parser.add_argument("--degrees", action="store_true", help="postures are given in degrees, and m")
+    parser.add_argument("--degrees", action="store_true", help="angles are given in degrees")
     parser.add_argument("--json", action="store_true", help="print JSON in place of tables")
     parser.add_argument("--plot", type=_plot_file, metavar="FILE", help=f"draw to {listing(PLOT_FORMATS)}")
 
 
+def arm_of(args: argparse.Namespace) -> Chain:
+    chain = Chain.from_urdf_file(locate_urdf(args.urdf), args.base, args.tip, xacro_args=dict(args.xacro_arg))
+    if args.tool is None:
+        return chain
+    if len(args.tool) not in (3, 6):
+        raise InputError(f"--tool needs x y z, or x y z roll pitch yaw, not {len(args.tool)} values")
+    position, angles = np.pad(args.tool, (0, 6 - len(args.tool))).reshape(2, 3)
+    return chain.with_tool(make_pose(Rotation.from_euler("xyz", angles, args.degrees).as_matrix(), position))
+
+
+def add_axes_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--controlled-axes",
+        type=lambda word: word.replace(",", " ").split(),
+        nargs="+",
+        default=[],
+        metavar="AXIS",
+        help=f"those of {listing(AXES)} that matter; the tool is free along the others (default: all)",
+    )
+    parser.add_argument(
+        "--controlled-axes-frame",
+        choices=AXES_FRAMES,
+        default="base",
+        help="whose axes these are (default: base)",
+    )
+
+
+def axes_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The two keywords, as `analyze` and `ServoSettings` take them."""
+    names = [name for word in args.controlled_axes for name in word]
+    return {"controlled_axes": names, "controlled_axes_frame": args.controlled_axes_frame}
+
+
 def add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
+    add_axes_arguments(parser)
     parser.add_argument(
         "--point",
         choices=REFERENCE_POINTS,
         default="wrist",
-        help="where the analysis reads the Jacobian (default: wrist)",
+        help="where the analysis reads the Jacobian (default: wrist, or the tip if some axes are free)",
     )
     scales = parser.add_mutually_exclusive_group()
     scales.add_argument("--length", type=number, help="m; multiplies the rotation rows (default: size / 3)")
@@ -94,7 +137,7 @@ def add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def analysis_at(chain: Chain, q: Array, args: argparse.Namespace) -> Analysis:
-    return analyze(chain, q, args.length, named_point(args.point), args.weights)
+    return analyze(chain, q, args.length, named_point(args.point), args.weights, **axes_options(args))
 
 
 def posture_of(chain: Chain, args: argparse.Namespace, name: str = "q") -> Array:

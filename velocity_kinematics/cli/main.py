@@ -5,12 +5,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from velocity_kinematics.bundled import locate_urdf
 from velocity_kinematics.cli import inspect, simulate, sweep
-from velocity_kinematics.cli.arguments import Parser, add_arm_arguments, protect_negative_numbers
+from velocity_kinematics.cli.arguments import Parser, add_arm_arguments, arm_of, protect_negative_numbers
 from velocity_kinematics.cli.output import print_json, print_text, save_plot
 from velocity_kinematics.errors import VelocityKinematicsError
-from velocity_kinematics.model.chain import Chain
 
 PROGRAM = "velocity-kinematics"
 # Exit statuses. The last two are the shell's for SIGINT and SIGPIPE.
@@ -33,10 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # Not every terminal has σ and ω.
     try:
         args = make_parser().parse_args(protect_negative_numbers(sys.argv[1:] if argv is None else argv))
-        chain = Chain.from_urdf_file(
-            locate_urdf(args.urdf), args.base, args.tip, xacro_args=dict(args.xacro_arg)
-        )
-        result = args.run(chain, args)
+        result = args.run(arm_of(args), args)
         if args.plot:
             save_plot(result, args.plot)
         (print_json if args.json else print_text)(result)

@@ -10,9 +10,9 @@ import numpy as np
 from rich.table import Table
 
 from velocity_kinematics.analysis.directions import vector_text
-from velocity_kinematics.analysis.scaling import NEAR_SINGULAR
-from velocity_kinematics.analysis.workspace import holds_orientation, postures_on_grid
-from velocity_kinematics.cli.arguments import analysis_at, number, posture_of
+from velocity_kinematics.analysis.scaling import NEAR_SINGULAR, ControlledAxes, structural_rank
+from velocity_kinematics.analysis.workspace import postures_on_grid
+from velocity_kinematics.cli.arguments import analysis_at, axes_options, number, posture_of
 from velocity_kinematics.cli.output import Result, numbers, progress, short, table
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
@@ -44,8 +44,12 @@ def run(chain: Chain, args: argparse.Namespace, steps: int) -> Result:
     grid = np.full((steps, steps, 3), level)
     grid[..., across], grid[..., up] = np.meshgrid(sides[:, across], sides[:, up])
 
-    with progress("Mapping", steps**2) as update:
-        postures = postures_on_grid(chain, q, grid, lambda done: update(completed=done))
+    axes = ControlledAxes.named(*axes_options(args).values())
+    if axes.complete and structural_rank(chain) < 6:
+        axes = ControlledAxes.named(("x", "y", "z"))
+
+    with progress("Mapping", 1) as update:
+        postures = postures_on_grid(chain, q, grid, axes, lambda done: update(completed=done))
         margin = np.full((steps, steps), np.nan)
         for row, column in np.argwhere(~np.isnan(postures[..., 0])):
             margin[row, column] = analysis_at(chain, postures[row, column], args).margin
@@ -55,7 +59,7 @@ def run(chain: Chain, args: argparse.Namespace, steps: int) -> Result:
         "columns": {"axis": "xyz"[across], "at": sides[:, across]},
         "rows": {"axis": "xyz"[up], "at": sides[:, up]},
         "q": q,
-        "holds_orientation": holds_orientation(chain),
+        "holds_orientation": axes.rows[:3] == (0, 1, 2),
         "length": length,
         "margin": margin,
         "best": _best(margin, grid, postures),
@@ -74,14 +78,17 @@ def _best(margin: Array, grid: Array, postures: Array) -> dict[str, Any] | None:
 
 
 def _title(data: dict[str, Any]) -> str:
-    tool = "the tool's orientation held" if data["holds_orientation"] else "the tool's orientation free"
+    tool = "the tool's orientation held" if data["holds_orientation"] else "the tool free to turn"
     return f"σ / length in the plane {data['plane']['axis']} = {short(data['plane']['at'])} m, with {tool}"
 
 
 def _text(data: dict[str, Any]) -> list[Table | str]:
     margin, rows, columns, best = data["margin"], data["rows"], data["columns"], data["best"]
     if best is None:
-        return [_title(data), f"No point of this plane was reached from q = {numbers(data['q'])}."]
+        return [
+            _title(data),
+            f"No point of this plane was reached with the tool turned as at q = {numbers(data['q'])}.",
+        ]
     shown = np.unique(np.linspace(0, len(margin) - 1, _TABLE_POINTS).round().astype(int))
     cells = (
         [
@@ -97,7 +104,8 @@ def _text(data: dict[str, Any]) -> list[Table | str]:
     reached, near = int((~np.isnan(margin)).sum()), int((margin < NEAR_SINGULAR).sum())
     return [
         table(_title(data), headers, cells),
-        f"{reached} of {margin.size} points were reached from q = {numbers(data['q'])}; "
+        f"With the tool turned as at q = {numbers(data['q'])}, "
+        f"{reached} of {margin.size} points were reached; "
         f"{near} of them are near a singularity (below {NEAR_SINGULAR}).",
         f"Best place: {vector_text(best['position'], 3)} m, with σ / length = {best['margin']:.2f} "
         f"at q = {numbers(best['q'].round(3))}",

@@ -119,7 +119,7 @@ def _draw(figure: Figure, samples: list[dict[str, Any]], worst: dict[str, Any]) 
     panels[0].set(ylabel="singular values (m)", ylim=(0.0, None))
     if square:
         panels[1].plot(s, [sample["determinant"] for sample in samples])
-        panels[1].set(ylabel="determinant (m⁶)")
+        panels[1].set(ylabel="determinant")
 
     twists = np.array([sample["weakest"]["twist"] for sample in samples])
     # A direction has no sign of its own: take the one that continues the curve.
