@@ -1,42 +1,65 @@
 """Lab 3: through the shoulder, elbow and wrist singularities.
 
-At s = 0 the last singular value is zero and the determinant changes sign, whatever the length and the
-reference point. The other values, and the lost direction, depend on both.
+The slider s moves one joint through a singular posture, which lies at s = 0.
+
+1. At s = 0, can another length or point lift the last singular value from zero? What do they change?
+2. In which family does the ellipsoid of linear velocities not go flat, and what is lost there?
 """
 
+from contextlib import suppress
+from functools import cache
+
 import numpy as np
-from lab_window import row, run
+from lab_window import row, run_on_arm
 
-from velocity_kinematics import Chain, analyze, bundled_urdf, draw_arm, find_singularity
+from velocity_kinematics import InputError, analyze, draw_arm, find_singularity
 
-ARM = Chain.from_urdf_file(bundled_urdf("arm6r"))
-POINTS = {"wrist centre": ARM.wrist_centre, "tool tip": (0, 0, 0)}
-CROSSINGS = {family: find_singularity(ARM, family) for family in ("elbow", "shoulder", "wrist")}
-SLIDERS = {"s": ("s", -1, 1, 0), "length": ("length L (m)", 0.05, 1.05, 0.3)}
-CHOICES = {"family": tuple(CROSSINGS), "point": tuple(POINTS)}
+POINTS = {"wrist": None, "tip": (0, 0, 0)}
 
 
-def posture(family, s):
-    return CROSSINGS[family].posture + s * CROSSINGS[family].direction
+@cache
+def crossings(arm):
+    """Those of the three families that this arm has."""
+    found = {}
+    for family in ("elbow", "shoulder", "wrist"):
+        with suppress(InputError):
+            found[family] = find_singularity(arm, family)
+    if not found:
+        raise InputError("this arm has no shoulder, elbow or wrist singularity inside its limits")
+    return found
 
 
-def draw(figure, s, length, family, point):
-    here = analyze(ARM, posture(family, s), length, POINTS[point])
-    axes = figure.add_axes((0, 0.05, 0.55, 0.92), projection="3d")
-    draw_arm(axes, ARM, posture(family, s), analysis=here)
+def controls(arm):
+    sliders = {
+        "s": ("s", -1, 1, 0),
+        "length": ("length L (m)", 0.05 * arm.size, 1.2 * arm.size, arm.size / 3),
+    }
+    return sliders, {"family": tuple(crossings(arm)), "point": tuple(POINTS)}
+
+
+def posture(arm, family, s):
+    crossing = crossings(arm)[family]
+    return crossing.posture + s * crossing.direction
+
+
+def draw(figure, arm, s, length, family, point):
+    here = analyze(arm, posture(arm, family, s), length, POINTS[point])
+    axes = figure.add_axes((0, 0.1, 0.55, 0.82), projection="3d")
+    draw_arm(axes, arm, posture(arm, family, s), analysis=here)
 
     path = np.linspace(-1, 1, 81)
-    reports = [analyze(ARM, posture(family, each), length, POINTS[point]) for each in path]
+    reports = [analyze(arm, posture(arm, family, each), length, POINTS[point]) for each in path]
     sigmas, determinant = figure.subplots(2, sharex=True, gridspec_kw={"left": 0.65, "right": 0.97})
     sigmas.plot(path, [report.singular_values for report in reports])
     sigmas.set(ylabel="singular values (m)", ylim=(0, None))
-    determinant.plot(path, [report.determinant for report in reports])
-    determinant.set(ylabel="determinant (m⁶)", xlabel="s")
+    product = "manipulability" if here.determinant is None else "determinant"  # Only a square matrix has one.
+    determinant.plot(path, [getattr(report, product) for report in reports])
+    determinant.set(ylabel=product, xlabel="s")
     for panel in (sigmas, determinant):
         panel.axvline(s, color="grey")
         panel.grid(alpha=0.3)
     return [
-        row("posture (rad)", posture(family, s)),
+        row("posture (rad)", posture(arm, family, s)),
         row("singular values (m)", here.singular_values),
         row("weakest: (ω, v)", here.weakest.twist),
         row("ellipsoid (m/s)", here.linear_ellipsoid.radii),
@@ -47,4 +70,4 @@ def draw(figure, s, length, family, point):
 
 
 if __name__ == "__main__":
-    run(draw, __doc__, SLIDERS, CHOICES)
+    run_on_arm(draw, __doc__, controls)

@@ -1,7 +1,9 @@
 """Lab 4: one motion, read as a space twist, as a body twist and as Euler rates.
 
-Toward a pitch of 90° the roll axis falls onto the yaw axis, and the Euler rates grow without bound.
-That is gimbal lock. The arm itself is healthy throughout.
+Toward a pitch of 90° the roll axis falls onto the yaw axis. That is gimbal lock.
+
+1. At a pitch of 90°, is the arm near a singularity? Read its σ / length.
+2. Which joint can turn at any pitch without large Euler rates, and which Euler axis is its own axis?
 """
 
 import numpy as np
@@ -17,11 +19,11 @@ ARM = FLANGE.with_tool(FLANGE_T_TOOL)
 YAW, ROLL = 0.4, 0.3  # rad
 
 SLIDERS = {"pitch": ("pitch (°)", 0, 120, 78)}
-CHOICES = {"rates": ("all joints", "joint 4 alone", "joint 1 alone")}
+CHOICES = {"rates": ("all", "joint4", "joint1")}
 RATES = {  # rad/s
-    "all joints": (0.2, 0.1, -0.1, 0.5, 0.2, 0.1),
-    "joint 4 alone": (0, 0, 0, 0.5, 0, 0),
-    "joint 1 alone": (0.5, 0, 0, 0, 0, 0),
+    "all": (0.2, 0.1, -0.1, 0.5, 0.2, 0.1),
+    "joint4": (0, 0, 0, 0.5, 0, 0),
+    "joint1": (0.5, 0, 0, 0, 0, 0),
 }
 
 
@@ -43,7 +45,7 @@ def readings(pitch, rates):
 
 def draw(figure, pitch, rates):
     q, matrix = posture(pitch), euler_rate_matrix((YAW, np.radians(pitch), ROLL))
-    axes = figure.add_axes((0, 0.05, 0.55, 0.92), projection="3d")
+    axes = figure.add_axes((0, 0.1, 0.55, 0.82), projection="3d")
     draw_arm(axes, ARM, q, show=["arm"])
     for axis, name, colour in zip(matrix.T, ("yaw", "pitch", "roll"), "bgr", strict=True):
         ends = ARM.pose(q)[:3, 3] + np.outer([-0.2, 0.2], axis)
