@@ -27,6 +27,8 @@ def table(header, rows):
 def shown(value):
     if isinstance(value, tuple):
         return f"[{', '.join(map(shown, value))}]"
+    if value is None:
+        return "0"
     if isinstance(value, bool):
         return str(value).lower()
     return f"{value:.10g}" if isinstance(value, int | float) else value or '""'

@@ -19,7 +19,16 @@ from velocity_kinematics.model.limits import JointLimits
 from velocity_kinematics.model.screws import Screw, transform_twist, transform_wrench, velocity_at
 from velocity_kinematics.model.se3 import adjoint, exp_twist, log_pose
 from velocity_kinematics.model.tree import Tree
-from velocity_kinematics.servo.commands import JogCommand, PoseCommand, TwistCommand
+from velocity_kinematics.servo.commands import (
+    HoldCommand,
+    JogCommand,
+    PathCommand,
+    PoseCommand,
+    PostureCommand,
+    TrackCommand,
+    TwistCommand,
+)
+from velocity_kinematics.servo.constraints.constraint import Constraint
 from velocity_kinematics.servo.servo import Servo
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.servo.status import ServoStep, Status
@@ -34,15 +43,19 @@ __all__ = [
     "Analysis",
     "Box",
     "Chain",
+    "Constraint",
     "Crossing",
     "GimbalLockError",
+    "HoldCommand",
     "InputError",
     "JobServo",
     "JobSettings",
     "JogCommand",
     "JointLimits",
+    "PathCommand",
     "Plane",
     "PoseCommand",
+    "PostureCommand",
     "Rollout",
     "Screw",
     "Servo",
@@ -50,6 +63,7 @@ __all__ = [
     "ServoStep",
     "Sphere",
     "Status",
+    "TrackCommand",
     "Tree",
     "TwistCommand",
     "UrdfError",

@@ -19,7 +19,10 @@ Kind = Literal["flag", "integer", "number", "numbers", "number_or_numbers", "nam
 
 @dataclass(frozen=True)
 class Declaration:
-    """What one setting may be. The range and the choices apply to each item of a list."""
+    """What one setting may be. The range and the choices apply to each item of a list.
+
+    A range with a minimum and no maximum includes infinity. `None` is allowed where it is the default.
+    """
 
     default: Any
     kind: Kind
@@ -31,6 +34,8 @@ class Declaration:
 
     def check(self, name: str, value: object) -> object:
         """The value as it is stored: a bool, an int, a float, a str or a tuple of them."""
+        if value is None and self.default is None:
+            return None
         several = isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 1)
         if self.kind == "flag":
             if not isinstance(value, bool | np.bool_):
@@ -48,7 +53,8 @@ class Declaration:
         return tuple(check_item(name, item) for item in value)  # type: ignore[attr-defined]
 
     def _number(self, name: str, value: object) -> float:
-        if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        endless = self.minimum > -math.inf and isinstance(value, float) and value == self.maximum
+        if isinstance(value, bool) or not isinstance(value, Real) or not (math.isfinite(value) or endless):
             raise InputError(f"{name} must be a finite number, not {value!r}")
         number = float(value)
         if not self.minimum <= number <= self.maximum:

@@ -5,10 +5,10 @@ from arm_zoo import load
 from numpy.testing import assert_allclose
 from servo_trial import Trial
 
-from velocity_kinematics import ServoSettings, Status, TwistCommand
-from velocity_kinematics.model.posture import Posture
-from velocity_kinematics.servo.self_motion import manipulability_gradient
-from velocity_kinematics.servo.task import Inverse, Task
+from velocity_kinematics import Status, TwistCommand
+from velocity_kinematics.analysis.scaling import ControlledAxes
+from velocity_kinematics.servo.task_space import Inverse, TaskSpace, Tools
+from velocity_kinematics.servo.tasks.self_motion import manipulability_gradient
 
 Q = np.array([0.3, -0.6, 0.9, 1.3, -0.4, 0.8, 0.2])
 HOLD = TwistCommand()
@@ -70,16 +70,13 @@ def test_it_climbs_manipulability():
 )
 def test_the_gradient_of_manipulability_matches_finite_differences(axes, rows, frame):
     chain = load("arm7r")
-    task, posture = (
-        Task(chain, ServoSettings(controlled_axes=axes, controlled_axes_frame=frame)),
-        Posture(chain, Q),
-    )
+    space = TaskSpace([chain], [ControlledAxes.named(axes, frame)], np.ones(7), 0.3)
     reading = "body_jacobian" if frame == "tool" else "hybrid_jacobian"
     ahead, behind = (
         np.log([manipulability(chain, Q + d, rows, reading) for d in step * np.eye(7)])
         for step in (1e-6, -1e-6)
     )
-    gradient = manipulability_gradient(Inverse(task, posture, task.rows(posture.rotation), 0.0))
+    gradient = manipulability_gradient(Inverse(space, Tools(space, Q)))
     assert_allclose(gradient, (ahead - behind) / 2e-6, atol=1e-7)
 
 

@@ -217,7 +217,7 @@ def test_with_too_few_joints_position_comes_first_and_the_status_says_what_gave(
 def test_a_pose_that_too_few_joints_cannot_hold_still_gets_its_position():
     trial, way = Trial("so101"), [0.0, 0.05, 0.02]
     step = trial.go(PoseCommand(trial.shifted(way, (0.3, 0.1, 0.3))), 3.0)
-    assert step.status is Status.ORIENTATION_NOT_HELD and trial.servo.at_rest
+    assert step.status is Status.POSE_REACHED and "orientation" in step.subject and trial.servo.at_rest
     assert_allclose(trial.moved()[-1], way, atol=1e-4)
 
 

@@ -87,14 +87,16 @@ def test_nothing_enters_by_more_than_a_tenth_of_a_millimetre_whatever_is_command
     assert -1e-4 <= min(gaps) < 0.005
 
 
-def test_a_redundant_arm_swings_its_elbow_clear_of_a_wall():
+@pytest.mark.parametrize("gain", [0.0, 1.0])
+def test_a_redundant_arm_swings_its_elbow_clear_of_a_wall(gain):
     q = np.array([0.3, -0.6, 0.9, 1.3, -0.4, 0.8, 0.2])
     elbow = Links(load("arm7r")).pose("link4", q)[:3, 3]
     cell = Workcell([Plane("roof", (0, 0, elbow[2] + 0.08), (0, 0, -1))], [Sphere("link4", 0.05)])
-    plain, avoiding = (Trial("arm7r", q, cell, limit_avoidance=gain) for gain in (0.0, 1.0))
-    assert plain.go(TwistCommand((-0.1, 0, 0.02)), 1.5).subject == "roof (link4)"
-    avoiding.go(TwistCommand((-0.1, 0, 0.02)), 1.5)
-    assert avoiding.moved()[-1, 0] < plain.moved()[-1, 0] - 0.03
+    trial, way = Trial("arm7r", q, cell, limit_avoidance=gain), np.array([-0.1, 0, 0.02])
+    assert trial.go(TwistCommand(way), 1.5).status is Status.OK
+    assert trial.moved()[-1, 0] < -0.14 and trial.off_line(way) < 1e-4
+    heights = [Links(trial.chain).pose("link4", q)[2, 3] - elbow[2] for q in trial.postures]
+    assert 0.005 < max(heights) <= 0.03
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from velocity_kinematics.analysis.scaling import AXES
 from velocity_kinematics.jobs.force_sensor import Load
 from velocity_kinematics.jobs.moment import Moment
 from velocity_kinematics.jobs.vectors import across, beyond, smoothing
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.settings import AXES
 
 _INERTIA_TIME = 0.02  # s: mass over damping. It takes out noise; more would make a firm grip oscillate.
 

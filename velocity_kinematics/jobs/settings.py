@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from velocity_kinematics.analysis.scaling import AXES
 from velocity_kinematics.declare import Settings, setting
 from velocity_kinematics.model.arrays import as_array
-from velocity_kinematics.servo.settings import AXES
 
 GRAVITY = (0.0, 0.0, -9.81)  # m/s², in the base frame of an arm that stands on a floor.
 

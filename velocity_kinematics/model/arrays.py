@@ -43,16 +43,22 @@ def as_array(value: ArrayLike, shape: tuple[int, ...], name: str) -> Array:
     return array
 
 
-def as_pose(value: ArrayLike, name: str) -> Array:
-    """A new 4×4 rigid transform, with the rounding in its rotation removed."""
-    pose = as_array(value, (4, 4), name).copy()
-    left, stretch, right = np.linalg.svd(pose[:3, :3])
+def as_pose(value: ArrayLike, name: str, batch: tuple[int, ...] = ()) -> Array:
+    """A new 4×4 rigid transform, or a batch of them, with the rounding in each rotation removed."""
+    pose = as_array(value, (*batch, 4, 4), name).copy()
+    left, stretch, right = np.linalg.svd(pose[..., :3, :3])
     rotation = left @ right
-    if np.abs(stretch - 1.0).max() > _ROTATION_TOLERANCE or np.linalg.det(rotation) < 0.0:
-        raise InputError(f"{name} is not a pose: its upper left 3×3 block is not a rotation")
-    if np.abs(pose[3] - (0.0, 0.0, 0.0, 1.0)).max() > 1e-9:
-        raise InputError(f"{name} is not a pose: its last row must be 0 0 0 1")
-    pose[:3, :3] = rotation
+    bent = (np.abs(stretch - 1.0).max(axis=-1) > _ROTATION_TOLERANCE) | (np.linalg.det(rotation) < 0.0)
+    skewed = np.abs(pose[..., 3, :] - (0.0, 0.0, 0.0, 1.0)).max(axis=-1) > 1e-9
+    for wrong, why in (
+        (bent, "upper left 3×3 block is not a rotation"),
+        (skewed, "last row must be 0 0 0 1"),
+    ):
+        if wrong.any():
+            raise InputError(
+                f"{name}{np.argwhere(wrong)[0].tolist() if batch else ''} is not a pose: its {why}"
+            )
+    pose[..., :3, :3] = rotation
     return pose
 
 

@@ -22,25 +22,32 @@ class Bodies:
     """
 
     def __init__(self, group: JointGroup, links: Iterable[str], extra: Sequence[str] = ()) -> None:
-        if group.robot is None:
-            raise InputError("a chain that is made from screws has no links")
         self.axes: list[Axis] = []
         self.parents: list[int] = []
         """The body that each axis is fixed to."""
-        self.mounts: dict[str, tuple[int, Array]] = {}
-        """Each link's body, and body_T_link."""
-        numbers: dict[str, int] = {}
+        numbers: dict[tuple[str, int], int] = {}
         joints = (*group.joint_names, *extra)
-        for link in (*group.tips, *links):
-            axes, base_T_link = axes_between(group.robot, group.base, link, joints)
+
+        def mount(axes: Sequence[Axis], base_T_link: Array) -> tuple[int, Array]:
             body = 0
             for axis in axes:
-                if axis.joint not in numbers:
+                if (axis.joint, axis.driver) not in numbers:
                     self.axes.append(axis)
                     self.parents.append(body)
-                    numbers[axis.joint] = len(self.axes)
-                body = numbers[axis.joint]
-            self.mounts[link] = body, inverse_pose(axes[-1].frame) @ base_T_link if axes else base_T_link
+                    numbers[axis.joint, axis.driver] = len(self.axes)
+                body = numbers[axis.joint, axis.driver]
+            return body, inverse_pose(axes[-1].frame) @ base_T_link if axes else base_T_link
+
+        self.mounts: dict[str, tuple[int, Array]] = {}
+        """Each link's body, and body_T_link."""
+        for link in (*(group.tips if group.robot else ()), *links):
+            if group.robot is None:
+                raise InputError("a chain that is made from screws has no links")
+            self.mounts[link] = mount(*axes_between(group.robot, group.base, link, joints))
+        self.tools = {
+            tip: mount(each.geometry.axes, each.geometry.home) for tip, each in group.chains.items()
+        }
+        """The same for each tip, with its tool's offset."""
         self.carried = np.eye(len(self.axes) + 1, len(self.axes), -1)
         """(bodies, axes): 1 where the axis moves the body."""
         for body, parent in enumerate(self.parents, 1):

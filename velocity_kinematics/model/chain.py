@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -83,6 +83,21 @@ class Chain(JointGroup):
         if limits.lower.shape != self._shape:
             raise InputError(f"limits must have one value for each of {listing(self.joint_names)}")
         return Chain(replace(self.geometry, limits=limits))
+
+    def over(self, joints: Sequence[int]) -> Chain:
+        """The same chain with only these of its joints, which must include all that move it."""
+        old, limits = self.geometry, self.limits
+        if len(joints) == len(old.joint_names):
+            return self
+        return Chain(
+            replace(
+                old,
+                axes=tuple(replace(axis, driver=joints.index(axis.driver)) for axis in old.axes),
+                joint_names=tuple(old.joint_names[joint] for joint in joints),
+                prismatic=tuple(old.prismatic[joint] for joint in joints),
+                limits=JointLimits(*(getattr(limits, each.name).take(joints) for each in fields(limits))),
+            )
+        )
 
     @property
     def chains(self) -> Mapping[str, Chain]:

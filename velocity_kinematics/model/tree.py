@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from types import MappingProxyType
 
 from numpy.typing import ArrayLike
 
@@ -27,7 +26,7 @@ class Tree(JointGroup):
 
     def __init__(self, chains: Sequence[Chain]) -> None:
         super().__init__(chains[0].geometry)
-        self._chains = MappingProxyType({chain.tip: chain for chain in chains})
+        self._chains = {chain.tip: chain for chain in chains}
 
     @classmethod
     def from_urdf_file(

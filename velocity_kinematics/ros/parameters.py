@@ -30,6 +30,7 @@ class DeclaredParameter:
         """Declare it on the node, and return the checked value that the node was started with."""
         declaration = self.declaration
         default = list(declaration.default) if isinstance(declaration.default, tuple) else declaration.default
+        default = 0.0 if default is None else default  # ROS has no "none".
         try:
             return self.checked(node.declare_parameter(self.name, default, self._descriptor()).value)
         except InvalidParameterValueException as error:  # rclpy checks the descriptor's range before we can.

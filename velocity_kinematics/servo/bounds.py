@@ -1,10 +1,11 @@
-"""The joints' limits as the servo keeps them, and the last check on every command."""
+"""The joints' limits as the servo keeps them."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from operator import sub, truediv
 
 import numpy as np
@@ -12,24 +13,29 @@ from numpy.typing import NDArray
 
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.arrays import Array, frozen
-from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.servo.settings import ServoSettings
 
 # m/rad: what a prismatic joint takes of a margin or a tolerance that is given in radians.
 _PRISMATIC_SHARE = 0.1
 # A margin leaves at least half of a short joint's travel.
 _LARGEST_MARGIN = 0.25
+# s. A jerk limit delays the motion by half of 2a/j. The acceleration is lowered to keep 2a/j within this.
+_LONGEST_WINDOW = 0.2
+# Share of the joints' acceleration for planned braking. What is left follows the path's bend, and makes up
+# for a path that turns out otherwise than its second-order model.
+BRAKING = 0.55
 
 
-def tolerance_units(chain: Chain) -> Array:
+def tolerance_units(group: JointGroup) -> Array:
     """Multiplies a small angle to give each joint's own tolerance."""
-    return np.where(chain.prismatic, _PRISMATIC_SHARE, 1.0)
+    return np.where(group.prismatic, _PRISMATIC_SHARE, 1.0)
 
 
-def endless(chain: Chain) -> NDArray[np.bool_]:
+def endless(group: JointGroup) -> NDArray[np.bool_]:
     """Which joints turn without limits, so that a whole turn makes no difference."""
     return np.asarray(
-        np.isinf(chain.limits.lower) & np.isinf(chain.limits.upper) & ~np.array(chain.prismatic)
+        np.isinf(group.limits.lower) & np.isinf(group.limits.upper) & ~np.array(group.prismatic)
     )
 
 
@@ -38,80 +44,95 @@ def shortest(offset: Array, turning: NDArray[np.bool_]) -> Array:
     return np.where(turning, (offset + np.pi) % (2.0 * np.pi) - np.pi, offset)
 
 
-def per_joint(values: Sequence[float], chain: Chain, name: str) -> Array:
-    """A setting that has a value for each joint."""
-    if len(values) != len(chain.joint_names):
-        names = listing(chain.joint_names)
-        raise InputError(f"{name} has {len(values)} values, for {len(chain.joint_names)} joints: {names}")
+def per_joint(values: float | Sequence[float], group: JointGroup, name: str) -> Array:
+    """A setting that has a value for each joint, or one for all."""
+    count = len(group.joint_names)
+    if not isinstance(values, Sequence):
+        return frozen([values] * count)
+    if len(values) != count:
+        raise InputError(f"{name} has {len(values)} values, for {count} joints: {listing(group.joint_names)}")
     return frozen(values)
 
 
 @dataclass(frozen=True, eq=False)
 class Bounds:
-    """Arrays of n. `lower` and `upper` have the margin taken off."""
+    """Arrays of n. `lower` and `upper` have the margin taken off.
+
+    The methods loop over floats: for the joints of an arm, that takes a third of the time of NumPy's calls.
+    """
 
     lower: Array
     upper: Array
     velocity: Array
     acceleration: Array
+    jerk: Array
 
     @classmethod
-    def of(cls, chain: Chain, settings: ServoSettings) -> Bounds:
-        """The chain's limits, under these settings."""
-        limits, given = chain.limits, settings.max_acceleration
-        each = given if isinstance(given, Sequence) else [given] * len(chain.joint_names)
-        margin = settings.joint_limit_margin * tolerance_units(chain)
+    def of(cls, group: JointGroup, settings: ServoSettings) -> Bounds:
+        """The group's limits, under these settings."""
+        limits = group.limits
+        margin = settings.joint_limit_margin * tolerance_units(group)
         margin = np.minimum(margin, _LARGEST_MARGIN * (limits.upper - limits.lower))
-        lower, upper = frozen(limits.lower + margin), frozen(limits.upper - margin)
-        acceleration = np.minimum(per_joint(each, chain, "max_acceleration"), limits.acceleration)
-        return cls(lower, upper, limits.velocity, frozen(acceleration))
+        jerk = np.minimum(per_joint(settings.max_jerk or math.inf, group, "max_jerk"), limits.jerk)
+        acceleration = per_joint(settings.max_acceleration, group, "max_acceleration")
+        acceleration = np.min([acceleration, limits.acceleration, 0.5 * _LONGEST_WINDOW * jerk], axis=0)
+        return cls(
+            *map(frozen, (limits.lower + margin, limits.upper - margin, limits.velocity, acceleration, jerk))
+        )
 
+    def take(self, joints: Sequence[int]) -> Bounds:
+        """The limits of some of the joints."""
+        return Bounds(*(frozen(each.take(joints)) for each in self._arrays))
 
-class Guard:
-    """The limits at work in one step.
+    @property
+    def _arrays(self) -> tuple[Array, ...]:
+        return self.lower, self.upper, self.velocity, self.acceleration, self.jerk
 
-    It loops over floats: for the joints of an arm, that takes a third of the time of NumPy's calls.
-    """
+    @cached_property
+    def _floats(self) -> list[list[float]]:
+        return [each.tolist() for each in self._arrays]
 
-    def __init__(self, bounds: Bounds) -> None:
-        self._bounds = bounds
-        self._lower, self._upper = bounds.lower.tolist(), bounds.upper.tolist()
-        self._velocity, self._acceleration = bounds.velocity.tolist(), bounds.acceleration.tolist()
+    @cached_property
+    def window(self) -> float:
+        """The seconds in which every joint can go from its one acceleration limit to the other."""
+        return float((2.0 * self.acceleration / self.jerk).max())
+
+    @cached_property
+    def least_acceleration(self) -> float:
+        return float(self.acceleration.min())
 
     def gaps(self, q: Array) -> list[float]:
         """The distances to the n upper limits, then to the n lower ones; negative beyond a limit."""
-        angles = q.tolist()
-        return [*map(sub, self._upper, angles), *map(sub, angles, self._lower)]
+        angles, floats = q.tolist(), self._floats
+        return [*map(sub, floats[1], angles), *map(sub, angles, floats[0])]
 
-    def velocity_load(self, velocity: Array) -> float:
-        """The largest share of its velocity limit that a joint uses."""
-        return float(max(map(abs, map(truediv, velocity.tolist(), self._velocity))))
+    def velocity_loads(self, velocity: Array) -> list[float]:
+        """The share of its velocity limit that each joint uses."""
+        return [*map(abs, map(truediv, velocity.tolist(), self._floats[2]))]
 
-    def can_change(self, old: Array, new: Array, dt: float) -> bool:
-        """Whether one step from the one velocity to the other keeps the acceleration limits."""
-        return bool(
-            max(map(abs, map(truediv, map(sub, new.tolist(), old.tolist()), self._acceleration))) <= dt
-        )
+    def acceleration_loads(self, acceleration: Array) -> list[float]:
+        return [*map(abs, map(truediv, acceleration.tolist(), self._floats[3]))]
+
+    def braking_time(self, velocity: Array) -> float:
+        """The seconds in which the joints plan to brake together from this velocity."""
+        return math.hypot(*map(truediv, velocity.tolist(), self._floats[3])) / BRAKING
 
     def reachable(self, velocity: Array, dt: float) -> tuple[Array, Array]:
         """The least and the greatest next velocity that the velocity and acceleration limits allow."""
-        change, most = self._bounds.acceleration * dt, self._bounds.velocity
-        return np.maximum(velocity - change, -most), np.minimum(velocity + change, most)
+        change = self.acceleration * dt
+        return np.maximum(velocity - change, -self.velocity), np.minimum(velocity + change, self.velocity)
 
-    def enforce(self, wanted: Array, gaps: list[float], velocity: Array, dt: float) -> Array:
+    def enforce(self, wanted: Array, q: Array, velocity: Array, dt: float) -> Array:
         """The velocity nearest to `wanted` that passes no limit now, and can brake before one later.
 
         Each joint keeps v·dt + v²/2a ≤ gap. One that does can always do so again, whatever the next dt.
         A joint that is beyond a limit has a gap of zero: it may only go back. If nothing needs changing,
         the result is `wanted` itself.
         """
-        rates, count = wanted.tolist(), len(wanted)
-        allowed = []
-        joints = zip(
-            rates, velocity.tolist(), self._velocity, self._acceleration, gaps, gaps[count:], strict=False
-        )
-        for rate, old, most, acceleration, above, below in joints:
-            speed, gap = (rate, above) if rate > 0.0 else (-rate, below)
+        rates, allowed = wanted.tolist(), []
+        joints = zip(rates, velocity.tolist(), q.tolist(), *self._floats[:4], strict=True)
+        for rate, old, angle, lower, upper, most, acceleration in joints:
+            speed, gap = (rate, upper - angle) if rate > 0.0 else (-rate, angle - lower)
             change = acceleration * dt
             if speed * (dt + 0.5 * speed / acceleration) > gap:
                 room = 2.0 * acceleration * max(gap, 0.0)

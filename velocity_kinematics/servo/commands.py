@@ -1,6 +1,7 @@
 """What the servo can be told. Each command is checked and copied when it is made."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,9 @@ from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array, as_array, as_floats, as_pose, frozen, require_finite
 
 HUGE = 1e6  # m, m/s or rad/s: beyond every arm and every limit, and far from overflowing when squared.
+_TINY = 1e-12  # The same units: less is no motion, and would underflow when squared.
+MOST_POSES = 100_000  # In a path: a quarter of an hour at 100 Hz.
+_SHORTEST_GAP = 1e-9  # s between two times of a path.
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -47,19 +51,84 @@ class JogCommand:
     velocity: Array
 
     def __init__(self, velocity: ArrayLike) -> None:
-        rates = as_floats(velocity, "velocity")
-        if rates.ndim != 1:
-            raise InputError(f"velocity must have one rate for each joint, not shape {rates.shape}")
-        require_finite(rates, "velocity")
-        object.__setattr__(self, "velocity", frozen(rates))
+        object.__setattr__(self, "velocity", _vector(velocity, "velocity", "one rate for each joint"))
 
 
-Command = TwistCommand | PoseCommand | JogCommand
+@dataclass(frozen=True, eq=False, init=False)
+class TrackCommand:
+    """The newest sample of a moving target base_T_tip, taken at `stamp` on `Servo.time`.
+
+    Pass it at every step until a newer one comes. The tool stays as near to the target as it can.
+    """
+
+    pose: Array
+    stamp: float
+
+    def __init__(self, pose: ArrayLike, stamp: float) -> None:
+        object.__setattr__(self, "pose", frozen(as_pose(pose, "pose")))
+        object.__setattr__(self, "stamp", float(as_array(stamp, (), "stamp")))
 
 
-def tamed(rates: list[float]) -> tuple[Array, float]:
-    """The same direction at a size that no later product overflows, and the share of `rates` that it is."""
-    if math.hypot(*rates) <= HUGE:
-        return np.array(rates), 1.0
-    largest = max(map(abs, rates))
-    return np.array(rates) / largest * HUGE, HUGE / largest
+@dataclass(frozen=True, eq=False, init=False)
+class PathCommand:
+    """Be at these poses base_T_tip at these times of `Servo.time`, on a smooth curve through them."""
+
+    times: Array
+    poses: Array
+
+    def __init__(self, times: ArrayLike, poses: ArrayLike) -> None:
+        seconds, matrices = _vector(times, "times", "one time for each pose"), as_floats(poses, "poses")
+        if not 0 < len(seconds) <= MOST_POSES:
+            raise InputError(f"a path must have 1 to {MOST_POSES:,} poses, not {len(seconds):,}")
+        if (back := np.flatnonzero(np.diff(seconds) < _SHORTEST_GAP)).size:
+            row = int(back[0])
+            raise InputError(
+                f"times must increase, but times[{row + 1}] is {seconds[row + 1]:g} after {seconds[row]:g}"
+            )
+        object.__setattr__(self, "times", seconds)
+        object.__setattr__(self, "poses", frozen(as_pose(matrices, "poses", (len(seconds),))))
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class PostureCommand:
+    """Go to these joint positions along a straight line in joint space, and stay there."""
+
+    position: Array
+
+    def __init__(self, position: ArrayLike) -> None:
+        object.__setattr__(self, "position", _vector(position, "position", "one value for each joint"))
+
+
+@dataclass(frozen=True)
+class HoldCommand:
+    """For a tip of a `Tree`: keep the pose that it now has relative to the tip `relative_to`."""
+
+    relative_to: str
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.relative_to, str):
+            raise InputError(f"relative_to must be the name of a tip, not {self.relative_to!r}")
+
+
+TipCommand = TwistCommand | PoseCommand | TrackCommand | PathCommand | HoldCommand
+JointCommand = JogCommand | PostureCommand
+Command = TipCommand | JointCommand
+Commands = Command | Mapping[str, TipCommand | None] | None
+"""What `Servo.step` takes."""
+
+
+def capped(values: list[float]) -> tuple[Array, float]:
+    """The same direction at a size that no later product overflows, and the share of `values` that it is."""
+    size = math.hypot(*values)
+    if size <= HUGE:
+        return np.array(values) if size > _TINY else np.zeros(len(values)), 1.0
+    largest = max(map(abs, values))
+    return np.array(values) / largest * HUGE, HUGE / largest
+
+
+def _vector(values: ArrayLike, name: str, wanted: str) -> Array:
+    vector = as_floats(values, name)
+    if vector.ndim != 1:
+        raise InputError(f"{name} must have {wanted}, not shape {vector.shape}")
+    require_finite(vector, name)
+    return frozen(vector)

@@ -1,10 +1,10 @@
 """Backing out of an exact singularity, where no joint rate moves the tool the wanted way."""
 
 import numpy as np
-from scipy.linalg import null_space
+from scipy.linalg import orth
 
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.task import LOST, Inverse
+from velocity_kinematics.servo.task_space import LOST, Inverse
 
 # Second-order motion per rad² below which the lost direction is not a fold's.
 _FLAT = 2e-3
@@ -14,9 +14,7 @@ _CRAMPED = 0.2
 _NO_SIDE = 1e-7
 
 
-def escape_motion(
-    inverse: Inverse, need: Array, gaps: list[float], last_direction: Array, turning: bool
-) -> Array | None:
+def escape_motion(inverse: Inverse, need: Array, gaps: list[float], last_direction: Array) -> Array | None:
     """A unit joint motion that gains the lost part of `need` at second order.
 
     Along a motion w with J w = 0 the tool advances by wᵀHw·x²/2, so the best w is the top eigenvector of H
@@ -26,10 +24,10 @@ def escape_motion(
     """
     lost = np.array(inverse.sigma) < LOST
     wanted = need[lost] @ inverse.left[lost]
-    wrench = (wanted / np.linalg.norm(wanted)) @ inverse.rows
-    count = len(last_direction)
-    basis = np.eye(count) if lost.all() else null_space(inverse.right[:, ~lost].T)
-    hessian = basis.T @ inverse.posture.hessian(np.tile(wrench[:, None], count), turning) @ basis
+    tools, count = inverse.tools, len(last_direction)
+    wrench = (wanted / np.linalg.norm(wanted)) @ tools.rows
+    basis = orth(np.hstack([inverse.singular[:, lost], inverse.spare]))
+    hessian = basis.T @ tools.hessian(np.tile(wrench[:, None], count), inverse.space.in_tool_axes) @ basis
     gain, motions = np.linalg.eigh(0.5 * (hessian + hessian.T))
     if gain[-1] < _FLAT:
         return np.zeros(count) if gain[0] < -_FLAT else None
@@ -37,7 +35,7 @@ def escape_motion(
 
     # w and −w gain the same. Stay on the side that the arm is on, else go back where it came from.
     ahead, behind = _room(motion, gaps), _room(-motion, gaps)
-    side = float(wrench @ inverse.posture.jacobian @ motion)
+    side = float(wrench @ tools.jacobian @ motion)
     if abs(side) < _NO_SIDE:
         side = -float(last_direction @ motion)
     if abs(side) < _NO_SIDE or (ahead if side > 0.0 else behind) < _CRAMPED:

@@ -1,13 +1,13 @@
 """The servo's settings."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from velocity_kinematics.analysis.scaling import AXES, AXES_FRAMES, ControlledAxes
 from velocity_kinematics.declare import Settings, setting
-from velocity_kinematics.errors import InputError, listing
+from velocity_kinematics.errors import InputError
 
-# In the order of a twist's rows.
-AXES = ("rx", "ry", "rz", "x", "y", "z")
 LAWS = ("path", "pseudo_inverse", "damped")
 
 
@@ -41,7 +41,7 @@ class ServoSettings(Settings):
         choices=AXES,
     )
     controlled_axes_frame: str = setting(
-        "base", "name", "Whose axes `controlled_axes` names", choices=("base", "tool")
+        "base", "name", "Whose axes `controlled_axes` names", choices=AXES_FRAMES
     )
     law: str = setting("path", "name", "Ours, or a textbook law for comparison", choices=LAWS)
     damping: float = setting(0.05, "number", "λ of the `damped` law", "", (0.0, 10.0))
@@ -80,8 +80,31 @@ class ServoSettings(Settings):
         "rad",
         (1e-6, 1.0),
     )
+    on_limit: str = setting(
+        "stop",
+        "name",
+        "Where the path is blocked: `stop` on it, or `slide` and do the part of the command that is possible",
+        choices=("stop", "slide"),
+    )
+    max_jerk: float | Sequence[float] | None = setting(
+        None,
+        "number_or_numbers",
+        "Limit on joint jerk: one for all joints, or one for each. None or 0: only the arm's own limits",
+        "rad/s³",
+        (0.0, math.inf),
+    )
+    joint_weights: Sequence[float] = setting(
+        (),
+        "numbers",
+        "How dear each joint's motion is, where the arm has a choice; `inf` locks a joint. Empty: all 1",
+        "",
+        (1e-6, math.inf),
+    )
+    collision_margin: float = setting(0.01, "number", "Kept between the arm and the scene", "m", (0.0, 1.0))
+    self_collision_margin: float = setting(0.005, "number", "Kept between the arm's links", "m", (0.0, 1.0))
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if len(set(self.controlled_axes)) < len(self.controlled_axes):
-            raise InputError(f"controlled_axes names an axis twice: {listing(self.controlled_axes)}")
+        ControlledAxes.named(self.controlled_axes, self.controlled_axes_frame)
+        if isinstance(self.max_jerk, tuple) and 0.0 in self.max_jerk:
+            raise InputError("max_jerk must be positive for each joint; inf is no limit")

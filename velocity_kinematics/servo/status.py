@@ -82,7 +82,9 @@ class ServoStep:
     """The share of the command that is carried out, 0 to 1."""
     status: Status
     subject: str = ""
-    """The joint, wall or singularity that the status is about."""
+    """The joint, wall or singularity that the status is about. For a `Tree`, it begins with the tip."""
+    progress: float | None = None
+    """The share of a `PathCommand`'s time that has been covered, 0 to 1; the least, if there are several."""
 
     @property
     def message(self) -> str:

@@ -92,8 +92,8 @@ class JobServo(Servo):
         self, q_measured: ArrayLike, command: Command | None, dt: float, self_motion: ArrayLike | None = None
     ) -> ServoStep:
         """As `Servo.step`. At a fault the arm brakes, guiding is switched off, and the status says why."""
-        measured = as_array(q_measured, (len(self._chain.joint_names),), "q_measured").copy()
-        dt, position = self._checked(command, dt), self.position
+        measured = as_array(q_measured, (len(self.arm.joint_names),), "q_measured").copy()
+        dt, position = self.check(command, dt), self.position
         self._now += dt
         self._job_frames.record(self._now, measured)
         commanded = measured if position is None else position
@@ -126,7 +126,7 @@ class JobServo(Servo):
 
     def _frame(self, frame: str) -> str:
         if frame in ("base", "tool"):
-            return TOOL if frame == "tool" else self._chain.base
+            return TOOL if frame == "tool" else self.arm.base
         self._links.mount(frame)
         return frame
 

@@ -13,7 +13,7 @@ from velocity_kinematics.jobs.frames import Frames
 from velocity_kinematics.jobs.reports import Fault
 from velocity_kinematics.model.arrays import Array, as_array, require_finite
 from velocity_kinematics.model.se3 import skew
-from velocity_kinematics.servo.commands import HUGE, Command, JogCommand, PoseCommand, TwistCommand, tamed
+from velocity_kinematics.servo.commands import HUGE, Command, JogCommand, PoseCommand, TwistCommand, capped
 from velocity_kinematics.supervision.settings import SupervisorSettings
 
 _FRAME_PATIENCE = 0.25  # s that a pose waits for its frame, whose transform may be just behind it.
@@ -23,7 +23,7 @@ class TwistOrder:
     """(ω, v) in the axes of a named frame; an empty name means `command_frame`."""
 
     def __init__(self, twist: Array, frame_id: str = "") -> None:
-        self.rates, _ = tamed(as_array(twist, (6,), "the twist").tolist())
+        self.rates, _ = capped(as_array(twist, (6,), "the twist").tolist())
         self.frame_id = frame_id
 
     def command(self, frames: Frames, settings: SupervisorSettings, q: Array, now: float) -> TwistCommand:
@@ -56,7 +56,7 @@ class JogOrder:
                 )
         ours = np.array([given.get(name, 0.0) for name in joints], dtype=float)
         require_finite(ours, "the jog")
-        self.rates, _ = tamed(ours.tolist())
+        self.rates, _ = capped(ours.tolist())
 
     def command(self, frames: Frames, settings: SupervisorSettings, q: Array, now: float) -> JogCommand:
         return JogCommand(self.rates)

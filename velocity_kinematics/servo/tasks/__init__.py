@@ -1,1 +1,1 @@
-"""What is wanted of the arm: one task for each kind of command."""
+"""What is wanted: twists, poses, streams, paths, joint motions and self-motion."""

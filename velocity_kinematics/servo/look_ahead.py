@@ -1,12 +1,15 @@
-"""A direction of motion in joint space, and what lies ahead along it."""
+"""A direction of motion in joint space, and the bend and the singularities that lie ahead along it."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.task import LOST, NEAR, WEAK, Inverse
+from velocity_kinematics.servo.constraints.constraint import Margins
+from velocity_kinematics.servo.status import Status
+from velocity_kinematics.servo.task_space import LOST, NEAR, WEAK, Inverse
 
 # rad/s. Slower than this is no motion, and has no direction.
 STILL = 1e-12
@@ -21,8 +24,7 @@ _LEAST_SIGHT = 0.3
 _SIGHT_PER_SIGMA = 8.0
 
 
-@dataclass(eq=False, slots=True)
-class Heading:
+class Heading(NamedTuple):
     """The joints follow q(x) = q + direction·x + bend·x²/2, where x is the distance in joint space."""
 
     direction: Array
@@ -45,25 +47,44 @@ def heading_of(rates: Array) -> Heading | None:
     return Heading(rates / speed, speed) if speed > STILL else None
 
 
-def bend_along_path(heading: Heading, inverse: Inverse, gains: Array, turning: bool) -> None:
-    """Fill in what lies ahead if the tool keeps its twist, in base axes or in `turning` tool axes.
+def along_path(
+    heading: Heading, inverse: Inverse, gains: Array, turning: Sequence[bool], projection: Array | None
+) -> Heading:
+    """The heading, with what lies ahead if each tool keeps its twist, in base axes or in `turning` ones.
 
     J q′ stays constant, so q″ = −J⁺ J′q′, and each singular value changes at σ′ = uᵀJ′v. A direction whose
-    gain is zero is not needed by this motion, and neither bends it nor lies in its way.
+    gain is zero is not needed by this motion, and neither bends it nor lies in its way. `projection` keeps
+    the bend off the joint limits along which the arm moves.
     """
-    direction = heading.direction
-    change = inverse.left.dot(inverse.rows.dot(inverse.posture.jacobian_rate(direction, turning)))
-    slowing = heading.slowing = inverse.right.dot(change.dot(direction) * gains)
-    heading.bend = direction * slowing.dot(direction) - slowing
+    direction, tools = heading.direction, inverse.tools
+    if True in inverse.space.in_tool_axes:
+        turning = [a or b for a, b in zip(turning, inverse.space.in_tool_axes, strict=True)]
+    change = inverse.left.dot(tools.rows.dot(tools.jacobian_rate(direction, turning)))
+    slowing = inverse.right.dot(change.dot(direction) * gains)
+    if projection is not None:
+        slowing = projection.dot(slowing)
 
+    nearest = math.inf, math.inf, False
     for index in reversed(range(len(inverse.sigma))):
-        sigma = inverse.sigma[index]
         if gains.item(index):
-            slope = float(change[index].dot(inverse.right[:, index]))
-            if (distance := _distance(inverse, index, slope)) < heading.to_singularity:
-                heading.to_singularity, heading.sigma, heading.leaving = distance, sigma, slope > 0.0
+            slope = float(change[index].dot(inverse.singular[:, index]))
+            nearest = min(nearest, (_distance(inverse, index, slope), inverse.sigma[index], slope > 0.0))
             if inverse.sigma[index - 1] >= NEAR:
                 break
+    return Heading(direction, heading.speed, direction * slowing.dot(direction) - slowing, slowing, *nearest)
+
+
+def workspace_edges(inverse: Inverse) -> Margins | None:
+    """The folds that are near, as margins to slide along. They keep twice the brakes' distance."""
+    distances, rows = [], []
+    for index, sigma in enumerate(inverse.sigma):
+        if LOST < sigma < 2.0 * NEAR and (sharpness := _fold_sharpness(inverse, index)) > sigma:
+            wrenches = np.outer(inverse.left[index].dot(inverse.tools.rows), inverse.singular[:, index])
+            rows.append(inverse.tools.hessian(wrenches, inverse.space.in_tool_axes).sum(axis=0))
+            distances.append(sigma - 2.0 * _FOLD_MARGIN * sharpness)
+    if not rows:
+        return None
+    return Margins(distances, np.array(rows), 0.0, Status.SINGULARITY, lambda row: "", None, of_joints=True)
 
 
 def _distance(inverse: Inverse, index: int, slope: float) -> float:
@@ -91,7 +112,6 @@ def _fold_sharpness(inverse: Inverse, index: int) -> float:
     there. Beside a wrist or a shoulder singularity v leads round it, this is about as small as σ itself, and
     the margin is never used up: the arm slows and passes.
     """
-    motion = np.ascontiguousarray(inverse.right[:, index])
-    return abs(
-        float(inverse.left[index].dot(inverse.rows).dot(inverse.posture.jacobian_rate(motion)).dot(motion))
-    )
+    motion, tools = np.ascontiguousarray(inverse.singular[:, index]), inverse.tools
+    rate = tools.jacobian_rate(motion, inverse.space.in_tool_axes)
+    return abs(float(inverse.left[index].dot(tools.rows).dot(rate).dot(motion)))

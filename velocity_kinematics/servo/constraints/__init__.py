@@ -1,0 +1,1 @@
+"""What must hold: joint limits, tool speed, the workcell, collisions."""

@@ -1,0 +1,375 @@
+"""From the goals to a direction in joint space: the inverse of the Jacobian, then the constraints' say."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from velocity_kinematics.analysis.scaling import AXES
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.servo import giving_way
+from velocity_kinematics.servo.bounds import Bounds
+from velocity_kinematics.servo.constraints.constraint import Margins
+from velocity_kinematics.servo.constraints.joint_limits import velocity_margins
+from velocity_kinematics.servo.constraints.tool_speed import tool_load
+from velocity_kinematics.servo.escape import escape_motion
+from velocity_kinematics.servo.giving_way import Concession, Rows
+from velocity_kinematics.servo.look_ahead import STILL, Heading, along_path, heading_of, workspace_edges
+from velocity_kinematics.servo.settings import ServoSettings
+from velocity_kinematics.servo.speed import braking_speed
+from velocity_kinematics.servo.status import Status
+from velocity_kinematics.servo.task_space import LOST, NEAR, Inverse
+from velocity_kinematics.servo.tasks import self_motion
+from velocity_kinematics.servo.tasks.task import Goal
+from velocity_kinematics.servo.textbook import textbook_rates
+
+# rad/s at which the joints leave an exact singularity, for the few milliradians until the rank is back.
+_ESCAPE_SPEED = 0.2
+# 1/s. The last stretch to a target is covered at this rate, which also smooths a streamed target's steps.
+_APPROACH_RATE = 20.0
+# rad of joint motion to a target at which it is reached: 0.02 mm on a 1 m arm.
+_AT_TARGET = 2e-5
+# Share of the commanded motion, or rad at a pose, by which the orientation may miss without a word.
+_ORIENTATION_SLIP = 0.02
+_ORIENTATION_MISS = 1e-3
+# A gentle motion saves a quarter of a step's time. It stops within this share of the way to any trouble, and
+# its speed² · dt (rad²/s) leaves feedback no more than about 0.01 mm to make up for.
+_GENTLE_STOP = 0.2
+_GENTLE_STEP = 6e-4
+# s. Giving way begins when a margin would be used up within this time, by how long the joints take to brake.
+# It is a little longer than the brakes' own, so that they have nothing left to do.
+SOONEST, _LATEST = 0.14, 0.3
+# rad/s. A slide that is left with less than this has come to rest.
+_SLID_TO_REST = 1e-4
+# A tool that is denied less than this share of its twist is on its path.
+_ON_PATH = 1e-3
+# rad/s per unit of σ at which a goal that keeps time may turn the joints along a weak direction.
+_WEAK_RATE = 10.0
+
+
+class Situation(NamedTuple):
+    """What one step knows about the commanded posture."""
+
+    q: Array
+    inverse: Inverse
+    tool_jacobian: Array
+    """Six rows for each tool whose speed is limited."""
+    constraints: Sequence[Margins]
+    path_error: Array | None
+    dt: float
+
+
+class Reference(NamedTuple):
+    """The motion to make, if speed and acceleration were free. Without a heading, that is to rest."""
+
+    heading: Heading | None
+    status: Status = Status.OK
+    subject: str = ""
+    share: float = 1.0
+    """The share of the command that the heading's own speed is."""
+    twist: Array | None = None
+    """What the tools are meant to do at the heading's own speed; `None` where they have no path to keep."""
+    turning: Sequence[bool] = ()
+    """For each tool, whether its twist turns with it."""
+    steered: frozenset[int] = frozenset()
+    projection: Array | None = None
+    """These two are those of `giving_way.Result`."""
+    sliding: NDArray[np.bool_] | None = None
+    """Marks the rows of the task that have left their path."""
+    denied: tuple[float, float] = (0.0, 0.0)
+    """By how much their positions and their orientations fall short."""
+    overridden: bool = False
+    """Whether the speed override is already in the heading's speed."""
+
+
+class Director:
+    """Holds what follows from the settings. It has no state."""
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        settings: ServoSettings,
+        bounds: Bounds,
+        objectives: self_motion.Objectives,
+        standoff: float,
+    ) -> None:
+        self._names, self._settings, self._bounds, self._objectives = names, settings, bounds, objectives
+        self._standoff, self._has_objective = 2.0 * standoff, self_motion.has_objective(settings)
+
+    def of_joints(self, goal: Goal, at: Situation) -> Reference:
+        """A straight line in joint space. Sliding moves only the joints that are asked to move."""
+        units = at.inverse.space.units
+        asked = goal.velocity if goal.error is None else goal.error
+        status, subject, rates = goal.status, "", goal.velocity * (units > 0.0)
+        if goal.error is not None:
+            way = goal.error * (units > 0.0)
+            if goal.arrived is None or way.dot(way) > _AT_TARGET**2:
+                rates = rates + way * self._approach_rate(way, at)
+            else:
+                status = goal.arrived
+        if not units.all() and (locked := np.abs(asked) * (units == 0.0)).max() > _AT_TARGET:
+            status, subject = Status.JOINT_LIMIT, self._names[int(locked.argmax())]
+        if goal.slides and rates.any():
+            scale = 1.0 / max(self._load(rates, at), *self._bounds.velocity_loads(rates))
+            if rows := self._rows(rates * scale, at.constraints, at):
+                motions = np.diag(units)[:, rates != 0.0]
+                result = giving_way.slide(rates * scale, [Concession(motions, 1.0)], rows, at.constraints)
+                if result.steered:
+                    share = max(float(result.rates.dot(rates) / rates.dot(rates)), 0.0) * goal.share
+                    return Reference(
+                        _slid(result.rates), *result.cause, share, steered=result.steered, overridden=True
+                    )
+        return Reference(heading_of(rates), status, subject, goal.share)
+
+    def of_tools(
+        self,
+        goals: Sequence[Goal],
+        at: Situation,
+        z: Array | None,
+        last_direction: Array,
+        denied: tuple[float, float],
+    ) -> Reference:
+        """The rates that give each tool its twist."""
+        inverse, space, settings = at.inverse, at.inverse.space, self._settings
+        twist, status, subject = self._twists(goals, at)
+        turning, share = [goal.turning for goal in goals], min(goal.share for goal in goals)
+        if settings.law != "path":
+            return self._textbook(twist, goals, at)._replace(status=status, share=share, turning=turning)
+        slides = any(goal.slides for goal in goals)
+        wanted = inverse.tools.rows.dot(twist)
+        need = inverse.left.dot(wanted)
+        gains = inverse.gains_for(wanted, need)
+        if inverse.cannot_serve(wanted, need):
+            status, subject = Status.UNREACHABLE, "the arm has no joint for part of it"
+            if not slides:
+                return Reference(None, status, subject)
+        if (
+            inverse.sigma
+            and inverse.sigma[-1] < LOST
+            and (need * gains)[lost := np.less(inverse.sigma, LOST)].any()
+        ):
+            motion = escape_motion(inverse, need, self._bounds.gaps(at.q), last_direction)
+            if motion is not None and motion.any():
+                return Reference(
+                    Heading(motion, _ESCAPE_SPEED, sigma=0.0, leaving=True), Status.ESCAPING, share=0.0
+                )
+            if motion is not None:
+                status, gains = Status.SINGULARITY, gains * ~lost
+                if not slides:
+                    return Reference(None, status, share=0.0)
+        rates = inverse.right.dot(need * gains)
+
+        if space.redundant:
+            if space.position_first:
+                rates = self_motion.orient(rates, twist, inverse)
+            if at.constraints and settings.limit_avoidance:
+                rates = self_motion.avoid(rates, inverse, at.constraints, settings.limit_avoidance)
+        if space.position_first and status is Status.OK:
+            missed = _unturned(twist - inverse.tools.jacobian.dot(rates), inverse)
+            asked = _unturned(twist, inverse)
+            if missed.dot(missed) > _ORIENTATION_SLIP**2 * (wanted.dot(wanted) + asked.dot(asked)):
+                status, subject = Status.ORIENTATION_NOT_HELD, _about(missed)
+        if space.redundant and (z is not None or self._has_objective):
+            rates = rates + self._objectives.motion(at.q, inverse, z, at.constraints)
+            gains = inverse.gains if status is not Status.SINGULARITY else gains
+
+        reference = Reference(heading_of(rates), status, subject, share, twist, turning)
+        if reference.heading is not None and slides:
+            reference = self._slide(reference, rates, gains, goals, at, denied)
+        if reference.heading is not None and space.redundant:
+            reference = self._hand_over(reference, reference.heading, at)
+        if (heading := reference.heading) is None or self._is_gentle(heading.speed, at):
+            return reference
+        return Reference(along_path(heading, inverse, gains, turning, reference.projection), *reference[1:])
+
+    def _twists(self, goals: Sequence[Goal], at: Situation) -> tuple[Array, Status, str]:
+        """Each goal's velocity, plus what closes its error; and the status if nothing is in the way."""
+        if len(goals) == 1 and goals[0].error is None:
+            return goals[0].velocity, goals[0].status, ""
+        twist, statuses, subject = np.concatenate([goal.velocity for goal in goals]), [], ""
+        for index, goal in enumerate(goals):
+            statuses.append(goal.status)
+            if goal.error is None:
+                continue
+            # A tool that slides closes its two errors apart, so that neither waits for the other.
+            parts = np.zeros((1 + goal.slides, len(twist)))
+            parts[0, 6 * index : 6 * index + 3], parts[-1, 6 * index + 3 : 6 * index + 6] = (
+                goal.error[:3],
+                goal.error[3:],
+            )
+            ways = [self._way(part, goal.slides, at.inverse) for part in parts]
+            if goal.arrived is not None:
+                error = parts.sum(axis=0)
+                way, rest = np.sum(ways, axis=0), at.inverse.tools.rows.dot(error)
+                if max(way.dot(way), rest.dot(rest)) < _AT_TARGET**2:
+                    statuses[-1], missed = goal.arrived, _unturned(error, at.inverse)
+                    if missed.dot(missed) > _ORIENTATION_MISS**2:
+                        subject = f"too few joints for the orientation {_about(missed)}"
+                    continue
+            for part, way in zip(parts, ways, strict=True):
+                twist += part * self._approach_rate(way, at)
+        status = min(statuses, key=rank_of)
+        return twist, status, subject if status in (Status.POSE_REACHED, Status.PATH_DONE) else ""
+
+    def _way(self, error: Array, slides: bool, inverse: Inverse) -> Array:
+        """About how far the joints have to go to close an error."""
+        wanted = inverse.tools.rows.dot(error)
+        if slides:
+            way = inverse.right.dot(inverse.left.dot(wanted) * np.minimum(inverse.gains, 1.0 / NEAR))
+        else:
+            need = inverse.left.dot(wanted)
+            way = inverse.right.dot(need * inverse.gains_for(wanted, need))
+        space = inverse.space
+        return self_motion.orient(way, error, inverse) if space.position_first and space.redundant else way
+
+    def _approach_rate(self, way: Array, at: Situation) -> float:
+        """The share of the joints' `way` to a target to cover each second, so as to stop there."""
+        rate, distance = min(_APPROACH_RATE, 0.5 / at.dt), math.hypot(*way.tolist())
+        if distance < _AT_TARGET:
+            return rate
+        speed = braking_speed(distance, distance / self._bounds.braking_time(way), at.dt)
+        return min(
+            rate, speed / distance, 1.0 / max(tool_load(at.tool_jacobian, way, self._settings)[0], STILL)
+        )
+
+    def _slide(
+        self,
+        free: Reference,
+        rates: Array,
+        gains: Array,
+        goals: Sequence[Goal],
+        at: Situation,
+        denied: tuple[float, float],
+    ) -> Reference:
+        inverse, constraints, twist = at.inverse, [*at.constraints], free.twist
+        assert twist is not None
+        if inverse.sigma[-1] < 2.0 * NEAR:
+            constraints += filter(None, [workspace_edges(inverse)])
+            if any(goal.keeps_time for goal in goals):
+                constraints += filter(None, [_weak_directions(inverse)])
+        scale = 1.0 / self._load(rates, at)
+        if not (rows := self._rows(rates * scale, constraints, at)):
+            return free
+        rates, wanted = rates * scale, inverse.tools.rows.dot(twist) * scale
+        if (rows.gradients.dot(rates) >= rows.least).all():
+            return free
+        sliding = np.array([goals[row // 6].slides for row in inverse.space.owners])
+        concessions = giving_way.concessions_for(rates, wanted, inverse, gains, sliding, denied)
+        result = giving_way.slide(rates, concessions, rows, constraints)
+        served = inverse.tools.jacobian.dot(result.rates)
+        short = inverse.tools.rows.dot(inverse.tools.jacobian.dot(rates) - served)
+        turns = inverse.space.owners % 6 < 3
+        denied = math.hypot(*short[~turns].tolist()), math.hypot(*short[turns].tolist())
+        size = math.hypot(*wanted.tolist())
+        kept = free._replace(steered=result.steered, projection=result.projection, denied=denied)
+        if math.hypot(*denied) <= _ON_PATH * size:
+            return kept._replace(heading=heading_of(result.rates / scale))
+        share = (
+            min(max(1.0 - float(short.dot(wanted)) / size**2, 0.0), 1.0) * free.share * scale if size else 0.0
+        )
+        status, subject = result.cause
+        return kept._replace(
+            heading=_slid(result.rates),
+            status=status,
+            subject=subject,
+            share=share,
+            twist=served,
+            sliding=sliding,
+            overridden=True,
+        )
+
+    def _hand_over(self, reference: Reference, heading: Heading, at: Situation) -> Reference:
+        constraints, speed = at.constraints, heading.speed
+        too_fast = max(self._bounds.velocity_loads(heading.direction)) * speed > 1.0
+        if not too_fast and (
+            reference.steered or all(each.room > speed * _LATEST + self._standoff for each in constraints)
+        ):
+            return reference
+        rates = heading.direction * speed
+        scale = 1.0 / self._load(rates, at)
+        if too_fast:
+            constraints = [
+                *constraints,
+                velocity_margins(self._names, self._bounds, self._settings.speed_override),
+            ]
+        if not (rows := self._rows(rates * scale, constraints, at)):
+            return reference
+        result = giving_way.hand_over(rates * scale, at.inverse, rows, constraints)
+        if not result.steered:
+            return reference
+        projection = reference.projection if result.projection is None else result.projection
+        return reference._replace(
+            heading=heading_of(result.rates / scale),
+            steered=result.steered | reference.steered,
+            projection=projection,
+        )
+
+    def _load(self, rates: Array, at: Situation) -> float:
+        """By what the tools' speed limits and the override will divide these rates."""
+        load = max(tool_load(at.tool_jacobian, rates, self._settings)[0], 1.0)
+        return load / max(self._settings.speed_override, STILL)
+
+    def _rows(self, rates: Array, constraints: Sequence[Margins], at: Situation) -> Rows | None:
+        seconds = min(max(SOONEST, 0.7 * self._bounds.braking_time(rates)), _LATEST) + at.dt
+        return giving_way.rows_for(
+            constraints, math.hypot(*rates.tolist()), seconds, self._standoff, at.inverse.space.units
+        )
+
+    def _is_gentle(self, speed: float, at: Situation) -> bool:
+        """Whether the motion is so slow, and so far from everything, that the path's bend cannot matter."""
+        squared, sigma = speed * speed, at.inverse.sigma[-1] if at.inverse.sigma else 0.0
+        stopping = (squared / self._bounds.least_acceleration + speed * at.dt) / _GENTLE_STOP
+        return (
+            sigma > NEAR
+            and squared * at.dt < _GENTLE_STEP
+            and stopping < sigma
+            and all(stopping < each.room for each in at.constraints)
+        )
+
+    def _textbook(self, twist: Array, goals: Sequence[Goal], at: Situation) -> Reference:
+        """The pseudo-inverse or damped least squares, on the rows in their own units."""
+        settings, rows, path_error = self._settings, at.inverse.tools.rows, at.path_error
+        if at.inverse.space.position_first:
+            rows, path_error = np.eye(len(twist)), None
+        weights = np.linalg.norm(rows, axis=1)
+        jacobian = rows.dot(at.inverse.tools.jacobian) * (at.inverse.space.units > 0.0) / weights[:, None]
+        wanted, has_path = rows.dot(twist) / weights, all(goal.error is None for goal in goals)
+        if has_path and path_error is not None and wanted.any():
+            wanted = wanted + min(settings.pose_gain, 1.0 / at.dt) * path_error / weights
+        rates = textbook_rates(jacobian, wanted, settings.damping if settings.law == "damped" else 0.0)
+        return Reference(heading_of(rates), twist=twist if has_path else None)
+
+
+def rank_of(status: Status) -> int:
+    """Of the statuses of several tips, the one with the lowest rank is reported."""
+    return _UNHINDERED.index(status) + 1 if status in _UNHINDERED else 0
+
+
+_UNHINDERED = (Status.OK, Status.BRAKING, Status.PATH_DONE, Status.POSE_REACHED, Status.IDLE)
+
+
+def _slid(rates: Array) -> Heading | None:
+    return heading_of(rates) if rates.dot(rates) > _SLID_TO_REST**2 else None
+
+
+def _weak_directions(inverse: Inverse) -> Margins | None:
+    """Bounds on the joints' speed along each weak direction, so that the wrist does not swing round."""
+    count = sum(sigma < NEAR for sigma in inverse.sigma)
+    if not count:
+        return None
+    rows = inverse.singular[:, -count:].T * (inverse.space.metric / inverse.space.weights)
+    speeds = [_WEAK_RATE * sigma / (1.0 - sigma / NEAR) for sigma in inverse.sigma[-count:]]
+    return Margins.of_speeds(speeds * 2, np.vstack([rows, -rows]), Status.SINGULARITY, lambda row: "")
+
+
+def _unturned(twist: Array, inverse: Inverse) -> Array:
+    """The angular parts of `twist` that the task's rows leave out for want of joints."""
+    return np.asarray(
+        (twist.reshape(-1, 6)[:, :3] * [[tip.position_first] for tip in inverse.space.tips]).ravel()
+    )
+
+
+def _about(omega: Array) -> str:
+    return f"about the base's {AXES[3 + int(np.abs(omega).argmax()) % 3]} axis"

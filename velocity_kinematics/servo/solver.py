@@ -1,0 +1,65 @@
+"""The servo's one solver: small quadratic programs, through SciPy's non-negative least squares.
+
+The reduction is Lawson and Hanson's least-distance programming. It needs no starting point, takes any
+number of dependent rows, and tells an infeasible problem from a solved one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import nnls
+
+from velocity_kinematics.model.arrays import Array
+
+# A row this much shorter than the longest has no direction.
+_NO_ROW = 1e-12
+# With the largest bound scaled to 1: the miss that is rounding error, and the |x|⁻² of no solution.
+_TOLERANCE = 1e-6
+_INFEASIBLE = 1e-15
+
+
+class NoSolutionError(Exception):
+    """No motion keeps all constraints. The argument, if any, names the one at fault."""
+
+
+class Solution(NamedTuple):
+    x: Array
+    multipliers: Array
+    """For each row, how hard it pushes; zero where it is not active."""
+
+
+def least_distance(matrix: Array, bounds: Array) -> Solution:
+    """The shortest x with `matrix` · x ≥ `bounds`."""
+    count = matrix.shape[1]
+    norms = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
+    norms = np.maximum(norms, _NO_ROW * norms.max(initial=1e-100))
+    distances = bounds / norms
+    scale = distances.max(initial=0.0)
+    if scale == 0.0:
+        return Solution(np.zeros(count), np.zeros(len(bounds)))
+    dual, target = np.empty((count + 1, len(bounds))), np.zeros(count + 1)
+    dual[:-1], dual[-1], target[-1] = matrix.T / norms, distances / scale, 1.0
+    try:
+        weights = nnls(dual, target, maxiter=10 * (count + len(bounds)))[0]
+    except (RuntimeError, ValueError, np.linalg.LinAlgError):  # Out of iterations, or not finite.
+        raise NoSolutionError from None
+    pushed = dual.dot(weights)
+    slack = 1.0 - pushed[-1]
+    if not slack > _INFEASIBLE:
+        raise NoSolutionError
+    x = pushed[:-1] / slack
+    if (dual[-1] - x.dot(dual[:-1])).max() > _TOLERANCE * (1.0 + np.abs(x).max(initial=0.0)):
+        raise NoSolutionError
+    return Solution(x * scale, weights * (scale / slack) / norms)
+
+
+def least_squares(model: Array, wanted: Array, matrix: Array, bounds: Array) -> Array:
+    """The x that brings `model` · x nearest to `wanted`, with `matrix` · x ≥ `bounds`.
+
+    `model` must have independent columns.
+    """
+    orthogonal, triangle = np.linalg.qr(model)
+    inverse = np.linalg.inv(triangle)
+    free = inverse.dot(wanted.dot(orthogonal))
+    x: Array = free + inverse.dot(least_distance(matrix.dot(inverse), bounds - matrix.dot(free)).x)
+    return x
