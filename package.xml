@@ -19,6 +19,7 @@
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>coal</exec_depend>
   <exec_depend>control_msgs</exec_depend>
+  <exec_depend>controller_manager_msgs</exec_depend>
   <exec_depend>controller_manager</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>forward_command_controller</exec_depend>

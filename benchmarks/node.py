@@ -25,7 +25,7 @@ from velocity_kinematics.bundled import PACKAGE
 from velocity_kinematics.demo.isolation import PrivateDomain
 from velocity_kinematics.demo.processes import Process, end_all, node_command
 from velocity_kinematics.msg import ServoStatus
-from velocity_kinematics.ros.controllers import CONTROLLER_TOPICS
+from velocity_kinematics.supervision.output_settings import CONTROLLER_TOPICS
 from velocity_kinematics.supervision.settings import SupervisorSettings
 
 FAST_RATE, LEAST_COMMANDS = 1000, 950  # Hz: the servo's and the arm's rate, and the target for it.

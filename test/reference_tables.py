@@ -12,8 +12,8 @@ from velocity_kinematics.declare import declarations
 from velocity_kinematics.ros.arm_node import ARM_PARAMETERS
 from velocity_kinematics.ros.servo_node import FIXED
 from velocity_kinematics.ros.servo_status import diagnostic_level
-from velocity_kinematics.sim.arm import SimArmSettings
 from velocity_kinematics.sim.sensor import SimSensorSettings
+from velocity_kinematics.sim.settings import SimArmSettings
 from velocity_kinematics.supervision.settings import SupervisorSettings
 
 PAGE = Path(__file__).parents[1] / "docs" / "servo-node.md"

@@ -7,9 +7,11 @@ import numpy as np
 from velocity_kinematics import Chain, Servo, ServoSettings, bundled_urdf
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.jobs.frames import Frames
-from velocity_kinematics.sim.arm import SimArm, SimArmSettings
+from velocity_kinematics.sim.arm import SimArm
+from velocity_kinematics.sim.settings import SimArmSettings
 from velocity_kinematics.supervision.joint_states import JointStates
 from velocity_kinematics.supervision.orders import JogOrder, PoseOrder, TwistOrder
+from velocity_kinematics.supervision.outputs import Output
 from velocity_kinematics.supervision.settings import SupervisorSettings
 from velocity_kinematics.supervision.supervisor import Supervisor
 
@@ -72,12 +74,14 @@ class Rig:
         )
         self.chain = chain or arm6r()
         self.names = self.chain.joint_names
-        self.arm = SimArm(self.names, np.array(start, dtype=float), sim)
+        self.arm = SimArm(self.chain, np.array(start, dtype=float), sim)
         self.states = JointStates(self.names, np.isinf(self.chain.limits.lower))
         self.surroundings = FakeSurroundings()
         self.frames = Frames(self.chain, self.surroundings, own.transform_timeout)
         self.servo = Servo(self.chain, servo, workcell)
-        self.supervisor = Supervisor(self.servo, self.states, self.frames, own)
+        self.supervisor = Supervisor(
+            self.servo, self.states, self.frames, own, Output(self.servo, self.chain, own)
+        )
         self.output, self.period, self.now = own.output, 1 / own.rate, 1000.0
         self.connected = True  # Whether the controller obeys.
         self.report_state = lambda q: self.states.update(self.names, q.tolist(), (), self.now)
@@ -126,20 +130,12 @@ class Rig:
             self.arm.advance(self.now)
             self.path.append(self.arm.positions)
 
-    def deliver(self, command):
-        if command is None:
+    def deliver(self, commands):
+        if commands is None:
             return
-        self.sent.append((self.now, command))
-        if not self.connected:
-            return
-        if self.output == "trajectory":
-            self.arm.command_trajectory(
-                self.supervisor.settings.output_joints or self.names, command, 0.0, self.now
-            )
-        elif self.output == "position":
-            self.arm.command_positions(command, self.now)
-        else:
-            self.arm.command_velocities(command, self.now)
+        self.sent.append((self.now, *commands.values()))
+        if self.connected:
+            self.arm.obey(commands, self.supervisor.output.controllers, self.now)
 
     def forget(self):
         """Start the records anew."""
@@ -153,7 +149,7 @@ class Rig:
                 np.diff([*commands, commands[-1]] if self.servo.at_rest else commands, axis=0) / self.period
             )
         return np.array(
-            [each[0].velocities for each in commands] if self.output == "trajectory" else commands
+            [each.steps[-1].velocities for each in commands] if self.output == "trajectory" else commands
         )
 
     def hardest_acceleration(self):

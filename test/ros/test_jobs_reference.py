@@ -12,8 +12,8 @@ from reference_tables import parameter_table
 from velocity_kinematics import JobServo, JobSettings, Servo, ServoSettings, Status
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.jobs.job import AT_WORK
-from velocity_kinematics.sim.arm import SimArmSettings
 from velocity_kinematics.sim.sensor import SimSensorSettings
+from velocity_kinematics.sim.settings import SimArmSettings
 from velocity_kinematics.supervision.settings import SupervisorSettings
 
 PAGE = (ROOT / "docs" / "jobs.md").read_text(encoding="utf-8")

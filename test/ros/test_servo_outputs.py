@@ -11,7 +11,7 @@ from servo_client import PATIENT, SIM_ARM, ServoClient, fitted_velocity
 from servo_rig import REAL_ARM
 
 from velocity_kinematics import Status
-from velocity_kinematics.supervision.settings import OUTPUTS
+from velocity_kinematics.supervision.output_settings import OUTPUTS
 
 ORDER = ["joint3", "joint1", "joint6", "joint2", "joint5", "joint4"]
 
@@ -104,4 +104,4 @@ def test_a_signal_in_mid_motion_brings_the_arm_to_rest(client):
     if client.output == "position":
         assert np.abs(np.subtract(last.data, before.data)).max() < 1e-3
     else:
-        assert not any(last.data if client.output == "velocity" else last.points[0].velocities)
+        assert not any(last.data if client.output == "velocity" else last.points[-2].velocities)

@@ -7,19 +7,31 @@ import pytest
 from scipy.interpolate import BPoly
 from servo_rig import START, arm6r
 
-from velocity_kinematics import InputError
+from velocity_kinematics import Chain, InputError, Tree, bundled_urdf
 from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.servo.tail import Waypoint
-from velocity_kinematics.sim.arm import SimArm, SimArmSettings
+from velocity_kinematics.sim.arm import SimArm
 from velocity_kinematics.sim.sensor import SimSensor, SimSensorSettings
+from velocity_kinematics.sim.settings import SimArmSettings
+from velocity_kinematics.sim.start import start_posture
+from velocity_kinematics.supervision.output_settings import Controller
 
 JOINTS = ["a", "b"]
 END = Waypoint(1.0, [1.0, 2.0], [0.0, 0.0])
-AHEAD = 0.001  # s: the controller commands its next cycle's sample.
+CYCLE = 0.001  # s: a message that is sent at one cycle is taken in the next.
+# A turntable without limits, and on it a level boom of 1 m that is hinged about y.
+TWO_JOINTS = Chain.from_urdf(
+    """<robot name="r"><link name="base"/><link name="table"/><link name="boom"/><link name="tool0"/>
+    <joint name="a" type="continuous"><parent link="base"/><child link="table"/><axis xyz="0 0 1"/></joint>
+    <joint name="b" type="revolute"><parent link="table"/><child link="boom"/><axis xyz="0 1 0"/>
+      <limit lower="-3" upper="3" velocity="1" effort="1"/></joint>
+    <joint name="end" type="fixed"><parent link="boom"/><child link="tool0"/><origin xyz="1 0 0"/></joint>
+    </robot>"""
+)
 
 
 def make(**settings):
-    arm = SimArm(JOINTS, np.zeros(2), SimArmSettings(**settings))
+    arm = SimArm(TWO_JOINTS, np.zeros(2), SimArmSettings(**settings))
     arm.advance(10.0)
     return arm
 
@@ -34,14 +46,15 @@ def test_a_step_is_delayed_lags_and_droops():
     arm.command_positions([1.0, 0.0], 10.0)
     assert after(arm, 0.007) == pytest.approx([0, 0])
     share = 1 - math.exp(-1)
-    assert after(arm, 0.038) == pytest.approx([share, -0.01 * share])
+    assert after(arm, 0.038 + CYCLE) == pytest.approx([share, -0.01 * share], rel=0.01)
     assert after(arm, 1e6) == pytest.approx([1.0, -0.01], abs=1e-6)
 
 
 def test_a_velocity_stays_in_force_and_trails_by_the_lag():
     arm = make(lag=0.03, output_joints=["b", "a"])
     arm.command_velocities([0.5, 0.0], 10.0)
-    assert after(arm, 2.0) == pytest.approx([0.0, 0.5 * 1.97])
+    assert after(arm, 2.0) == pytest.approx([0.0, 0.5 * (1.97 - CYCLE)])
+    after(arm, 2.1)
     assert arm.velocities == pytest.approx([0.0, 0.5])
 
 
@@ -56,7 +69,7 @@ def test_the_arm_stands_when_the_clock_jumps_back():
     arm.command_velocities([1.0, 0.0], 10.0)
     after(arm, 0.5)
     after(arm, -5.0)
-    assert after(arm, -4.0) == pytest.approx([0.5, 0.0])
+    assert after(arm, -4.0) == pytest.approx([0.5 - CYCLE, 0.0])
 
 
 @pytest.mark.parametrize("given", [1, 2, 3], ids=["linear", "cubic", "quintic"])
@@ -69,8 +82,8 @@ def test_a_trajectory_is_interpolated_by_what_its_points_give(given):
     arm.command_trajectory(["b", "a"], points, 0.0, 10.0)
     expected = BPoly.from_derivatives(times, states[:, :given])
     for time in (0.1, 0.3, 0.5, 0.9):
-        assert after(arm, time) == pytest.approx(expected(time + AHEAD))
-        assert arm.velocities == pytest.approx(expected(time + AHEAD, 1))
+        assert after(arm, time + CYCLE) == pytest.approx(expected(time))
+        assert arm.setpoint().velocity == pytest.approx(expected(time + CYCLE, 1))
     assert after(arm, 2.0) == pytest.approx(states[2, 0])
 
 
@@ -78,13 +91,13 @@ def test_a_trajectory_is_interpolated_by_what_its_points_give(given):
 def test_a_trajectory_starts_from_the_measured_state_unless_told_otherwise(desired, start):
     arm = make(droop=0.1, interpolate_from_desired_state=desired)
     arm.command_trajectory(JOINTS, [END._replace(time=1000.0)], 0.0, 10.0)
-    assert after(arm, 0.001) == pytest.approx([start, start], abs=1e-6)
+    assert after(arm, 2 * CYCLE) == pytest.approx([start, start], abs=1e-6)
 
 
 def test_a_stamp_says_when_the_trajectory_s_time_starts():
     arm = make()
     arm.command_trajectory(JOINTS, [Waypoint(1.0, [2.0, 0.0])], 11.0, 10.0)
-    assert after(arm, 1.0)[0] == pytest.approx(1.0 + AHEAD)
+    assert after(arm, 1.0)[0] == pytest.approx(1.0, abs=CYCLE)
 
 
 @pytest.mark.parametrize(
@@ -117,9 +130,89 @@ def test_it_rejects_a_bad_array(command, values):
         command(make(), values, 10.0)
 
 
+def restart_in_each_cycle(arm, points, seconds):
+    """Send one trajectory again and again, each time without a stamp."""
+    for cycle in range(round(seconds / CYCLE)):
+        arm.command_trajectory(JOINTS, points, 0.0, 10.0 + cycle * CYCLE)
+        after(arm, (cycle + 1) * CYCLE)
+    return arm.positions
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"command_interface": "velocity"}, {"command_interface": "effort"}, {"sample_ahead": False}],
+    ids=["velocity", "effort", "humble"],
+)
+def test_a_stream_whose_first_point_always_lies_ahead_does_not_move_it(settings):
+    assert not restart_in_each_cycle(make(**settings), [END._replace(time=1e-4)], 0.05).any()
+    assert restart_in_each_cycle(make(**settings), [END._replace(time=0.0)], 0.05).all()
+
+
+def test_the_velocity_interface_closes_the_gap_at_its_gain():
+    arm = make(command_interface="velocity", p_gain=[5.0, 10.0])
+    arm.command_trajectory(JOINTS, [END._replace(time=0.0)], 0.0, 10.0)
+    assert after(arm, 0.2) == pytest.approx([1 - math.exp(-1), 2 * (1 - math.exp(-2))], rel=0.01)
+
+
+def test_the_effort_interface_is_a_damped_spring():
+    arm = make(command_interface="effort", p_gain=200.0, d_gain=40.0, inertia=2.0)  # Critical, at 10 rad/s.
+    arm.command_trajectory(JOINTS, [END._replace(time=0.0)], 0.0, 10.0)
+    assert after(arm, 0.2)[0] == pytest.approx(1 - 3 * math.exp(-2), rel=0.01)
+
+
+def test_speed_scaling_slows_a_trajectory_s_time():
+    arm = make(speed_scaling=0.25)
+    arm.command_trajectory(JOINTS, [Waypoint(1.0, [1.0, 0.0])], 0.0, 10.0)
+    assert after(arm, 1.0)[0] == pytest.approx(0.25, abs=2 * CYCLE)
+
+
+def test_jitter_delays_each_message_by_up_to_its_value():
+    arm, cycles = make(jitter=0.004), set()
+    for trial in range(1, 60):
+        after(arm, trial * 0.01)
+        arm.command_positions([0.0, trial], 10.0 + trial * 0.01)
+        cycles.add(next(n for n in range(9) if after(arm, trial * 0.01 + n * CYCLE)[1] == trial))
+    assert cycles == {2, 3, 4, 5}  # The last of them is the one in which the drive gets there.
+
+
+@pytest.mark.parametrize("angle", [0.0, 1.0, -math.pi / 2])
+def test_sag_follows_the_lever_of_the_weight(angle):
+    arm = make(sag=0.01)
+    arm.command_positions([0.0, angle], 10.0)
+    for step in range(1, 5):
+        position = after(arm, 0.01 * step)
+    assert position == pytest.approx([0.0, angle + 0.01 * math.cos(position[1])], abs=1e-6)
+
+
+@pytest.mark.parametrize(("wrap", "reported"), [("none", -4.0), ("signed", 2.283), ("positive", 2.283)])
+def test_only_a_continuous_joint_is_reported_wrapped(wrap, reported):
+    arm = make(wrap=wrap)
+    arm.command_velocities([-2.0, -1.0], 10.0)
+    after(arm, 2.0 + CYCLE)
+    assert arm.measure() == pytest.approx([reported, -2.0], abs=1e-3)
+
+
+def test_each_named_controller_has_its_own_joints():
+    controllers = [Controller("table", "", ("a",)), Controller("boom", "", ("b",))]
+    arm = SimArm(TWO_JOINTS, np.zeros(2), SimArmSettings(), controllers)
+    arm.advance(10.0)
+    arm.command_velocities([1.0], 10.0, "table")
+    arm.command_trajectory(["b"], [Waypoint(0.1, [0.3], [0.0])], 0.0, 10.0, "boom")
+    with pytest.raises(InputError, match="its joints are a, b, not b"):
+        arm.command_trajectory(JOINTS, [END], 0.0, 10.0, "boom")
+    assert after(arm, 1.0 + CYCLE) == pytest.approx([1.0, 0.3])
+
+
+def test_a_tree_starts_with_its_waist_straight_and_each_arm_far_from_singular():
+    tree = Tree.from_urdf_file(bundled_urdf("two_arms"), tips=["left_hand", "right_hand"])
+    start = start_posture(tree)
+    assert start[0] == 0.0
+    assert min(np.linalg.svd(tree.hybrid_jacobian(start, tip))[1][-1] for tip in tree.tips) > 0.05
+
+
 def test_bad_settings_are_named():
     with pytest.raises(InputError, match="initial_positions must have 2 values"):
-        SimArm(JOINTS, np.zeros(3), SimArmSettings())
+        SimArm(TWO_JOINTS, np.zeros(3), SimArmSettings())
     with pytest.raises(InputError, match="droop must be one number"):
         make(droop=[0.1])
 

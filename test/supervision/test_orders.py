@@ -133,7 +133,7 @@ def test_a_rotation_turns_about_the_tool_or_about_the_frame(reference):
     before = rig.tool
     hinge = before[:3, 3] + (0.2, 0, 0)
     rig.surroundings.transforms["door"] = "base_link", lambda _: turned(0.7, hinge), 0.0
-    rig.run(1.0, twist(angular=(0, 0, 0.5), frame="door"))
+    rig.run(1.0 + rig.supervisor.output.latency, twist(angular=(0, 0, 0.5), frame="door"))
     turn = Rotation.from_matrix(rig.tool[:3, :3] @ before[:3, :3].T)
     np.testing.assert_allclose(turn.as_rotvec(), (0, 0, 0.48), atol=0.02)
     centre = hinge if reference == "frame" else before[:3, 3]

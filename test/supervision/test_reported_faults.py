@@ -40,7 +40,7 @@ def test_an_arm_of_four_or_five_joints_moves_along_the_selected_axes(tip, axes):
     chain = Chain.from_urdf_file(bundled_urdf("arm6r"), tip=tip)
     rig = Rig(chain, START[: len(chain.joint_names)], controlled_axes=axes)
     before = rig.tool[:3, 3]
-    rig.run(1.0, twist((0, 0.05, 0)))
+    rig.run(1.0 + rig.supervisor.output.latency, twist((0, 0.05, 0)))
     np.testing.assert_allclose(rig.tool[:3, 3] - before, (0, 0.05, 0), atol=1e-3)
     assert rig.report.status is Status.OK
 

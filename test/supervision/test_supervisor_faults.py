@@ -8,7 +8,7 @@ from servo_rig import REAL_ARM, START, Rig, twist
 
 from velocity_kinematics import InputError, Status, TwistCommand
 from velocity_kinematics.jobs.reports import NOTICE_TIME, Fault, FaultLog, Report
-from velocity_kinematics.supervision.settings import OUTPUTS
+from velocity_kinematics.supervision.output_settings import OUTPUTS
 
 SIDEWAYS = twist((0, 0.15, 0))
 WITHIN_LIMIT = 1 + 1e-6
@@ -197,7 +197,7 @@ def test_a_controller_is_not_left_with_a_target_far_from_a_stopped_arm(output):
     rig.run(1.5)
     assert rig.report.status is Status.NOT_FOLLOWING
     rig.connected = True
-    rig.deliver(rig.sent[-1][1])
+    rig.arm.obey({"": rig.sent[-1][1]}, rig.supervisor.output.controllers, rig.sent[-1][0])
     assert rig.is_silent_and_still()
     np.testing.assert_allclose(rig.arm.positions, START)
 

@@ -14,6 +14,7 @@ from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.jobs.reports import Fault
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.links import Links
 from velocity_kinematics.model.se3 import inverse_pose
 from velocity_kinematics.servo.status import Status
@@ -155,7 +156,7 @@ class Frames:
             raise Fault(Status.STALE_TRANSFORM, repr(frame))
 
 
-def off_chain_joints(chain: Chain) -> dict[str, float]:
+def off_chain_joints(chain: JointGroup) -> dict[str, float]:
     """The URDF's other independent joints, such as fingers, each with its position nearest to zero."""
     robot = chain.robot
     positions = {}

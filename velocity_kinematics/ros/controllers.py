@@ -1,60 +1,136 @@
-"""The topics and messages of ros2_control's controllers."""
+"""The topics, messages and parameters of ros2_control's controllers."""
 
+import math
+import time
 from array import array
-from collections.abc import Sequence
 
-from rclpy.exceptions import InvalidTopicNameException
+from builtin_interfaces.msg import Duration, Time
 from rclpy.node import Node
 from rclpy.publisher import Publisher
+from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from velocity_kinematics.errors import InputError
+from velocity_kinematics.errors import InputError, listing, suggestion
+from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
+from velocity_kinematics.ros.controller_watch import ControllerWatch, topic_errors
 from velocity_kinematics.ros.conversions import NANOSECONDS, floats_to_msg, seconds_from_msg
+from velocity_kinematics.ros.parameters import Parameter, Parameters
 from velocity_kinematics.servo.tail import Waypoint
-from velocity_kinematics.supervision.outputs import JointCommand, joint_order
-from velocity_kinematics.supervision.settings import SupervisorSettings
+from velocity_kinematics.supervision.output_settings import OUTPUTS, Controller
+from velocity_kinematics.supervision.outputs import Commands, Output
+from velocity_kinematics.supervision.senders import JointCommand, Trajectory
 
-CONTROLLER_TOPICS = {
-    "trajectory": "joint_trajectory_controller/joint_trajectory",
-    "position": "forward_position_controller/commands",
-    "velocity": "forward_velocity_controller/commands",
-}
+_FIELDS = ("topic", "joints", "output")
+
+
+def declare_controllers(node: ArmNode) -> list[Controller]:
+    """Declare each `controllers.NAME.*` that the node was started with."""
+    names = {}
+    for rest in node.family("controllers"):
+        name, _, field = rest.rpartition(".")
+        if not name or field not in _FIELDS:
+            hint = suggestion(field, _FIELDS)
+            raise InputError(
+                f"controllers.{rest} must be controllers.NAME.FIELD{hint} Fields: {listing(_FIELDS)}"
+            )
+        names[name] = (
+            Parameter(f"controllers.{name}.topic", "", "Its topic. Empty: the usual one under its name"),
+            Parameter(f"controllers.{name}.joints", (), "Its joints, in its order", kind=str),
+            Parameter(f"controllers.{name}.output", "", "Its kind. Empty: as output", choices=("", *OUTPUTS)),
+        )
+    return [Controller(name, *Parameters(node, fields).values()) for name, fields in names.items()]
 
 
 def publisher_for(node: Node, message_type: type, topic: str, parameter: str) -> Publisher:
     """A reliable publisher on the topic that a parameter names. It keeps no old message to send late."""
-    try:
+    with topic_errors(f"parameter {parameter}", topic):
         return node.create_publisher(message_type, topic, 1)
-    except (InvalidTopicNameException, ValueError):
-        raise InputError(f"parameter {parameter} is not the name of a topic: {topic!r}") from None
 
 
 class ControllerLink:
-    """Sends an output's commands. Messages are filled in place, which is cheaper than making them."""
+    """Sends an output's commands, and tells it what can be learnt of its controllers."""
 
-    def __init__(self, node: Node, joints: Sequence[str], settings: SupervisorSettings) -> None:
-        kind = settings.output
-        names = [joints[index] for index in joint_order(joints, settings.output_joints)]
-        self._message = JointTrajectory(joint_names=names) if kind == "trajectory" else Float64MultiArray()
-        self._points: list[JointTrajectoryPoint] = []
-        topic = settings.output_topic or CONTROLLER_TOPICS[kind]
-        self.publisher = publisher_for(node, type(self._message), topic, "output_topic")
+    def __init__(self, node: ArmNode, output: Output) -> None:
+        self._node, self._output = node, output
+        self._writers = {each.name: _Writer(node, each) for each in output.controllers}
+        publishers = {each: self._writers[each.name].publisher for each in output.controllers}
+        self._watch = ControllerWatch(node, output, publishers)
+        self._clock_joint = output.controllers[0].joints[0]
 
-    def send(self, command: JointCommand | None) -> None:
-        if command is None:
+    def send(self, commands: Commands | None) -> None:
+        if not commands:
             return
-        if isinstance(command, list):
-            self._points += [JointTrajectoryPoint() for _ in command[len(self._points) :]]
-            for point, waypoint in zip(self._points, command, strict=False):
-                point.positions = array("d", waypoint.positions)
-                point.velocities = array("d", waypoint.velocities)
-                time = point.time_from_start
-                time.sec, time.nanosec = divmod(round(waypoint.time * NANOSECONDS), NANOSECONDS)
-            self._message.points = self._points[: len(command)]
-        else:
+        try:
+            messages = {name: self._writers[name].message(command) for name, command in commands.items()}
+        except InputError as error:
+            self._node.get_logger().error(f"not sent: {error}", throttle_duration_sec=REMINDER_PERIOD)
+            return
+        for name, message in messages.items():
+            self._writers[name].publisher.publish(message)
+        self._watch.last_sent = time.monotonic()
+
+    def on_joint_state(self, message: JointState) -> None:
+        self._output.measure_others(message.name, message.position)
+        if self._clock_joint in message.name:  # Another driver's states may come from another computer.
+            self._output.clock.observe(seconds_from_msg(message.header.stamp), self._node.now())
+
+    def waiting_for(self) -> str | None:
+        """What keeps the commands from a controller, for the log."""
+        if self._output.refusal:
+            return f"a controller: {self._output.refusal}"
+        return f"a controller on {self._output.unheard}" if self._output.unheard else None
+
+
+class _Writer:
+    """Fills one controller's message in place: new points would cost more than the servo's step."""
+
+    def __init__(self, node: Node, controller: Controller) -> None:
+        is_trajectory = controller.output == "trajectory"
+        self._message = (
+            JointTrajectory(joint_names=controller.joints) if is_trajectory else Float64MultiArray()
+        )
+        self.publisher = publisher_for(
+            node, type(self._message), controller.topic, controller.parameter("topic")
+        )
+        self._filled: dict[int, tuple[Waypoint, JointTrajectoryPoint]] = {}  # By the id of the waypoint.
+        self._spare: list[JointTrajectoryPoint] = []
+
+    def message(self, command: JointCommand) -> JointTrajectory | Float64MultiArray:
+        """Raises `InputError` for a command that is not finite: a controller would pass it on."""
+        if not isinstance(command, Trajectory):
+            _require_finite(sum(command.tolist()))
             self._message.data = floats_to_msg(command)
-        self.publisher.publish(self._message)
+            return self._message
+        waypoints = command.points
+        filled = {id(each): self._filled.get(id(each)) or self._fill(each) for each in waypoints}
+        self._spare += [point for key, (_, point) in self._filled.items() if key not in filled]
+        self._filled = filled
+        _require_finite(command.stamp)
+        # Simulated time may be so young that the first point lies before zero, where no stamp can be.
+        origin = round(command.stamp * NANOSECONDS)
+        first = max(round(waypoints[0].time * NANOSECONDS), 1 - origin) if origin else 0
+        _set_time(self._message.header.stamp, origin + first)
+        for waypoint, point in filled.values():
+            _set_time(point.time_from_start, round(waypoint.time * NANOSECONDS) - first)
+        self._message.points = [point for _, point in filled.values()]
+        return self._message
+
+    def _fill(self, waypoint: Waypoint) -> tuple[Waypoint, JointTrajectoryPoint]:
+        _require_finite(waypoint.time + sum(waypoint.positions) + sum(waypoint.velocities))
+        point = self._spare.pop() if self._spare else JointTrajectoryPoint()
+        point.positions = array("d", waypoint.positions)
+        point.velocities = array("d", waypoint.velocities)
+        return waypoint, point
+
+
+def _require_finite(total: float) -> None:
+    if not math.isfinite(total):
+        raise InputError("a joint command holds NaN or infinity")
+
+
+def _set_time(message: Time | Duration, nanoseconds: int) -> None:
+    message.sec, message.nanosec = divmod(nanoseconds, NANOSECONDS)
 
 
 def waypoints_from_msg(trajectory: JointTrajectory) -> list[Waypoint]:

@@ -9,7 +9,8 @@ from rclpy.node import Node
 # Each module, and what is lost without it.
 _FEATURES = {
     "tf2_ros": "only the links of the URDF can be used as frames",
-    "control_msgs.msg": "there is no ~/delta_joint_cmds",
+    "control_msgs.msg": "there is no ~/delta_joint_cmds or controller_state",
+    "controller_manager_msgs.srv": "the controller manager is not asked why nothing moves",
     "velocity_kinematics.msg": "topics of our own types are off (colcon builds them, pip does not)",
     "velocity_kinematics.srv": "there is no ~/get_jacobians (colcon builds its type, pip does not)",
 }

@@ -13,7 +13,7 @@ from velocity_kinematics.jobs.frames import Frames
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.limits_file import read_limits_file
 from velocity_kinematics.ros.arm_node import ArmNode
-from velocity_kinematics.ros.controllers import ControllerLink
+from velocity_kinematics.ros.controllers import ControllerLink, declare_controllers
 from velocity_kinematics.ros.parameters import Parameters, settings_parameters
 from velocity_kinematics.ros.servo_commands import listen_to_commands
 from velocity_kinematics.ros.servo_jobs import RosJobs
@@ -23,12 +23,13 @@ from velocity_kinematics.ros.surroundings import RosSurroundings
 from velocity_kinematics.ros.workcell_parameters import declare_workcell
 from velocity_kinematics.servo.servo import Servo
 from velocity_kinematics.servo.settings import ServoSettings
-from velocity_kinematics.supervision.outputs import JointCommand
+from velocity_kinematics.supervision.output_settings import FIXED_OUTPUT_SETTINGS
+from velocity_kinematics.supervision.outputs import Commands, Output
 from velocity_kinematics.supervision.settings import SupervisorSettings
 from velocity_kinematics.supervision.supervisor import Supervisor
 
 # The settings that cannot change while the node runs.
-FIXED = {"rate", "status_rate", "output", "output_topic", "output_joints", "joint_limits_file"}
+FIXED = {"status_rate", "joint_limits_file", *FIXED_OUTPUT_SETTINGS}
 _WATCH_PERIOD = 0.01  # s between looks at a simulated clock, and between braking steps while it stands.
 _FAREWELL = 0.2  # s that the last command gets to reach the controller before the process ends.
 
@@ -41,6 +42,7 @@ class ServoNode(ArmNode):
         self._own = self._declare(SupervisorSettings, self._change_own)
         self._servo = self._declare(ServoSettings, self._change_servo)
         self._workcell = declare_workcell(self)
+        self._controllers = declare_controllers(self)
         self._jobs = RosJobs(self)
         self.refuse_misspellings()
         self._last_sent = -_FAREWELL
@@ -50,9 +52,12 @@ class ServoNode(ArmNode):
         if settings.joint_limits_file:
             chain = read_limits_file(Path(settings.joint_limits_file).expanduser(), chain)
         servo = Servo(chain, ServoSettings(**self._servo), self._workcell)
-        self._controller = ControllerLink(self, chain.joint_names, settings)
+        output = Output(servo, chain, settings, self._controllers)
+        self._controller = ControllerLink(self, output)
         frames = Frames(chain, RosSurroundings(self), settings.transform_timeout)
-        self.supervisor = Supervisor(servo, self.listen_to_joint_states(), frames, settings)
+        self.supervisor = Supervisor(
+            servo, self.listen_to_joint_states(self._controller.on_joint_state), frames, settings, output
+        )
         self._reporter = StatusReporter(self, self.supervisor)
         listen_to_commands(self, self.supervisor)
         self._jobs.attach(chain, self.supervisor)
@@ -69,8 +74,7 @@ class ServoNode(ArmNode):
             return subject
         if self.now() == 0.0:
             return "simulated time on /clock"
-        publisher = self._controller.publisher
-        return None if publisher.get_subscription_count() else f"a controller on {publisher.topic_name}"
+        return self._controller.waiting_for()
 
     def begin_shutdown(self) -> None:
         self.supervisor.stop()
@@ -93,7 +97,7 @@ class ServoNode(ArmNode):
     def _watch_clock(self) -> None:
         self._send(self.supervisor.watch_clock(self.now(), time.monotonic(), _WATCH_PERIOD))
 
-    def _send(self, command: JointCommand | None) -> None:
+    def _send(self, command: Commands | None) -> None:
         if command is not None:
             self._controller.send(command)
             self._last_sent = time.monotonic()

@@ -48,6 +48,8 @@ class Status(IntEnum):
     COLLISION = 24, "braking before a collision"
     CONSTRAINT = 25, "braking for a constraint"
     NO_SOLUTION = 26, "no motion keeps all constraints"
+    SPEED_SCALING = 27, "slowed by the arm's own speed scaling"
+    NO_CONTROLLER = 28, "no controller takes the commands"
 
     # Faults: the servo brakes.
     NOT_FOLLOWING = 30, "the arm does not follow its commands"

@@ -1,140 +1,234 @@
-"""A simulated arm behind ros2_control's controllers: ideal, or with delay, lag, droop and noise."""
+"""A simulated arm behind ros2_control's controllers: ideal, or with the faults of a real one."""
 
 import math
 from collections import deque
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from velocity_kinematics.declare import Settings, setting
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.arrays import Array, as_array
+from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.servo.tail import Waypoint
-from velocity_kinematics.sim.controllers import Ramp, Spline, check_trajectory
-from velocity_kinematics.supervision.outputs import joint_order
+from velocity_kinematics.sim.controllers import (
+    ForwardPosition,
+    ForwardVelocity,
+    SimController,
+    State,
+    TrajectoryController,
+    check_trajectory,
+)
+from velocity_kinematics.sim.settings import PER_JOINT, SimArmSettings
+from velocity_kinematics.supervision.output_settings import (
+    Controller,
+    OutputSettings,
+    other_joints,
+    resolve_controllers,
+)
+from velocity_kinematics.supervision.outputs import Commands
+from velocity_kinematics.supervision.senders import Trajectory
 
-_LONGEST_PIECE = 0.005  # s over which a setpoint is taken as linear in time.
-_MOST_PIECES = 200  # After a jump of the clock by hours, only the end of the wait matters.
-
-
-@dataclass(frozen=True, kw_only=True)
-class SimArmSettings(Settings):
-    """The parameters of `sim_arm`, beside those of its force sensor."""
-
-    rate: float = setting(250.0, "number", "Joint states per second", "Hz", (1.0, 5000.0))
-    initial_positions: Sequence[float] = setting(
-        (), "numbers", "Where the joints start, base to tip. Empty: far from limits and singularities", "rad"
-    )
-    output_joints: Sequence[str] = setting(
-        (), "names", "The forward controllers' order of joints. Empty: base to tip"
-    )
-    interpolate_from_desired_state: bool = setting(
-        False, "flag", "Start a trajectory from the last setpoint instead of the measured state"
-    )
-    publish_other_joints: bool = setting(
-        False, "flag", "Also report the URDF's joints that are off the chain, so that TF has every link"
-    )
-    delay: float = setting(0.0, "number", "Dead time before a command takes effect", "s", (0.0, 10.0))
-    lag: float = setting(0.0, "number", "Time constant with which a joint follows", "s", (0.0, 10.0))
-    droop: float | Sequence[float] = setting(
-        0.0,
-        "number_or_numbers",
-        "How far a joint stays below its setpoint: one for all joints, or one for each",
-        "rad",
-        (-1.0, 1.0),
-    )
-    noise: float = setting(0.0, "number", "Standard deviation of a reported position", "rad", (0.0, 1.0))
-    seed: int = setting(0, "integer", "Seed of the noise", "", (0, 2**31 - 1))
+_LONGEST_WAIT = 10.0  # s that are simulated of a jump of the clock; by then all has come to rest.
+_ROUNDING = 1e-3  # Of a cycle: a time that is this near to a cycle's counts as that cycle's.
 
 
 class SimArm:
-    """Obeys whichever controller was commanded last. A command that is refused raises and changes nothing."""
+    """Joints obey whichever kind of command came last. One that is refused raises and changes nothing.
 
-    def __init__(self, joints: Sequence[str], start: Array, settings: SimArmSettings) -> None:
-        self.joints = tuple(joints)
-        self.settings = settings
-        count = len(self.joints)
-        if len(start) != count:
+    Without named `controllers` it has one, whose name is empty. Its `joints` are the arm's, then the
+    controllers' others.
+    """
+
+    def __init__(
+        self, arm: JointGroup, start: Array, settings: SimArmSettings, controllers: Sequence[Controller] = ()
+    ) -> None:
+        self.controllers = resolve_controllers(
+            arm, OutputSettings(output_joints=settings.output_joints), controllers
+        )
+        others = [arm.robot.joint(name) for name in other_joints(arm, self.controllers) if arm.robot]
+        self.joints = (*arm.joint_names, *(joint.name for joint in others))
+        self.settings, self._arm = settings, arm
+        if len(start) not in (len(arm.joint_names), len(self.joints)):
+            names = arm.joint_names
             raise InputError(
-                f"initial_positions must have {count} values ({listing(joints)}), not {len(start)}"
+                f"initial_positions must have {len(names)} values ({listing(names)}), not {len(start)}"
             )
-        if np.shape(settings.droop) not in ((), (count,)):
-            raise InputError(f"droop must be one number, or one for each of {listing(joints)}")
-        self.positions = np.array(start, dtype=float)
+        self.positions = np.append(start, [joint.nearest_to_zero for joint in others])[: len(self.joints)]
         """The true ones, without noise."""
-        self.velocities = np.zeros(count)
-        self._still = np.zeros(count)
-        self._droop = np.asarray(settings.droop)
-        self._from_controller = np.argsort(joint_order(self.joints, settings.output_joints))
-        self._setpoint: Ramp | Spline = Ramp(0.0, self.positions + self._droop, self._still)
-        self._pending: deque[tuple[float, Callable[[float], Ramp | Spline]]] = deque()
-        self._time = math.nan
+        self.velocities = np.zeros(len(self.joints))
+        """The mean over the last `advance`."""
+        self.time = math.nan
+        """That of the last cycle, which the positions belong to."""
+        per_joint = {name: self._per_joint(name) for name in PER_JOINT}
+        self._droop = per_joint["droop"]
+        self._channels = {
+            each.name: _Channel(each, self.joints, settings, per_joint) for each in self.controllers
+        }
+        endless = np.isinf(arm.limits.lower) & np.isinf(arm.limits.upper) & ~np.array(arm.prismatic)
+        self._wrapped = np.flatnonzero(endless & (settings.wrap != "none"))
         self._random = np.random.default_rng(settings.seed)
+        self._period = 1 / settings.controller_rate
+        self._stand(math.nan)
 
-    def command_positions(self, values: Sequence[float], now: float) -> None:
-        """A message for the forward position controller."""
-        positions = self._forwarded(values)
-        self._queue(now, lambda time: Ramp(time, positions, self._still))
+    def command_positions(self, values: ArrayLike, now: float, controller: str = "") -> None:
+        """A message for a forward position controller."""
+        channel = self._channels[controller]
+        channel.receive(ForwardPosition(channel.array(values)), self._arrival(now))
 
-    def command_velocities(self, values: Sequence[float], now: float) -> None:
-        """A message for the forward velocity controller, which stays in force until the next."""
-        velocities = self._forwarded(values)
-        self._queue(now, lambda time: Ramp(time, self._setpoint.at(time)[0], velocities))
+    def command_velocities(self, values: ArrayLike, now: float, controller: str = "") -> None:
+        """A message for a forward velocity controller, which stays in force until the next."""
+        channel = self._channels[controller]
+        channel.receive(ForwardVelocity(channel.array(values)), self._arrival(now))
 
     def command_trajectory(
-        self, names: Sequence[str], points: Sequence[Waypoint], stamp: float, now: float
+        self, names: Sequence[str], points: Sequence[Waypoint], stamp: float, now: float, controller: str = ""
     ) -> None:
-        """A message for the trajectory controller. A stamp of zero means at once."""
-        check_trajectory(self.joints, names, points, stamp, now)
-        order = [names.index(name) for name in self.joints]
+        """A message for a trajectory controller. A stamp of zero means on arrival."""
+        channel, arrival = self._channels[controller], self._arrival(now)
+        check_trajectory(channel.joints, names, points, stamp, arrival)
+        order = [names.index(name) for name in channel.joints]
+        channel.receive(TrajectoryController(points, stamp, order, channel.settings), arrival)
 
-        def begin(time: float) -> Spline:
-            desired = self.settings.interpolate_from_desired_state
-            position, velocity = self._setpoint.at(time) if desired else (self.positions, self.velocities)
-            origin = Waypoint(time, position.tolist(), velocity.tolist(), self._still.tolist())
-            return Spline(origin, points, stamp + self.settings.delay if stamp else time, order)
+    def obey(self, commands: Commands, controllers: Sequence[Controller], now: float) -> None:
+        """What an `Output` with these controllers sends."""
+        for controller in controllers:
+            command = commands.get(controller.name)
+            if isinstance(command, Trajectory):
+                self.command_trajectory(
+                    controller.joints, command.points, command.stamp, now, controller.name
+                )
+            elif command is not None:
+                forward = (
+                    self.command_velocities if controller.output == "velocity" else self.command_positions
+                )
+                forward(command, now, controller.name)
 
-        self._queue(now, begin)
+    def setpoint(self, controller: str = "") -> State:
+        """Where a controller wants its joints, in its order."""
+        return self._channels[controller].setpoint
 
     def advance(self, now: float) -> None:
-        """Move on to `now`. If the clock has jumped back, the arm stands where it is."""
-        if not now >= self._time:
-            self._setpoint = Ramp(now, self.positions + self._droop, self._still)
-            self._pending = deque(entry for entry in self._pending if entry[0] <= now + self.settings.delay)
-            self._time = now
-        before, span = self.positions, now - self._time
-        while self._pending and self._pending[0][0] <= now:
-            time, begin = self._pending.popleft()
-            self._follow(max(time, self._time))
-            self._setpoint = begin(self._time)
-        self._follow(now)
-        if span and not self.settings.lag and isinstance(self._setpoint, Ramp):
-            self.velocities = (self.positions - before) / span  # A position command has no velocity.
+        """Run the cycles up to `now`. If the clock has jumped back, the arm stands where it is."""
+        if not now >= self.time - _ROUNDING * self._period:
+            self._stand(now)
+        last = math.floor((now - self._epoch) / self._period + _ROUNDING)
+        cycles = range(max(self._cycle, last - round(_LONGEST_WAIT / self._period)) + 1, last + 1)
+        if not cycles:
+            return
+        before, deflection = self.positions, self._deflection()
+        for self._cycle in cycles:
+            self.time = self._epoch + self._cycle * self._period
+            self._move(self._under_way.popleft(), deflection)
+            measured, target = State(self.positions, self._velocities), self._target.copy()
+            for channel in self._channels.values():
+                target[channel.columns] = channel.update(self.time, self._period, measured, self._target)
+            self._target = target
+            self._under_way.append(target)
+        self.velocities = (self.positions - before) / (len(cycles) * self._period)
 
     def measure(self) -> Array:
-        """The positions as the encoders report them."""
-        noise = self.settings.noise
-        return self.positions + self._random.normal(0.0, noise, len(self.joints)) if noise else self.positions
+        """The positions as the driver reports them."""
+        positions, noise = self.positions.copy(), self.settings.noise
+        if noise:
+            positions += self._random.normal(0.0, noise, len(positions))
+        if len(self._wrapped):
+            lowest = -math.pi if self.settings.wrap == "signed" else 0.0
+            positions[self._wrapped] = (positions[self._wrapped] - lowest) % math.tau + lowest
+        return positions
 
-    def _forwarded(self, values: Sequence[float]) -> Array:
-        return as_array(values, self._still.shape, "the array")[self._from_controller]
+    def place(self, positions: ArrayLike) -> None:
+        """Put the joints here at once, as a simulator's reset does. The controllers hold them there."""
+        self.positions = np.array(positions, dtype=float)
+        self._stand(self.time)
 
-    def _queue(self, now: float, begin: Callable[[float], Ramp | Spline]) -> None:
-        self._pending.append((now + self.settings.delay, begin))
+    def _stand(self, now: float) -> None:
+        self._epoch = self.time = now
+        self._cycle: int = 0
+        self._velocities: Array = np.zeros(len(self.joints))
+        self._target: Array = self.positions + self._deflection()
+        self._under_way: deque[Array] = deque(
+            [self._target] * (1 + round(self.settings.delay / self._period))
+        )
+        for channel in self._channels.values():
+            channel.hold(self._target, keep_until=now + self.settings.jitter)
 
-    def _follow(self, end: float) -> None:
-        """Solve τ q̇ = setpoint − droop − q exactly, on pieces of the setpoint that are linear."""
-        start, lag, self._time = self._time, self.settings.lag, end
-        if not lag:
-            position, self.velocities = self._setpoint.at(end)
-            self.positions = position - self._droop
-            return
-        pieces = min(math.ceil((end - start) / _LONGEST_PIECE), _MOST_PIECES)
-        goal = self._setpoint.at(start)[0] - self._droop
-        for piece in range(1, pieces + 1):
-            span = (end - start) / pieces
-            before, goal = goal, self._setpoint.at(start + piece * span)[0] - self._droop
-            behind = (goal - before) * (lag / span)
-            self.positions = goal - behind + (self.positions - before + behind) * math.exp(-span / lag)
-        self.velocities = (goal - self.positions) / lag
+    def _move(self, target: Array, deflection: Array) -> None:
+        """One cycle of τ q̇ = target − deflection − q."""
+        goal, lag = target - deflection, self.settings.lag
+        if len(self._wrapped):  # Such a driver takes a command for the nearest equal angle.
+            goal[self._wrapped] -= math.tau * np.round((goal - self.positions)[self._wrapped] / math.tau)
+        if lag:
+            goal += (self.positions - goal) * (lag / (lag + self._period))
+        self._velocities = (goal - self.positions) / self._period
+        self.positions = goal
+
+    def _deflection(self) -> Array:
+        """How far each joint stays below its target. Sag is that of a weight at each tip, with z up."""
+        if not self.settings.sag:
+            return self._droop
+        count = len(self._arm.joint_names)
+        levers = sum(
+            each.hybrid_jacobian(self.positions[:count])[5] / each.size for each in self._arm.chains.values()
+        )
+        sag = np.where(self._arm.prismatic, 0.0, self.settings.sag * levers)
+        return np.asarray(self._droop + np.pad(sag, (0, len(self.joints) - count)))
+
+    def _arrival(self, now: float) -> float:
+        return now + self._random.uniform(0.0, self.settings.jitter) if self.settings.jitter else now
+
+    def _per_joint(self, name: str) -> Array:
+        """A setting, for each of `joints`. The others take the last joint's value from a list for the arm."""
+        values = np.atleast_1d(getattr(self.settings, name))
+        if np.shape(getattr(self.settings, name)) not in (
+            (),
+            (len(self._arm.joint_names),),
+            (len(self.joints),),
+        ):
+            raise InputError(f"{name} must be one number, or one for each of {listing(self.joints)}")
+        return np.pad(values, (0, len(self.joints) - len(values)), mode="edge")
+
+
+class _Channel:
+    """One controller's joints, the messages on their way to it, and the one in force."""
+
+    def __init__(
+        self,
+        controller: Controller,
+        joints: Sequence[str],
+        settings: SimArmSettings,
+        per_joint: dict[str, Array],
+    ) -> None:
+        self.joints = controller.joints
+        self.columns = np.array([joints.index(name) for name in controller.joints])
+        own: dict[str, Any] = {name: values[self.columns] for name, values in per_joint.items()}
+        self.settings = replace(settings, **own)
+        self._pending: deque[tuple[float, SimController]] = deque()
+
+    @property
+    def setpoint(self) -> State:
+        return self._running.setpoint
+
+    def array(self, values: ArrayLike) -> Array:
+        return as_array(values, self.columns.shape, "the array").copy()
+
+    def receive(self, message: SimController, arrival: float) -> None:
+        """Messages arrive in the order in which they were sent."""
+        self._pending.append((arrival, message))
+
+    def hold(self, target: Array, keep_until: float) -> None:
+        self._running: SimController = ForwardPosition(target[self.columns])
+        self._running.setpoint = State(target[self.columns], np.zeros(len(self.columns)))
+        self._pending = deque(entry for entry in self._pending if not entry[0] > keep_until)
+
+    def update(self, time: float, period: float, measured: State, target: Array) -> Array:
+        measured = State(measured.position[self.columns], measured.velocity[self.columns])
+        newest = None
+        while self._pending and self._pending[0][0] <= time:
+            newest = self._pending.popleft()[1]
+        if newest:
+            newest.start(time, measured, self.setpoint)
+            self._running = newest
+        return self._running.update(time, period, measured, target[self.columns])

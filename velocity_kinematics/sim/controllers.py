@@ -1,32 +1,101 @@
-"""What ros2_control's three controllers make of their messages: a setpoint for each moment."""
+"""What ros2_control's three controllers do with their messages, one cycle at a time."""
 
 import math
-from bisect import bisect_right
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.servo.tail import Waypoint
+from velocity_kinematics.sim.settings import SimArmSettings
+from velocity_kinematics.supervision.spline import Spline
 
 # rad/s: the most that joint_trajectory_controller takes for a last velocity of zero.
 _FLOAT_EPSILON = 2.0**-23
-_CONTROLLER_PERIOD = 0.001  # s: the controller commands the trajectory's sample of one cycle ahead.
 
 
-@dataclass(frozen=True, eq=False)
-class Ramp:
-    """The setpoint of a forward controller: at `position` at `start`, and moving on at `velocity`."""
-
-    start: float
+class State(NamedTuple):
     position: Array
     velocity: Array
 
-    def at(self, time: float) -> tuple[Array, Array]:
-        return self.position + self.velocity * (time - self.start), self.velocity
+
+class SimController(ABC):
+    """A controller's handling of one message, which lasts until the next."""
+
+    setpoint: State
+    """Where the joints are to be, as of the last cycle."""
+
+    def start(self, time: float, measured: State, setpoint: State) -> None:
+        """Called in the first cycle after the message has arrived, with the setpoint until then."""
+        self.setpoint = setpoint
+
+    @abstractmethod
+    def update(self, time: float, period: float, measured: State, target: Array) -> Array:
+        """One cycle, with the hardware's interface: the drives' next target, from their present one."""
+
+
+class ForwardPosition(SimController):
+    def __init__(self, positions: Array) -> None:
+        self._command = State(positions, np.zeros_like(positions))
+
+    def update(self, time: float, period: float, measured: State, target: Array) -> Array:
+        self.setpoint = self._command
+        return self._command.position
+
+
+class ForwardVelocity(SimController):
+    """It has no timeout."""
+
+    def __init__(self, velocities: Array) -> None:
+        self._velocities = velocities
+
+    def update(self, time: float, period: float, measured: State, target: Array) -> Array:
+        self.setpoint = State(target + self._velocities * period, self._velocities)
+        return self.setpoint.position
+
+
+class TrajectoryController(SimController):
+    """joint_trajectory_controller. Its time starts at the clock's with each message, and then runs scaled."""
+
+    def __init__(
+        self, points: Sequence[Waypoint], stamp: float, order: list[int], settings: SimArmSettings
+    ) -> None:
+        """`order` has the place in the message of each of the controller's joints."""
+        self._points, self._stamp, self._order, self._settings = points, stamp, np.array(order), settings
+
+    def start(self, time: float, measured: State, setpoint: State) -> None:
+        self.setpoint = setpoint
+        self._time = time - self._stamp if self._stamp else 0.0
+        points = self._points
+        if self._time < points[0].time:
+            origin = setpoint if self._settings.interpolate_from_desired_state else measured
+            position, velocity = (values[np.argsort(self._order)].tolist() for values in origin)
+            points = [Waypoint(self._time, position, velocity, [0.0] * len(position)), *points]
+        self._spline = Spline(points)
+
+    def update(self, time: float, period: float, measured: State, target: Array) -> Array:
+        settings, now = self._settings, self._time
+        self._time += period * settings.speed_scaling
+        self.setpoint = self._sample(now + period if settings.sample_ahead else now)
+        if settings.command_interface == "position":
+            return self.setpoint.position
+        desired = self._sample(now)
+        command = (
+            np.multiply(settings.ff_velocity_scale, self.setpoint.velocity)
+            + np.multiply(settings.p_gain, desired.position - measured.position)
+            + np.multiply(settings.d_gain, desired.velocity - measured.velocity)
+        )
+        if settings.command_interface == "effort":
+            command = measured.velocity + command / settings.inertia * period
+        return np.asarray(target + command * period)
+
+    def _sample(self, time: float) -> State:
+        position, velocity = self._spline.at(time)
+        return State(position[self._order], velocity[self._order])
 
 
 def check_trajectory(
@@ -48,59 +117,5 @@ def check_trajectory(
             raise InputError("a point does not have one value for each joint")
         if len(point.effort):
             raise InputError("it has efforts")
-        if not all(map(math.isfinite, chain(*point[1:4]))):
+        if not math.isfinite(sum(chain(*point[1:4]))):
             raise InputError("it holds NaN or infinity")
-
-
-class Spline:
-    """A checked trajectory, from the state `origin` on.
-
-    A segment is linear, cubic or quintic, by whether both of its ends have velocities and accelerations.
-    """
-
-    def __init__(self, origin: Waypoint, points: Sequence[Waypoint], start: float, order: list[int]) -> None:
-        """`origin` has an absolute time and the arm's order of joints; `points` count from `start`."""
-        self._origin, self._points, self._order = origin, points, order
-        self._offset = start - origin.time  # Times are relative: seconds since 1970 have few digits left.
-        self._times = [self._offset + point.time for point in points]
-
-    def at(self, time: float) -> tuple[Array, Array]:
-        time = time - self._origin.time + _CONTROLLER_PERIOD
-        index = bisect_right(self._times, time)
-        if index == len(self._times):
-            position = self._state(index - 1)[0]
-            return position, np.zeros_like(position)
-        begin = self._times[index - 1] if index else 0.0
-        before = self._state(index - 1) if index else [np.asarray(each) for each in self._origin[1:4]]
-        return _hermite(before, self._state(index), self._times[index] - begin, time - begin)
-
-    def _state(self, index: int) -> list[Array]:
-        """The position, and as many of its derivatives as are given."""
-        point = self._points[index]
-        given = 1 if not len(point.velocities) else 3 if len(point.accelerations) else 2
-        return [np.asarray(values)[self._order] for values in point[1 : 1 + given]]
-
-
-# For each number of given derivatives: the polynomial's coefficients in t / span, from the two ends' values.
-_BASES = {
-    count: np.linalg.inv(
-        [
-            [math.perm(power, order) * end ** max(power - order, 0) for power in range(2 * count)]
-            for end in (0, 1)
-            for order in range(count)
-        ]
-    )
-    for count in (1, 2, 3)
-}
-
-
-def _hermite(before: list[Array], after: list[Array], span: float, time: float) -> tuple[Array, Array]:
-    count = min(len(before), len(after))
-    ends = np.array([state[order] * span**order for state in (before, after) for order in range(count)])
-    share = time / span
-    powers = [
-        [share**n for n in range(2 * count)],
-        [n * share ** max(n - 1, 0) / span for n in range(2 * count)],
-    ]
-    position, velocity = np.dot(powers, _BASES[count]).dot(ends)
-    return position, velocity

@@ -1,155 +1,236 @@
-"""The servo's steps as each kind of controller needs them. At rest, every output is silent."""
+"""The servo's steps as its controllers need them. At rest, every output is silent."""
 
 import math
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from velocity_kinematics.errors import InputError, listing, suggestion
+from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.servo.servo import Servo
 from velocity_kinematics.servo.status import ServoStep, Status
-from velocity_kinematics.servo.tail import Waypoint, braking_tail
-from velocity_kinematics.supervision.settings import SupervisorSettings
+from velocity_kinematics.servo.tail import Waypoint
+from velocity_kinematics.supervision.controller_clock import ControllerClock
+from velocity_kinematics.supervision.other_joints import OtherJoint, side_by_side
+from velocity_kinematics.supervision.output_settings import (
+    Controller,
+    OutputSettings,
+    other_joints,
+    resolve_controllers,
+)
+from velocity_kinematics.supervision.senders import JointCommand, Sender, Setpoint
+from velocity_kinematics.supervision.trajectory_sender import TrajectorySender
+from velocity_kinematics.supervision.velocity_sender import VelocitySender
 
-JointCommand = list[Waypoint] | Array
-"""A trajectory, or a forward controller's array; in the controller's order of joints."""
+Commands = dict[str, JointCommand]
+"""What to send, by the name of the controller."""
 
-_LATENESS = 0.015  # s by which the next trajectory may be late before the arm starts to brake.
-_TOLERATED_LAG = 0.06  # s behind its command that an arm may be without being pulled along.
-_CORRECTION_SHARE = 0.1  # Of the fastest joint's speed: so an arm that is held back is not driven harder.
-_CORRECTION_AT_REST = 0.02  # rad/s that the position loop may add on top of that.
-_SETTLED = 5e-5  # rad: a few counts of an encoder.
-_LONGEST_SETTLING = 0.5  # s after the servo's stop; then the velocity output falls silent, settled or not.
-
-
-def joint_order(joints: Sequence[str], output_joints: Sequence[str]) -> list[int]:
-    """For each place in the controller's array, the index of its joint in the chain."""
-    for name in output_joints:
-        if name not in joints:
-            hint = suggestion(name, joints)
-            raise InputError(f"output_joints names {name!r}, not a joint{hint} Joints: {listing(joints)}")
-    if output_joints and sorted(output_joints) != sorted(joints):
-        raise InputError(f"output_joints must name each of {listing(joints)} once")
-    return [joints.index(name) for name in output_joints or joints]
+_LATENESS = 0.015  # s by which a trajectory may be later than its buffer allows before the arm brakes.
+_NO_COASTING = (Status.BRAKING, Status.WORKCELL, Status.COLLISION, Status.CONSTRAINT)
 
 
 class Output:
-    """Positions for a forward controller, which stops where the last one left it."""
+    """All controllers of one servo. They get the same steps, to be played at the same times."""
 
-    def __init__(self, servo: Servo, joints: Sequence[str], settings: SupervisorSettings) -> None:
-        self.settings = settings
-        self.active = False
-        """Whether the last command was not yet that of an arm at rest."""
-        self._servo = servo
-        self._order = np.array(joint_order(joints, settings.output_joints))
+    def __init__(
+        self, servo: Servo, arm: JointGroup, settings: OutputSettings, controllers: Sequence[Controller] = ()
+    ) -> None:
+        self.controllers = resolve_controllers(arm, settings, controllers)
+        self.other_joints = other_joints(arm, self.controllers)
+        self.clock = ControllerClock()
+        self.speed_scale = 1.0
+        """The share of its speed that the arm's own controls allow, as a pendant's slider does."""
+        self.refusal = ""
+        """Why a controller will not obey, if its manager has told us."""
+        self.unheard = ""
+        """A topic of ours to which nothing subscribes."""
+        self.read_setpoints: Callable[[], Mapping[str, float]] = dict
+        """Gives the setpoints that resting controllers report of their joints."""
+        self._servo, self._settings, self._driven = servo, settings, arm.joint_names
+        self._others = {name: OtherJoint(arm.robot.joint(name)) for name in self.other_joints if arm.robot}
+        self._joints = [*arm.joint_names, *self.other_joints]
+        self._senders = {each.name: self._sender(each) for each in self.controllers}
+        self._trajectories = [each for each in self._senders.values() if isinstance(each, TrajectorySender)]
+        self.has_velocity = any(each.output == "velocity" for each in self.controllers)
+        """Whether a controller goes on moving until it is told to stop."""
+        # Beside a trajectory controller, the forward controllers get each step as late as that one plays it.
+        self._delayed: deque[Setpoint] = deque()
 
-    def follow(self, step: ServoStep, measured: Array | None, dt: float) -> JointCommand | None:
-        """The command for this step, if any. `measured` is given only while it is fresh."""
-        was_active, self.active = self.active, bool(step.velocity.any())
-        return self.command(step) if self.active or was_active else None
+    @property
+    def settings(self) -> OutputSettings:
+        """May be assigned while the arm moves, with the `FIXED_OUTPUT_SETTINGS` as they were."""
+        return self._settings
 
-    def command(self, step: ServoStep) -> JointCommand:
-        """What sets the controller to this step."""
-        return step.position.take(self._order)
+    @settings.setter
+    def settings(self, settings: OutputSettings) -> None:
+        self._settings = settings
+        for sender in self._senders.values():
+            sender.settings = settings
 
-    def abandon(self) -> tuple[Array | None, float]:
-        """No step came in time. Where the controller stops the arm, if known, and how long that takes."""
-        self.active = False
-        return self._servo.position, 0.0
+    @property
+    def active(self) -> bool:
+        """Whether more must be sent to leave every joint at rest."""
+        return bool(self._delayed) or any(sender.active for sender in self._senders.values())
 
-    def brake(self, dt: float) -> JointCommand | None:
-        """After `abandon`: the next command, for a controller that does not stop by itself."""
-        return None
+    @property
+    def latency(self) -> float:
+        """The seconds by which the controllers' setpoints trail the servo's steps."""
+        return self._trajectories[0].latency if self._trajectories else 0.0
 
+    @property
+    def blocker(self) -> Report | None:
+        """Why no motion can be sent now, if that is so."""
+        if self.refusal:
+            return Report(Status.NO_CONTROLLER, self.refusal)
+        unknown = [name for name, joint in self._others.items() if math.isnan(joint.measured)]
+        return Report(Status.NO_JOINT_STATES, listing(unknown)) if unknown else None
 
-class TrajectoryOutput(Output):
-    """Each step, followed by a tail that stops the arm if no other trajectory comes."""
+    @property
+    def setpoint(self) -> Array | None:
+        """Where the controllers hold the servo's joints, if they say so and are at rest."""
+        setpoints = self.read_setpoints()
+        known = all(name in setpoints for name in self._driven)
+        return np.array([setpoints[name] for name in self._driven]) if known else None
 
-    def command(self, step: ServoStep) -> JointCommand:
-        order, limits = self._order, self._servo.limits
-        braking = step.status in (Status.BRAKING, Status.WORKCELL)
-        tail = braking_tail(
-            Waypoint(
-                self.settings.trajectory_lead, step.position[order].tolist(), step.velocity[order].tolist()
-            ),
-            limits.lower[order].tolist(),
-            limits.upper[order].tolist(),
-            limits.acceleration[order].tolist(),
-            coast=0.0 if braking else 1 / self.settings.rate + _LATENESS,
+    @property
+    def clock_warning(self) -> str:
+        """How the clocks differ, if that leaves trajectories without stamps."""
+        matters = self._trajectories and self._settings.trajectory_stamps == "auto"
+        return self.clock.describe() if matters and not self.clock.agrees else ""
+
+    def explain(self, report: Report) -> Report:
+        """The report, with a cause that lies with the controllers."""
+        if report.status is Status.SPEED_OVERRIDE and self.speed_scale < 1.0:
+            return replace(report, status=Status.SPEED_SCALING, subject=f"{self.speed_scale:.0%}")
+        if report.status is Status.NOT_FOLLOWING and self.unheard:
+            return replace(report, subject=f"{report.subject}; nothing subscribes to {self.unheard}")
+        if report.status in (Status.OK, Status.NOT_FOLLOWING) and self.clock_warning:
+            return replace(report, subject="; ".join(filter(None, (report.subject, self.clock_warning))))
+        return report
+
+    def measure_others(self, names: Sequence[str], positions: Sequence[float]) -> None:
+        """Take a joint state's positions of the `other_joints`."""
+        if self._others and len(names) == len(positions):
+            for name, position in zip(names, positions, strict=True):
+                if name in self._others:
+                    self._others[name].measure(position)
+
+    def set_targets(self, targets: Mapping[str, float]) -> None:
+        """Send some of the `other_joints` to these positions, or as near as their limits allow."""
+        for name, position in targets.items():
+            if name not in self._others:
+                hint = suggestion(name, self._joints)
+                raise InputError(f"{name!r} is not a controller's joint off the chain{hint}")
+            if not math.isfinite(position):
+                raise InputError(f"the target of {name!r} is NaN or infinity")
+        for name, position in targets.items():
+            self._others[name].target = position
+
+    def cancel_targets(self) -> None:
+        """The `other_joints` brake, and stay where that leaves them."""
+        for joint in self._others.values():
+            joint.target = None
+
+    def follow(self, step: ServoStep, measured: Array | None, now: float, dt: float) -> Commands | None:
+        """Call for each step, also at rest. `measured` is given only while it is fresh."""
+        moving = bool(step.velocity.any())
+        if not self.active:
+            if not (moving or any(joint.target is not None for joint in self._others.values())):
+                return None
+            if not self._resume_others():
+                return None
+        setpoint = self._setpoint(step, moving, dt)
+        if self._others and measured is not None:
+            measured = np.append(measured, [joint.measured for joint in self._others.values()])
+        delayed = self._delay(setpoint) if 0 < len(self._trajectories) < len(self._senders) else setpoint
+        return _present(
+            {
+                name: sender.follow(setpoint if sender in self._trajectories else delayed, measured, now, dt)
+                for name, sender in self._senders.items()
+            }
         )
-        self._end = tail[-1]
-        return tail
+
+    def hold(self, step: ServoStep, now: float) -> Commands | None:
+        """What sets the controllers to this step, which is at rest."""
+        if not self._resume_others():
+            return None
+        position = np.append(step.position, [joint.position for joint in self._others.values()])
+        return {name: sender.hold(position, now) for name, sender in self._senders.items()}
 
     def abandon(self) -> tuple[Array | None, float]:
-        if not self.active:
-            return super().abandon()
-        self.active = False
-        return np.array(self._end.positions)[np.argsort(self._order)], self._end.time
+        """No step came in time. Where the controllers stop the arm, if known, and how long that takes."""
+        count, longest = len(self._driven), 0.0
+        rest = np.full(len(self._joints), math.nan)
+        if (position := self._delayed[0].position if self._delayed else self._servo.position) is not None:
+            rest[:count] = position[:count]
+        for sender in self._senders.values():
+            if sender.active:
+                positions, duration = sender.abandon()
+                rest[sender.columns] = math.nan if positions is None else positions
+                longest = max(longest, duration)
+        for joint in self._others.values():
+            joint.abandon()
+        self._delayed.clear()
+        return None if np.isnan(rest[:count]).any() else rest[:count], longest
+
+    def brake(self, dt: float) -> Commands | None:
+        """After `abandon`: the next commands, for controllers that do not stop by themselves."""
+        return _present({name: sender.brake(dt) for name, sender in self._senders.items()})
+
+    def _sender(self, controller: Controller) -> Sender:
+        columns = [self._joints.index(name) for name in controller.joints]
+        if controller.output == "trajectory":
+            return TrajectorySender(columns, self._settings, self.clock)
+        return (VelocitySender if controller.output == "velocity" else Sender)(columns, self._settings)
+
+    def _resume_others(self) -> bool:
+        """False while the position of one is unknown."""
+        setpoints = self.read_setpoints() if self._others else {}
+        for name, joint in self._others.items():
+            joint.resume(setpoints.get(name))
+        return not any(math.isnan(joint.position) for joint in self._others.values())
+
+    def _setpoint(self, step: ServoStep, moving: bool, dt: float) -> Setpoint:
+        limits, following = self._servo.limits, step.status is not Status.NOT_FOLLOWING
+        tail: Sequence[Waypoint] = ()
+        if moving and self._trajectories:
+            tail = self._servo.braking_tail(0.0 if step.status in _NO_COASTING else dt + _LATENESS)
+        own = Setpoint(
+            step.position, step.velocity, moving, limits.velocity, limits.acceleration, tail, following
+        )
+        return self._with_others(own, dt) if self._others else own
+
+    def _with_others(self, own: Setpoint, dt: float) -> Setpoint:
+        """Step the other joints, and put them after the servo's."""
+        rows, tails = [], [own.tail or [Waypoint(0.0, own.position.tolist(), own.velocity.tolist())]]
+        for joint in self._others.values():
+            acceleration = joint.max_acceleration(default=float(own.max_acceleration.max()))
+            joint.step(acceleration, self._servo.settings.speed_override, dt)
+            rows.append((joint.position, joint.velocity, joint.max_velocity, acceleration))
+            tails.append(joint.braking_tail(acceleration))
+        columns = own.position, own.velocity, own.max_velocity, own.max_acceleration
+        position, velocity, fastest, hardest = np.hstack((columns, np.transpose(rows)))
+        moving = bool(velocity.any())
+        tail = side_by_side(tails) if moving and self._trajectories else ()
+        return Setpoint(position, velocity, moving, fastest, hardest, tail, own.following)
+
+    def _delay(self, setpoint: Setpoint) -> Setpoint:
+        """The setpoint of `latency` ago."""
+        delayed = self._delayed
+        if not delayed:
+            start = setpoint.position - setpoint.velocity / self._settings.rate
+            rest = setpoint._replace(position=start, velocity=np.zeros_like(start), moving=False)
+            delayed.extend([rest] * round(self.latency * self._settings.rate))
+        delayed.append(setpoint)
+        due = delayed.popleft()
+        if not (due.moving or any(each.moving for each in delayed)):
+            delayed.clear()
+        return due
 
 
-class VelocityOutput(Output):
-    """The step's velocity, plus feedback that keeps the arm at the step's position.
-
-    A joint anywhere between its command and its command of a moment ago counts as on time. Pulling a
-    lagging arm along would make it overshoot each stop, a position limit included.
-    """
-
-    def __init__(self, servo: Servo, joints: Sequence[str], settings: SupervisorSettings) -> None:
-        super().__init__(servo, joints, settings)
-        self._sent = np.zeros(len(joints))
-        self._lagged = np.zeros(len(joints))
-        self._settling = 0.0
-
-    def follow(self, step: ServoStep, measured: Array | None, dt: float) -> JointCommand | None:
-        fastest = max(map(abs, step.velocity.tolist()))
-        if not (fastest or self.active):
-            return None
-        if not self.active or step.status is Status.NOT_FOLLOWING:
-            self._lagged = step.position - step.velocity * dt
-        self._lagged += (step.position - self._lagged) * -math.expm1(-dt / _TOLERATED_LAG)
-        self._settling = _LONGEST_SETTLING if fastest else self._settling - dt
-        wanted = step.velocity
-        if step.status is Status.NOT_FOLLOWING:
-            self._settling = 0.0
-        elif measured is not None:
-            if not fastest and np.abs(step.position - measured).max() < _SETTLED:
-                self._settling = 0.0
-            elif self._settling > 0.0:
-                wanted = wanted + self._correction(step.position, measured, fastest)
-        self._send(wanted, dt)
-        self.active = self._settling > 0.0 or bool(self._sent.any())
-        return self.command(step)
-
-    def command(self, step: ServoStep) -> JointCommand:
-        return self._sent.take(self._order)
-
-    def abandon(self) -> tuple[Array | None, float]:
-        return (None, 0.0) if self.active else super().abandon()
-
-    def brake(self, dt: float) -> JointCommand | None:
-        if not self.active:
-            return None
-        stopping_time = float((np.abs(self._sent) / self._servo.limits.acceleration).max())
-        self.active = stopping_time > dt
-        self._sent = self._sent * (1.0 - dt / stopping_time) if self.active else np.zeros_like(self._sent)
-        return self._sent.take(self._order)
-
-    def _correction(self, position: Array, measured: Array, fastest: float) -> Array:
-        on_time = _between(measured, np.minimum(position, self._lagged), np.maximum(position, self._lagged))
-        most = _CORRECTION_AT_REST + _CORRECTION_SHARE * fastest
-        return _between(self.settings.velocity_gain * (on_time - measured), -most, most)
-
-    def _send(self, wanted: Array, dt: float) -> None:
-        limits = self._servo.limits
-        change = limits.acceleration * dt
-        allowed = _between(wanted, -limits.velocity, limits.velocity)
-        self._sent = _between(allowed, self._sent - change, self._sent + change)
-
-
-def _between(values: Array, low: Array | float, high: Array | float) -> Array:
-    """np.clip, at a third of its cost."""
-    return np.minimum(np.maximum(values, low), high)
-
-
-OUTPUT_TYPES = {"trajectory": TrajectoryOutput, "position": Output, "velocity": VelocityOutput}
+def _present(commands: Mapping[str, JointCommand | None]) -> Commands | None:
+    return {name: command for name, command in commands.items() if command is not None} or None

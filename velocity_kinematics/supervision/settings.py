@@ -1,35 +1,15 @@
 """The settings of everything around the servo: its cycle, its inputs and its output."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from velocity_kinematics.declare import Settings, setting
-
-OUTPUTS = ("trajectory", "position", "velocity")
+from velocity_kinematics.declare import setting
+from velocity_kinematics.supervision.output_settings import OutputSettings
 
 
 @dataclass(frozen=True, kw_only=True)
-class SupervisorSettings(Settings):
+class SupervisorSettings(OutputSettings):
     """What `servo_node` has beside `ServoSettings`."""
 
-    rate: float = setting(250.0, "number", "Cycles per second", "Hz", (10.0, 5000.0))
-    output: str = setting("trajectory", "name", "The kind of controller that is commanded", choices=OUTPUTS)
-    output_topic: str = setting(
-        "", "name", "Where the commands go. Empty: the usual topic of that controller"
-    )
-    output_joints: Sequence[str] = setting(
-        (), "names", "The chain's joints in the controller's order. Empty: base to tip"
-    )
-    trajectory_lead: float = setting(
-        0.0001,
-        "number",
-        "Time of a trajectory's first point. Above the controller's period, it blends toward that point",
-        "s",
-        (0.0, 0.1),
-    )
-    velocity_gain: float = setting(
-        10.0, "number", "Position feedback of the velocity output; 0 is none", "1/s", (0.0, 100.0)
-    )
     command_frame: str = setting("", "name", "The frame of commands that name none. Empty: the base link")
     twist_reference: str = setting(
         "tool",

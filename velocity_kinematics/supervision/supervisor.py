@@ -13,7 +13,7 @@ from velocity_kinematics.servo.status import ServoStep, Status
 from velocity_kinematics.supervision.cycle_clock import CycleClock
 from velocity_kinematics.supervision.joint_states import JointStates
 from velocity_kinematics.supervision.orders import Arbiter, Order, PoseOrder
-from velocity_kinematics.supervision.outputs import OUTPUT_TYPES, JointCommand
+from velocity_kinematics.supervision.outputs import Commands, Output
 from velocity_kinematics.supervision.settings import SupervisorSettings
 
 _SETTLING_TIME = 0.1  # s after a stall, for the arm's lag to run out and the queued messages to drain.
@@ -26,11 +26,11 @@ class Supervisor:
     """Takes orders and joint states at any time; `cycle` turns them into one command for the controller."""
 
     def __init__(
-        self, servo: Servo, states: JointStates, frames: Frames, settings: SupervisorSettings
+        self, servo: Servo, states: JointStates, frames: Frames, settings: SupervisorSettings, output: Output
     ) -> None:
         self.servo = servo
         self.jobs: list[Job] = []
-        self.output = OUTPUT_TYPES[settings.output](servo, states.names, settings)
+        self.output = output
         self.report = Report(Status.NO_JOINT_STATES, listing(states.names))
         self._states = states
         self._frames = frames
@@ -48,11 +48,11 @@ class Supervisor:
     @property
     def settings(self) -> SupervisorSettings:
         """May be assigned while the arm moves; the rate and the kind of output stay as they were."""
-        return self.output.settings
+        return self._settings
 
     @settings.setter
     def settings(self, settings: SupervisorSettings) -> None:
-        self.output.settings = settings
+        self._settings = self.output.settings = settings
         self._frames.timeout = settings.transform_timeout
 
     @property
@@ -89,7 +89,7 @@ class Supervisor:
         """Brake for good; see `finished`."""
         self._stopping = True
 
-    def cycle(self, now: float) -> JointCommand | None:
+    def cycle(self, now: float) -> Commands | None:
         """Run once a period. Returns what to send to the controller, if anything."""
         longest = self._clock.period + self.settings.stall_timeout
         dt = self._clock.step(now, longest)
@@ -105,7 +105,7 @@ class Supervisor:
             self._begin_hold(self._clock.gap)
         return self._sit_out(now, dt) if self._hold > 0.0 else self._drive(now, dt)
 
-    def watch_clock(self, now: float, real_time: float, dt: float) -> JointCommand | None:
+    def watch_clock(self, now: float, real_time: float, dt: float) -> Commands | None:
         """Run every `dt` of real time when `now` is simulated: no cycle runs while that clock is paused."""
         if not self._clock.clock_paused(now, real_time):
             return None
@@ -117,7 +117,7 @@ class Supervisor:
             self._begin_hold(0.0)
         return self.output.brake(dt)
 
-    def _drive(self, now: float, dt: float) -> JointCommand | None:
+    def _drive(self, now: float, dt: float) -> Commands | None:
         servo, states = self.servo, self._states
         stale = states.stale(now, self.settings.joint_state_timeout)
         blocker = self._blocker(stale)
@@ -149,9 +149,11 @@ class Supervisor:
         self.report = blocker or self._status(step, cycle)
 
         feedback = self.settings.output == "velocity" and not states.stale(now, _FEEDBACK_AGE)
-        message = self.output.follow(step, measured if feedback else None, dt)
+        message = self.output.follow(step, measured if feedback else None, now, dt)
         if message is None and restarted and gave_up:
-            return self.output.command(step)  # Else the arm would jump to its last command when it is freed.
+            return self.output.hold(
+                step, now
+            )  # Else the arm would jump to its last command when it is freed.
         return message
 
     def _blocker(self, stale: list[str]) -> Report | None:
@@ -215,7 +217,7 @@ class Supervisor:
         elif stall > min(self.settings.command_timeout, self.settings.joint_state_timeout):
             self._hold = max(self._hold, _SETTLING_TIME)
 
-    def _sit_out(self, now: float, dt: float) -> JointCommand | None:
+    def _sit_out(self, now: float, dt: float) -> Commands | None:
         """What arrives now may have been queued since the stall began."""
         message = self.output.brake(dt)
         self._hold = self._hold - dt if message is None else _SETTLING_TIME

@@ -1,0 +1,126 @@
+"""What ros2_control says of the controllers: whether they will obey, their setpoints, and a speed slider."""
+
+import math
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from rclpy.clock import Clock, ClockType
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
+from std_msgs.msg import Float64
+
+from velocity_kinematics.errors import InputError
+from velocity_kinematics.ros.controller_manager import ManagerClient
+from velocity_kinematics.ros.optional import import_optional
+from velocity_kinematics.supervision.output_settings import Controller
+from velocity_kinematics.supervision.outputs import Output
+
+_NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+_PERIOD = 0.05  # s between looks: a hand on a slider notices no less.
+_FRESH = 0.1  # s for which a controller's state counts.
+_PLAYED_OUT = 0.1  # s after our last command and its latency, by when the controller's state shows its end.
+_SCALE_DIGITS = 2  # A slider has whole percents, and each change makes the servo take new settings.
+
+
+@contextmanager
+def topic_errors(what: str, topic: str) -> Iterator[None]:
+    """Around the making of a publisher or a subscription on a topic that the user has named."""
+    try:
+        yield
+    except (InvalidTopicNameException, ValueError):
+        raise InputError(f"{what} is not the name of a topic: {topic!r}") from None
+
+
+def state_topic(command_topic: str) -> str:
+    """Where the trajectory controller that listens to this topic reports its state."""
+    return f"{command_topic.rpartition('/')[0]}/controller_state"
+
+
+class ControllerWatch:
+    """Keeps an `Output`'s knowledge of its controllers up to date."""
+
+    def __init__(self, node: Node, output: Output, publishers: Mapping[Controller, Publisher]) -> None:
+        self.last_sent = -math.inf
+        """When the last command was sent, by `time.monotonic`."""
+        self._node, self._output, self._publishers = node, output, publishers
+        self._slider = 1.0
+        self._clocks_agreed = True
+        services = import_optional(node, "controller_manager_msgs.srv")
+        self._managers = [ManagerClient(node, services, *each) for each in publishers.items() if services]
+        messages = import_optional(node, "control_msgs.msg")
+        self._states = [
+            _NewestState(node, messages.JointTrajectoryControllerState, publisher.topic_name)
+            for controller, publisher in publishers.items()
+            if messages and controller.output == "trajectory"
+        ]
+        output.read_setpoints = self._setpoints
+        if topic := output.settings.speed_scaling_topic:
+            with topic_errors("parameter speed_scaling_topic", topic):
+                node.create_subscription(Float64, topic, self._on_slider, _NEWEST)
+        node.create_timer(_PERIOD, self._look, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def _on_slider(self, message: Float64) -> None:
+        if math.isfinite(message.data):
+            self._slider = message.data / 100
+
+    def _look(self) -> None:
+        output = self._output
+        for manager in self._managers:
+            manager.poll()
+        output.refusal = next((each.refusal for each in self._managers if each.refusal), "")
+        silent = (each.topic_name for each in self._publishers.values() if not each.get_subscription_count())
+        output.unheard = next(silent, "")
+        scales = [self._slider, *(each.speed_scale() for each in self._states)]
+        output.speed_scale = round(min(max(min(scales), 0.0), 1.0), _SCALE_DIGITS)
+        agreed, self._clocks_agreed = self._clocks_agreed, not output.clock_warning
+        if agreed and not self._clocks_agreed:
+            self._node.get_logger().warning(
+                f"{output.clock_warning}, so trajectories go without stamps and the arm moves less smoothly. "
+                "Synchronise the computers' clocks, or check use_sim_time."
+            )
+
+    def _setpoints(self) -> dict[str, float]:
+        """Of the trajectory controllers that are at rest."""
+        setpoints: dict[str, float] = {}
+        if time.monotonic() > self.last_sent + self._output.latency + _PLAYED_OUT:
+            for state in filter(None, (each.fresh() for each in self._states)):
+                positions = state.reference.positions
+                usable = len(positions) == len(state.joint_names) and math.isfinite(sum(positions))
+                if usable and not any(state.reference.velocities):
+                    setpoints.update(zip(state.joint_names, positions, strict=True))
+        return setpoints
+
+
+class _NewestState:
+    """A trajectory controller's state. One comes in each of its cycles, so it is decoded only on demand."""
+
+    def __init__(self, node: Node, message_type: type, command_topic: str) -> None:
+        self._type = message_type
+        self._newest: Any = None
+        self._received = -math.inf
+        self._has_scaled = False
+        node.create_subscription(message_type, state_topic(command_topic), self._on_state, _NEWEST, raw=True)
+
+    def fresh(self) -> Any:
+        if time.monotonic() > self._received + _FRESH:
+            return None
+        if isinstance(self._newest, bytes):
+            self._newest = deserialize_message(self._newest, self._type)
+        return self._newest
+
+    def speed_scale(self) -> float:
+        """A controller that does not know this field leaves it at zero, or is too old to have it."""
+        if state := self.fresh():
+            scale = float(getattr(state, "speed_scaling_factor", 0.0))
+            self._has_scaled = self._has_scaled or scale > 0.0
+            if self._has_scaled and math.isfinite(scale):
+                return scale
+        return 1.0
+
+    def _on_state(self, message: bytes) -> None:
+        self._newest, self._received = message, time.monotonic()

@@ -1,0 +1,142 @@
+"""Trajectories: a window of the latest steps, stamped for the near future, and a tail that brakes.
+
+    now           now + latency
+     │                 │
+  ●──┼─●───●───●───●───●╌╌╌╌○╌╌╌╌╌╌╌╌○ at rest
+  └─── the window ─────┘└─ the tail ─┘
+
+Consecutive messages agree on all that the controller is about to play, so it does not matter when each
+arrives. Each begins in the past: before a message's first point, the controller's setpoint would be the
+measured state, and its feedback would do nothing.
+
+A point is the middle of a step, with that step's velocity. The controller's cubic between two such points
+has exactly the servo's acceleration, where the ends of the steps would give up to three times as much.
+"""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.servo.tail import Waypoint
+from velocity_kinematics.supervision.controller_clock import ControllerClock
+from velocity_kinematics.supervision.output_settings import OutputSettings
+from velocity_kinematics.supervision.senders import Sender, Setpoint, Trajectory
+from velocity_kinematics.supervision.spline import Spline
+
+_HISTORY = 0.004  # s that a window reaches into the past, for a controller that read its clock just before.
+_HOLD_TIME = 0.25  # s of rest that end a motion, so that a late message is not refused as lying in the past.
+_LARGEST_SLIP = 0.25  # s by which the steps may run ahead of the clock: more than a coarse /clock's tick.
+_SHORTEST_SEGMENT = 1e-6  # s: keeps the times increasing when they are rounded to nanoseconds.
+_SAME_POSITION = 1e-9  # rad
+# Steps with nearly the same acceleration share a segment. At 1 kHz that saves two thirds of the points.
+_LONGEST_SEGMENT = 0.0065  # s: short enough to lie in the future for as long as it grows.
+_SAME_ACCELERATION = 0.02  # Of the limit.
+
+
+class TrajectorySender(Sender):
+    def __init__(self, columns: Sequence[int], settings: OutputSettings, clock: ControllerClock) -> None:
+        super().__init__(columns, settings)
+        self._stamped = True  # Chosen at the start of each motion.
+        self._clock = clock
+        self._window: deque[Waypoint] = deque()
+        # Times count from `_origin`, since seconds from 1970 have too few digits left for a smooth curve.
+        self._origin = self._now = self._step_end = 0.0
+        self._history = _HISTORY
+        self._lead = self.latency
+        self._acceleration = np.zeros(len(self.columns))  # At the start of the newest segment.
+        self._rest = Waypoint(0.0, ())
+
+    @property
+    def latency(self) -> float:
+        """Seconds from a step until the controller's setpoint has its velocity."""
+        return max(1 / self.settings.rate + self.settings.trajectory_buffer, self.settings.trajectory_lead)
+
+    def follow(self, setpoint: Setpoint, measured: Array | None, now: float, dt: float) -> Trajectory | None:
+        if not (setpoint.moving or self.active):
+            return None
+        position, velocity = setpoint.position.take(self.columns), setpoint.velocity.take(self.columns)
+        if not self.active:
+            self._start(position - velocity * dt, now, dt)
+        elif now != self._now and not 0.0 <= self._origin + self._step_end - self._now <= _LARGEST_SLIP:
+            self._origin = now + self._lead - self._step_end - dt / 2  # The clock has been set.
+        self.active, self._now = setpoint.moving, now
+        self._step_end += dt
+        middle = Waypoint(
+            self._step_end - dt / 2, (position - velocity * (dt / 2)).tolist(), velocity.tolist()
+        )
+        self._append(middle, velocity, setpoint.max_acceleration)
+        return self._trajectory([self._in_window(point) for point in setpoint.tail])
+
+    def hold(self, position: Array, now: float) -> Trajectory:
+        self._window.clear()
+        self._start(position.take(self.columns), now, 1 / self.settings.rate)
+        self.active, self._now = False, now
+        return self._trajectory([])
+
+    def abandon(self) -> tuple[Sequence[float], float]:
+        self.active = False
+        self._window.clear()
+        return self._rest.positions, self._origin + self._rest.time - self._now
+
+    def _start(self, position: Array, now: float, dt: float) -> None:
+        """Begin a motion from rest. If the controller still plays the end of the last one, that is kept."""
+        window, still = self._window, [0.0] * len(position)
+        if not (
+            window
+            and self._now <= now < self._origin + self._step_end + self._history
+            and np.abs(position - window[-1].positions).max() < _SAME_POSITION
+        ):
+            offset = self._clock.offset if self._clock.agrees else 0.0
+            stamps = self.settings.trajectory_stamps
+            self._stamped = self._clock.agrees if stamps == "auto" else stamps == "always"
+            self._lead, self._history = self.latency + max(offset, 0.0), _HISTORY + max(-offset, 0.0)
+            self._origin, self._step_end = now, -math.inf
+            window.clear()
+            window.append(Waypoint(-self._history, position.tolist(), still))
+        self._step_end = max(self._step_end, now - self._origin + self._lead - 1 / self.settings.rate / 2)
+        if self._step_end - dt / 2 > window[-1].time + _SHORTEST_SEGMENT:
+            window.append(Waypoint(self._step_end - dt / 2, position.tolist(), still))
+        self._acceleration = np.full(len(position), math.inf)
+
+    def _append(self, point: Waypoint, velocity: Array, max_acceleration: Array) -> None:
+        window = self._window
+        acceleration = (velocity - window[-1].velocities) / (point.time - window[-1].time)
+        if (
+            len(window) > 1
+            and point.time - window[-2].time < _LONGEST_SEGMENT
+            and (
+                abs(acceleration - self._acceleration) < _SAME_ACCELERATION * max_acceleration[self.columns]
+            ).all()
+        ):
+            window.pop()
+        else:
+            self._acceleration = acceleration
+        window.append(point)
+        while len(window) > 1 and window[1].time <= self._now - self._origin - self._history:
+            window.popleft()
+
+    def _in_window(self, point: Waypoint) -> Waypoint:
+        """A point of the tail, in this controller's joints and the window's time."""
+        positions, velocities = point.positions, point.velocities
+        return Waypoint(
+            self._step_end + point.time,
+            [positions[column] for column in self.columns],
+            [velocities[column] for column in self.columns],
+        )
+
+    def _trajectory(self, tail: list[Waypoint]) -> Trajectory:
+        steps = list(self._window)
+        tail = tail or [steps[-1]._replace(time=steps[-1].time + _HOLD_TIME)]
+        self._rest = tail[-1]
+        if self._stamped:
+            return Trajectory(self._origin, steps, tail)
+        start = min(self._now - self._origin, steps[-1].time - 2 * _SHORTEST_SEGMENT)
+        steps = [
+            Spline(steps).point(start),
+            *(each for each in steps if each.time > start + _SHORTEST_SEGMENT),
+        ]
+        steps, tail = ([each._replace(time=each.time - start) for each in part] for part in (steps, tail))
+        return Trajectory(0.0, steps, tail)
