@@ -23,6 +23,10 @@ class GimbalLockError(VelocityKinematicsError, ArithmeticError):
     """Euler rates do not exist at this orientation. The arm itself may be healthy."""
 
 
+class MissingDependencyError(VelocityKinematicsError, ImportError):
+    """An optional package is needed and not installed."""
+
+
 def listing(names: Iterable[str]) -> str:
     """Names for an error message, cut off where they are too many to read."""
     every = list(names)

@@ -1,0 +1,118 @@
+"""A point cloud as small balls in larger blocks, and its distance from a convex piece."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from velocity_kinematics.collision.convex import Piece
+from velocity_kinematics.model.arrays import Array
+
+MAX_POINTS = 10_000_000
+# m. Points are merged in cubes of this edge, about twice a depth camera's noise at 1 m.
+CELL = 0.01
+# m. A point further from the base than this has no cell. No arm's obstacle is there.
+RANGE = 1000.0
+# A cloud of no more points than this is quick enough as it is, and so stays exact.
+_FEW_POINTS = 1000
+# A block has 2² cells along each edge, and a key 16 bits for each of its three indices.
+_BLOCK_BITS, _INDEX_BITS = 2, 16
+_BLOCK = CELL * 2**_BLOCK_BITS
+_CELLS_IN_BLOCK_BITS = 3 * _BLOCK_BITS
+_INDEX_SHIFTS = _CELLS_IN_BLOCK_BITS + _INDEX_BITS * np.arange(3)
+_CELL_SHIFTS = _BLOCK_BITS * np.arange(3)
+_ZERO_INDEX = 2 ** (_INDEX_BITS + _BLOCK_BITS - 1)
+
+
+class Cloud:
+    """Balls of one `radius` that together contain the points. Those of one block are next to each other."""
+
+    def __init__(self, centres: Array, radius: float, blocks: NDArray[np.int64]) -> None:
+        self.centres, self.radius, self._blocks = centres, radius, blocks
+        starts = np.flatnonzero(np.diff(blocks, prepend=-1))
+        self._starts, self._counts = starts, np.diff(starts, append=len(blocks))
+        if len(starts):
+            low, high = np.minimum.reduceat(centres, starts), np.maximum.reduceat(centres, starts)
+        else:
+            low = high = centres
+        self._middles = 0.5 * (low + high)
+        self._squares = (self._middles**2).sum(axis=1)
+        self._radii = 0.5 * np.linalg.norm(high - low, axis=1) + radius
+
+    @classmethod
+    def of(cls, xyz: Array) -> Cloud:
+        """From (k, 3) points within `RANGE`."""
+        keys = np.zeros(len(xyz), np.int64)
+        for axis in range(3):
+            index = (xyz[:, axis] / CELL + _ZERO_INDEX).astype(np.int64)
+            keys |= (index >> _BLOCK_BITS) << _INDEX_SHIFTS[axis]
+            keys |= (index & (2**_BLOCK_BITS - 1)) << _CELL_SHIFTS[axis]
+        if len(xyz) <= _FEW_POINTS:
+            order = keys.argsort()
+            return cls(xyz[order], 0.0, keys[order] >> _CELLS_IN_BLOCK_BITS)
+        # Neighbouring pixels mostly share a cell, so most repeats go before the sort.
+        keys = np.sort(keys[np.diff(keys, prepend=-1) != 0])
+        keys = keys[np.diff(keys, prepend=-1) != 0, None]
+        indices = ((keys >> _INDEX_SHIFTS) & (2**_INDEX_BITS - 1)) << _BLOCK_BITS
+        indices |= (keys >> _CELL_SHIFTS) & (2**_BLOCK_BITS - 1)
+        centres = (indices - _ZERO_INDEX + 0.5) * CELL
+        return cls(centres, 0.5 * math.sqrt(3.0) * CELL, keys[:, 0] >> _CELLS_IN_BLOCK_BITS)
+
+    def without(self, pieces: list[tuple[Piece, Array]], padding: float) -> Cloud:
+        """The cloud less the balls within `padding` of any piece, each of which has its pose."""
+        kept = np.ones(len(self.centres), bool)
+        for piece, pose in pieces:
+            blocks, gaps, _ = self._blocks_near(piece, pose, padding)
+            members = self._members(blocks[gaps < padding])
+            local = _into(pose, self.centres[members])
+            kept[members] &= _distances(piece, local, padding + self.radius)[0] >= padding + self.radius
+        return Cloud(self.centres[kept], self.radius, self._blocks[kept])
+
+    def near(self, piece: Piece, pose: Array, within: float, exact_within: float) -> tuple[Array, Array, Array]:
+        """The distances below `within`, their points on the piece, and the normals there, in its frame.
+
+        A distance is never too large. Beyond `exact_within` it is that of a whole block.
+        """
+        blocks, gaps, normals = self._blocks_near(piece, pose, within)
+        opened = gaps < min(within, exact_within)
+        whole = ~opened & (gaps < within)
+        local = _into(pose, self.centres[self._members(blocks[opened])])
+        distances, directions = _distances(piece, local, exact_within)
+        middles = _into(pose, self._middles[blocks[whole]])
+        heights = np.concatenate([distances, gaps[whole] + self._radii[blocks[whole]]])
+        directions = np.concatenate([directions, normals[whole]])
+        points = np.concatenate([local, middles]) - heights[:, None] * directions
+        return np.concatenate([distances - self.radius, gaps[whole]]), points, directions
+
+    def _blocks_near(self, piece: Piece, pose: Array, within: float) -> tuple[NDArray[np.intp], Array, Array]:
+        centre = pose[:3, :3].dot(piece.centre) + pose[:3, 3]
+        reach = piece.radius + max(within, 0.0) + _BLOCK
+        blocks = np.flatnonzero(self._squares - self._middles.dot(2.0 * centre) < reach**2 - centre.dot(centre))
+        distances, normals = _distances(piece, _into(pose, self._middles[blocks]), -math.inf)
+        return blocks, distances - self._radii[blocks], normals
+
+    def _members(self, blocks: NDArray[np.intp]) -> NDArray[np.intp]:
+        counts = self._counts[blocks]
+        ends = counts.cumsum()
+        return np.asarray((self._starts[blocks] - ends + counts).repeat(counts) + np.arange(counts.sum()))
+
+
+def _into(pose: Array, points: Array) -> Array:
+    local: Array = (points - pose[:3, 3]).dot(pose[:3, :3])
+    return local
+
+
+def _distances(piece: Piece, points: Array, refine_within: float) -> tuple[Array, Array]:
+    """Each point's height above the piece's highest plane, and that plane's normal."""
+    padded = np.ones((len(points), 4))
+    padded[:, :3] = points
+    heights = padded.dot(piece.planes)
+    highest = heights.argmax(axis=1)
+    distances, normals = heights[np.arange(len(points)), highest], piece.planes[:3].T[highest]
+    if piece.parts and piece.excess > CELL and (close := distances < refine_within).any():
+        (first, along), (second, other) = (_distances(each, points[close], refine_within) for each in piece.parts)
+        distances[close] = np.minimum(first, second)
+        normals[close] = np.where((first < second)[:, None], along, other)
+    return distances, normals

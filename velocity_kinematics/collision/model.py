@@ -1,0 +1,252 @@
+"""The arm's collision geometry and the scene around it."""
+
+from __future__ import annotations
+
+import math
+import os
+import threading
+import warnings
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from velocity_kinematics.collision.cloud import RANGE, Cloud
+from velocity_kinematics.collision.convex import load_coal
+from velocity_kinematics.collision.distance import Gauge
+from velocity_kinematics.collision.link_geometry import read_link_geometry
+from velocity_kinematics.collision.pairs import Pair, link_pairs, sample_postures
+from velocity_kinematics.collision.scene import Arm, Scene, entry_of
+from velocity_kinematics.collision.shapes import Points, Shape, as_points
+from velocity_kinematics.collision.solids import Skeleton
+from velocity_kinematics.errors import InputError, UrdfError, listing, suggestion
+from velocity_kinematics.model.arrays import Array, as_array, as_floats, as_pose
+from velocity_kinematics.model.group import JointGroup
+from velocity_kinematics.model.robot import Robot
+from velocity_kinematics.model.se3 import inverse_pose
+from velocity_kinematics.model.srdf import Srdf
+
+# m. A camera's points are kept this far beyond the arm's reach, which is more than any margin.
+_BEYOND_REACH = 0.25
+# Changes come from several threads in a node. They are short, so one lock serves all models.
+_CHANGING = threading.Lock()
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Contact:
+    """Two links or shapes that are near each other."""
+
+    names: tuple[str, str]
+    distance: float
+    """In m; below zero where they overlap."""
+    points: tuple[Array, Array]
+    """The nearest point of each, in the base frame."""
+
+
+class CollisionModel:
+    """Every `<collision>` of an arm's URDF, and a scene that any thread may change while the arm moves.
+
+    `package://` is looked up in `package_dirs`, then in the ament index, then in the folders above the URDF.
+    """
+
+    def __init__(
+        self,
+        chain_or_tree: JointGroup,
+        package_dirs: Iterable[PathLike] | PathLike = (),
+        srdf: Srdf | PathLike | None = None,
+    ) -> None:
+        load_coal()
+        if not isinstance(chain_or_tree, JointGroup) or chain_or_tree.robot is None:
+            raise InputError("a CollisionModel needs a Chain or a Tree that was read from a URDF")
+        self.group, self._robot = chain_or_tree, chain_or_tree.robot
+        folders = [package_dirs] if isinstance(package_dirs, str | os.PathLike) else package_dirs
+        semantics = srdf if srdf is None or isinstance(srdf, Srdf) else Srdf.from_file(srdf)
+        pieces = read_link_geometry(self._robot, [Path(folder).expanduser() for folder in folders])
+        unplaced = dict(_unplaced_links(self._robot, self.group.base))
+        placed = [link for link in self._robot.links if link not in unplaced]
+        self._skeleton = skeleton = Skeleton(self.group, self._robot, placed)
+        self._others = np.array([self._robot.joint(name).nearest_to_zero for name in skeleton.others])
+        links = {
+            link: [skeleton.solid(link, piece, link, pose) for piece, pose in pieces[link]]
+            for link in placed
+            if link in pieces
+        }
+        postures = sample_postures(self.group.limits.lower, self.group.limits.upper, self._others)
+        pairs, self._skipped = link_pairs(self._robot, skeleton, links, semantics, postures)
+        solids = tuple(solid for each in links.values() for solid in each)
+        self._now = Scene(Arm(skeleton, solids, tuple(pairs)))
+        notes = [f"link {link!r} is not checked: {why}" for link, why in unplaced.items() if link in pieces]
+        if bare := [link for link in placed if link not in pieces and self._should_have_geometry(link)]:
+            notes.append(f"these moving links have no collision geometry and are not checked: {', '.join(bare)}")
+        if semantics and semantics.disabled and not any(pair <= set(placed) for pair in semantics.disabled):
+            notes.append(f"{semantics.source} names no pair of links of {self._robot.source}")
+        self.warnings = tuple(notes)
+        """What is not checked although it should be. Each was also given to Python's `warnings`."""
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+
+    def add(self, shape: Shape) -> None:
+        """Put a shape into the scene, in the base frame. It replaces any shape of the same name."""
+        self._put(shape, None)
+
+    def attach(self, shape: Shape, link: str) -> None:
+        """Fix a carried part or a tool to a link, in that link's frame. It replaces any of the same name."""
+        self._put(shape, self._known(link, "link", self._skeleton.bodies.mounts))
+
+    def remove(self, name: str) -> None:
+        """Take a shape out of the scene, or off its link."""
+        with _CHANGING:
+            self._known(name, "shape", {**self._now.obstacles, **self._now.arm.carried})
+            self._now = self._now.without(name)
+
+    def allow(self, a: str, b: str) -> None:
+        """Let two links or shapes touch. This outlasts the removal of a shape."""
+        names = self.names
+        pair = frozenset(self._known(name, "link or shape", names) for name in (a, b))
+        with _CHANGING:
+            self._now = self._now.allowing(self._now.arm.allowed | {pair})
+
+    def forbid(self, a: str, b: str) -> None:
+        """Undo `allow`."""
+        with _CHANGING:
+            self._now = self._now.allowing(self._now.arm.allowed - {frozenset((a, b))})
+
+    def set_joints(self, positions: Mapping[str, float]) -> None:
+        """Say where `other_joints` are. Driven, mimic and fixed joints are passed over."""
+        with _CHANGING:
+            others = self._others.copy()
+            for name, position in positions.items():
+                if name in self.other_joints:
+                    others[self.other_joints.index(name)] = as_array(position, (), f"the position of {name!r}")
+                else:
+                    self._known(name, "joint", self._robot.joint_names)
+            self._others = others
+
+    def contacts(self, q: ArrayLike, within: float) -> list[Contact]:
+        """The pairs that are nearer than `within` m, nearest first."""
+        limit = as_floats(within, "within")
+        if limit.shape or math.isnan(limit):
+            raise InputError(f"within must be a distance in m, not {within!r}")
+        return self._contacts(q, float(limit), lambda pair: float(limit))
+
+    def violations(self, q: ArrayLike, margin: float, self_margin: float) -> list[Contact]:
+        """The pairs that are nearer than a servo with these margins lets them come, nearest first."""
+        return self._contacts(q, margin, lambda pair: pair.margin(margin, self_margin))
+
+    def prepare_cloud(
+        self, name: str, xyz: ArrayLike, q: ArrayLike, base_T_camera: ArrayLike | None = None, padding: float = 0.005
+    ) -> Points:
+        """A camera's points in the base frame, less those out of reach or within `padding` m of the arm at `q`.
+
+        It changes nothing, so it can run beside the servo; `add` the result. Keep `padding` below the
+        collision margin, or a table loses its points as the arm comes near.
+        """
+        arm, at = self._now.arm, self._skeleton.place(self.positions(q))
+        points = as_points(xyz, f"the xyz of points {name!r}")
+        with np.errstate(invalid="ignore", over="ignore"):
+            if base_T_camera is not None:
+                pose = as_pose(base_T_camera, "base_T_camera")
+                points = (pose[:3, :3] @ points.T + pose[:3, 3:]).T
+            in_reach = np.einsum("ij,ij->i", points, points) < min(arm.reach + _BEYOND_REACH, RANGE) ** 2
+        body = [(solid.piece, at.pose(solid.body) @ solid.body_T_piece) for solid in arm.solids]
+        cloud = Cloud.of(points.T.compress(in_reach, axis=1).T)
+        return Points(name, cloud.without(body, float(as_array(padding, (), "padding"))))
+
+    @property
+    def other_joints(self) -> tuple[str, ...]:
+        """The independent joints that the servo does not drive."""
+        return self._skeleton.others
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """All links and shapes."""
+        return (*self._robot.links, *self._now.obstacles, *self._now.arm.carried)
+
+    @property
+    def scene(self) -> Mapping[str, Shape]:
+        """The shapes that were added."""
+        return {name: entry.shape for name, entry in self._now.obstacles.items()}
+
+    @property
+    def attached(self) -> Mapping[str, tuple[Shape, str]]:
+        """The shapes that were attached, each with its link."""
+        return {name: (entry.shape, str(entry.link)) for name, entry in self._now.arm.carried.items()}
+
+    @property
+    def skipped(self) -> Mapping[tuple[str, str], str]:
+        """The pairs that are not checked, each with the reason."""
+        allowed = {(min(pair), max(pair)): "allowed" for pair in self._now.arm.allowed}
+        return {**{pair: why for pair, why in allowed.items() if pair[::-1] not in self._skipped}, **self._skipped}
+
+    @property
+    def snapshot(self) -> Scene:
+        """Everything that is checked now. It is another object after each change of a shape or a pair."""
+        return self._now
+
+    def positions(self, q: ArrayLike) -> Array:
+        """`q`, and then the positions of `other_joints`."""
+        return np.concatenate((as_array(q, (len(self.group.joint_names),), "q"), self._others))
+
+    def link_pose(self, link: str, q: ArrayLike) -> Array:
+        """base_T_link."""
+        mounts = self._skeleton.bodies.mounts
+        body, body_T_link = mounts[self._known(link, "link", mounts)]
+        return self._skeleton.place(self.positions(q)).pose(body) @ body_T_link
+
+    def surfaces(self) -> dict[str, tuple[str, Array]]:
+        """What is checked of each link and attached shape: the link, and (k, 3, 3) triangles in its frame."""
+        arm = self._now.arm
+        found: dict[str, tuple[str, Array]] = {}
+        for solid in arm.solids:
+            link = str(arm.carried[solid.name].link) if solid.name in arm.carried else solid.name
+            pose = inverse_pose(self._skeleton.bodies.mounts[link][1]) @ solid.body_T_piece
+            triangles = solid.piece.triangles() @ pose[:3, :3].T + pose[:3, 3]
+            found[solid.name] = link, np.concatenate([*found.get(solid.name, ())[1:], triangles])
+        return found
+
+    def _contacts(self, q: ArrayLike, widest: float, within: Callable[[Pair], float]) -> list[Contact]:
+        now, at, gauge = self._now, self._skeleton.place(self.positions(q)), Gauge()
+        nearest: dict[tuple[str, str], Contact] = {}
+        for pair in [*now.arm.pairs, *(now.pair(*each[:2]) for each in now.pairs_near(at, widest))]:
+            limit = nearest[pair.names].distance if pair.names in nearest else within(pair)
+            if place := gauge.nearest(at, pair.first, pair.second, limit):
+                points = place.point, place.point + place.distance * place.normal
+                nearest[pair.names] = Contact(pair.names, place.distance, points)
+        return sorted(nearest.values(), key=lambda contact: contact.distance)
+
+    def _put(self, shape: Shape, link: str | None) -> None:
+        if not isinstance(shape, Shape):
+            raise InputError(f"a shape is a Box, Plane, Ball, Cylinder, Capsule, Mesh, Points or Compound, not {shape!r}")
+        if not isinstance(shape.name, str) or not shape.name or shape.name in self._robot.links:
+            raise InputError(f"a shape needs a name that no link has, not {shape.name!r}")
+        entry = entry_of(self._skeleton, shape, link)
+        with _CHANGING:
+            self._now = self._now.holding(entry)
+
+    def _should_have_geometry(self, link: str) -> bool:
+        """Whether a driven joint moves the link, and it is more than a frame such as `tool0`."""
+        above = self._robot.above(link)
+        jointed = above is not None and self._robot.joint(above[0]).kind != "fixed"
+        moved = self._skeleton.driven_between(0, self._skeleton.bodies.mounts[link][0])
+        return moved and (jointed or self._robot.links[link].find("visual") is not None)
+
+    @staticmethod
+    def _known(name: str, kind: str, choices: Collection[str]) -> str:
+        if not isinstance(name, str) or name not in choices:
+            known = listing(choices) or "none"
+            raise InputError(f"no {kind} {name!r}{suggestion(str(name), choices)} There are: {known}")
+        return name
+
+
+def _unplaced_links(robot: Robot, base: str) -> Iterator[tuple[str, str]]:
+    """The links that hang on no joint from the base, or on one that cannot be read, each with the cause."""
+    for link in robot.links:
+        try:
+            for joint in (joint for way in robot.route(base, link) for joint in way):
+                robot.driver(joint)
+        except UrdfError as error:
+            yield link, str(error)

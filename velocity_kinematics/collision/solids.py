@@ -1,0 +1,134 @@
+"""The arm's collision geometry on its moving bodies, and how fast the joints can move each part of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from velocity_kinematics.collision.cloud import Cloud
+from velocity_kinematics.collision.convex import Piece, load_coal
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.bodies import Bodies
+from velocity_kinematics.model.group import JointGroup
+from velocity_kinematics.model.robot import Robot
+from velocity_kinematics.model.se3 import inverse_pose, make_pose
+
+# m. The travel that is assumed of a slide without limits.
+_LONGEST_SLIDE = 100.0
+
+
+@dataclass(frozen=True, eq=False)
+class Solid:
+    """One piece of a link or a shape, fixed to a body. The scene is fixed to body 0."""
+
+    name: str
+    piece: Piece
+    body: int
+    body_T_piece: Array
+    transform: Any
+    """The same pose, as coal's."""
+    levers: Array
+    """For each axis, the most that a point of the solid moves, in m per rad or per m, at any posture."""
+
+    @property
+    def centre(self) -> Array:
+        """The centre of the piece's bounding ball, in the body's frame, as (x, y, z, 1)."""
+        return self.body_T_piece @ np.append(self.piece.centre, 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class CloudSolid:
+    """A point cloud of the scene."""
+
+    name: str
+    cloud: Cloud
+    body = 0
+
+
+class Placement:
+    """Where the bodies are at one posture."""
+
+    def __init__(self, frames: Array) -> None:
+        self.frames = frames
+        self._transforms: dict[int, Any] = {}
+
+    def transform(self, solid: Solid) -> Any:
+        """base_T_piece, as coal's. Only the bodies that are asked for are converted."""
+        if not (body := solid.body):
+            return solid.transform
+        if body not in self._transforms:
+            rows = self.frames[4 * body : 4 * body + 4]
+            self._transforms[body] = load_coal().Transform3s(rows[:3].T, rows[3])
+        return self._transforms[body] * solid.transform
+
+    def pose(self, body: int) -> Array:
+        """base_T_body."""
+        rows = self.frames[4 * body : 4 * body + 4]
+        return make_pose(rows[:3].T, rows[3])
+
+    def points(self, bodies: Any, points: Array) -> Array:
+        """Rows of (x, y, z, 1), each in its body's frame, in the base frame."""
+        return np.asarray(np.einsum("ij,ijk->ik", points, self.frames.reshape(-1, 4, 3)[bodies]))
+
+
+class Skeleton:
+    """The links of a robot, moved by a group's joints and then by the `others`, which it does not drive."""
+
+    def __init__(self, group: JointGroup, robot: Robot, links: Iterable[str]) -> None:
+        links = list(links)
+        routes = (way for link in links for way in robot.route(group.base, link))
+        drivers = (robot.driver(joint)[0].name for way in routes for joint in way if joint.kind != "fixed")
+        self.others = tuple(name for name in dict.fromkeys(drivers) if name not in group.joint_names)
+        self.bodies = Bodies(group, links, self.others)
+        self.joints = [robot.joint(name) for name in (*group.joint_names, *self.others)]
+        axes = self.bodies.axes
+        self._coupling = np.eye(len(axes)) if self.bodies.coupling is None else np.abs(self.bodies.coupling)
+        self._driven = self._coupling[:, : len(group.joint_names)].any(axis=1)
+        strokes = [min(max(-joint.lower, joint.upper), _LONGEST_SLIDE) for joint in self.joints]
+        self._strokes = self._coupling @ strokes * [axis.slides for axis in axes]
+
+    def place(self, positions: Array) -> Placement:
+        return Placement(self.bodies.frames(positions))
+
+    def driven_between(self, first: int, second: int) -> bool:
+        """Whether one of the group's joints moves one body relative to the other."""
+        return bool((self.bodies.carried[first] != self.bodies.carried[second]).dot(self._driven))
+
+    def joint_levers(self, levers: Array) -> Array:
+        """From a lever for each axis to one for each joint."""
+        return levers @ self._coupling
+
+    def solid(self, name: str, piece: Piece, link: str | None, link_T_piece: Array) -> Solid:
+        """A piece on a link, or in the base frame."""
+        body, body_T_link = (0, np.eye(4)) if link is None else self.bodies.mounts[link]
+        pose = body_T_link @ link_T_piece
+        transform = load_coal().Transform3s(pose[:3, :3].copy(), pose[:3, 3].copy())
+        corners = piece.corners @ pose[:3, :3].T + pose[:3, 3]
+        return Solid(name, piece, body, pose, transform, self._levers(body, corners, piece.rounding))
+
+    def reach(self, solid: Solid) -> float:
+        """No point of the solid gets further than this from the base's origin, in m."""
+        reach, body = float(np.linalg.norm(solid.centre[:3])) + solid.piece.radius, solid.body
+        while body:
+            reach += float(np.linalg.norm(self._origin(body))) + self._strokes[body - 1]
+            body = self.bodies.parents[body - 1]
+        return reach
+
+    def _levers(self, body: int, points: Array, beyond: float) -> Array:
+        """Up the tree: the solid stays within `beyond` of `points`, which are in the body's frame."""
+        levers = np.zeros(len(self.bodies.axes))
+        while body:
+            slides = self.bodies.axes[body - 1].slides
+            levers[body - 1] = 1.0 if slides else np.hypot(points[:, 0], points[:, 1]).max() + beyond
+            beyond += float(np.linalg.norm(points, axis=1).max()) + self._strokes[body - 1]
+            points, body = self._origin(body)[None], self.bodies.parents[body - 1]
+        return levers
+
+    def _origin(self, body: int) -> Array:
+        """A body's origin in its parent's frame, with the joint between them at zero."""
+        axes, parent = self.bodies.axes, self.bodies.parents[body - 1]
+        parent_T_base = inverse_pose(axes[parent - 1].frame) if parent else np.eye(4)
+        return np.asarray(parent_T_base[:3] @ axes[body - 1].frame[:, 3])
