@@ -167,6 +167,16 @@
       <origin xyz="0.02 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.035" length="0.04"/></geometry>
     </collision>
+    <!-- The camera's housing. -->
+    <visual>
+      <origin xyz="0.018 0 0.05" rpy="0 0 0"/>
+      <geometry><box size="0.024 0.05 0.03"/></geometry>
+      <material name="motor"/>
+    </visual>
+    <collision>
+      <origin xyz="0.018 0 0.05" rpy="0 0 0"/>
+      <geometry><box size="0.024 0.05 0.03"/></geometry>
+    </collision>
   </link>
 
   <!-- z points out of the flange. -->
@@ -183,15 +193,5 @@
     <child link="camera_optical_frame"/>
     <origin xyz="0.03 0 0.05" rpy="-1.5707963267948966 0 -1.5707963267948966"/>
   </joint>
-  <link name="camera_optical_frame">
-    <visual>
-      <origin xyz="0 0 -0.02" rpy="0 0 0"/>
-      <geometry><box size="0.05 0.03 0.024"/></geometry>
-      <material name="motor"/>
-    </visual>
-    <collision>
-      <origin xyz="0 0 -0.02" rpy="0 0 0"/>
-      <geometry><box size="0.05 0.03 0.024"/></geometry>
-    </collision>
-  </link>
+  <link name="camera_optical_frame"/>
 </robot>

@@ -8,16 +8,24 @@ from velocity_kinematics.analysis.good_posture import good_posture
 from velocity_kinematics.analysis.inverse_kinematics import inverse_kinematics
 from velocity_kinematics.analysis.statics import joint_torques, velocity_shares, wrench_from_torques
 from velocity_kinematics.bundled import bundled_urdf
-from velocity_kinematics.collision.shapes import Box, Plane
+from velocity_kinematics.collision.model import CollisionModel, Contact
+from velocity_kinematics.collision.shapes import Ball, Box, Capsule, Compound, Cylinder, Mesh, Plane, Points
 from velocity_kinematics.collision.workcell import Sphere, Workcell
 from velocity_kinematics.display.drawing import draw_arm
-from velocity_kinematics.errors import GimbalLockError, InputError, UrdfError, VelocityKinematicsError
+from velocity_kinematics.errors import (
+    GimbalLockError,
+    InputError,
+    MissingDependencyError,
+    UrdfError,
+    VelocityKinematicsError,
+)
 from velocity_kinematics.jobs.settings import JobSettings
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.euler import euler_rate_matrix
 from velocity_kinematics.model.limits import JointLimits
 from velocity_kinematics.model.screws import Screw, transform_twist, transform_wrench, velocity_at
 from velocity_kinematics.model.se3 import adjoint, exp_twist, log_pose
+from velocity_kinematics.model.srdf import Srdf
 from velocity_kinematics.model.tree import Tree
 from velocity_kinematics.servo.commands import (
     HoldCommand,
@@ -41,10 +49,16 @@ __path__ = extend_path(__path__, __name__)
 
 __all__ = [
     "Analysis",
+    "Ball",
     "Box",
+    "Capsule",
     "Chain",
+    "CollisionModel",
+    "Compound",
     "Constraint",
+    "Contact",
     "Crossing",
+    "Cylinder",
     "GimbalLockError",
     "HoldCommand",
     "InputError",
@@ -52,8 +66,11 @@ __all__ = [
     "JobSettings",
     "JogCommand",
     "JointLimits",
+    "Mesh",
+    "MissingDependencyError",
     "PathCommand",
     "Plane",
+    "Points",
     "PoseCommand",
     "PostureCommand",
     "Rollout",
@@ -62,6 +79,7 @@ __all__ = [
     "ServoSettings",
     "ServoStep",
     "Sphere",
+    "Srdf",
     "Status",
     "TrackCommand",
     "Tree",

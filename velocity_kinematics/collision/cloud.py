@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from velocity_kinematics.collision.convex import Piece
+from velocity_kinematics.collision.convex import Envelope
 from velocity_kinematics.model.arrays import Array
 
 MAX_POINTS = 10_000_000
@@ -40,6 +41,8 @@ class Cloud:
         self._middles = 0.5 * (low + high)
         self._squares = (self._middles**2).sum(axis=1)
         self._radii = 0.5 * np.linalg.norm(high - low, axis=1) + radius
+        self.corners = np.array([low.min(axis=0, initial=RANGE), high.max(axis=0, initial=-RANGE)])
+        """The lowest and the highest corner of a box around the centres."""
 
     @classmethod
     def of(cls, xyz: Array) -> Cloud:
@@ -60,7 +63,7 @@ class Cloud:
         centres = (indices - _ZERO_INDEX + 0.5) * CELL
         return cls(centres, 0.5 * math.sqrt(3.0) * CELL, keys[:, 0] >> _CELLS_IN_BLOCK_BITS)
 
-    def without(self, pieces: list[tuple[Piece, Array]], padding: float) -> Cloud:
+    def without(self, pieces: Iterable[tuple[Envelope, Array]], padding: float) -> Cloud:
         """The cloud less the balls within `padding` of any piece, each of which has its pose."""
         kept = np.ones(len(self.centres), bool)
         for piece, pose in pieces:
@@ -70,7 +73,9 @@ class Cloud:
             kept[members] &= _distances(piece, local, padding + self.radius)[0] >= padding + self.radius
         return Cloud(self.centres[kept], self.radius, self._blocks[kept])
 
-    def near(self, piece: Piece, pose: Array, within: float, exact_within: float) -> tuple[Array, Array, Array]:
+    def near(
+        self, piece: Envelope, pose: Array, within: float, exact_within: float
+    ) -> tuple[Array, Array, Array]:
         """The distances below `within`, their points on the piece, and the normals there, in its frame.
 
         A distance is never too large. Beyond `exact_within` it is that of a whole block.
@@ -86,10 +91,14 @@ class Cloud:
         points = np.concatenate([local, middles]) - heights[:, None] * directions
         return np.concatenate([distances - self.radius, gaps[whole]]), points, directions
 
-    def _blocks_near(self, piece: Piece, pose: Array, within: float) -> tuple[NDArray[np.intp], Array, Array]:
+    def _blocks_near(
+        self, piece: Envelope, pose: Array, within: float
+    ) -> tuple[NDArray[np.intp], Array, Array]:
         centre = pose[:3, :3].dot(piece.centre) + pose[:3, 3]
         reach = piece.radius + max(within, 0.0) + _BLOCK
-        blocks = np.flatnonzero(self._squares - self._middles.dot(2.0 * centre) < reach**2 - centre.dot(centre))
+        blocks = np.flatnonzero(
+            self._squares - self._middles.dot(2.0 * centre) < reach**2 - centre.dot(centre)
+        )
         distances, normals = _distances(piece, _into(pose, self._middles[blocks]), -math.inf)
         return blocks, distances - self._radii[blocks], normals
 
@@ -104,15 +113,17 @@ def _into(pose: Array, points: Array) -> Array:
     return local
 
 
-def _distances(piece: Piece, points: Array, refine_within: float) -> tuple[Array, Array]:
+def _distances(piece: Envelope, points: Array, refine_within: float) -> tuple[Array, Array]:
     """Each point's height above the piece's highest plane, and that plane's normal."""
     padded = np.ones((len(points), 4))
     padded[:, :3] = points
     heights = padded.dot(piece.planes)
     highest = heights.argmax(axis=1)
     distances, normals = heights[np.arange(len(points)), highest], piece.planes[:3].T[highest]
-    if piece.parts and piece.excess > CELL and (close := distances < refine_within).any():
-        (first, along), (second, other) = (_distances(each, points[close], refine_within) for each in piece.parts)
+    if piece.parts and (close := distances < refine_within).any():
+        (first, along), (second, other) = (
+            _distances(each, points[close], refine_within) for each in piece.parts
+        )
         distances[close] = np.minimum(first, second)
         normals[close] = np.where((first < second)[:, None], along, other)
     return distances, normals

@@ -7,7 +7,7 @@ import itertools
 import math
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -25,6 +25,8 @@ _VERTEX_GRID = 1e5
 _CYLINDER_SIDES = 32
 # With the lattice's directions, this many faces put a hull's planes within a few percent of its distances.
 _LARGEST_FACES = 60
+# m. Against a point cloud, a hull that stands out by less than this is as good as its parts.
+_ENVELOPE_EXCESS = 0.008
 _LATTICE = np.array([each for each in itertools.product(range(-2, 3), repeat=3) if math.gcd(*each) == 1])
 _DIRECTIONS = _LATTICE / np.linalg.norm(_LATTICE, axis=1, keepdims=True)
 
@@ -39,6 +41,16 @@ def load_coal() -> Any:
             f"collision checks need coal ({error}): pip install 'velocity_kinematics[collision]', "
             "or let rosdep install it"
         ) from None
+
+
+class Envelope(NamedTuple):
+    """A piece as the planes that touch it, for measuring many points at once. It can be pickled."""
+
+    centre: Array
+    radius: float
+    planes: Array
+    """(4, k). The largest of (x, y, z, 1) @ planes is at most the point's distance."""
+    parts: tuple[Envelope, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,17 +82,18 @@ class Piece:
         return len(self.corners) > 0
 
     @cached_property
-    def planes(self) -> Array:
-        """(4, k) planes that touch the piece. The largest of (x, y, z, 1) @ planes is at most the distance."""
+    def envelope(self) -> Envelope:
         normals = _DIRECTIONS
         if not self.rounding:
-            hull = ConvexHull(self.corners)
+            hull = ConvexHull(self.corners, qhull_options="QJ")
             a, b, c = self.corners[hull.simplices].transpose(1, 0, 2)
             faces, face_of = np.unique(hull.equations[:, :3].round(3), axis=0, return_inverse=True)
             areas = np.bincount(face_of.ravel(), np.linalg.norm(np.cross(b - a, c - a), axis=1))
             largest = faces[np.argsort(-areas)[:_LARGEST_FACES]]
             normals = np.vstack([normals, largest / np.linalg.norm(largest, axis=1, keepdims=True)])
-        return np.vstack([normals.T, -(self.corners @ normals.T).max(axis=0) - self.rounding])
+        planes = np.vstack([normals.T, -(self.corners @ normals.T).max(axis=0) - self.rounding])
+        parts = tuple(part.envelope for part in self.parts) if self.excess > _ENVELOPE_EXCESS else ()
+        return Envelope(self.centre, self.radius, planes, parts)
 
     def has_vertex(self, point: Array) -> bool:
         """Whether the point is a vertex. A hull's vertices lie on the real shape."""
@@ -94,7 +107,7 @@ class Piece:
         points = self.corners
         if self.rounding:
             points = (points[:, None] + self.rounding * _DIRECTIONS).reshape(-1, 3)
-        hull = ConvexHull(points)
+        hull = ConvexHull(points, qhull_options="QJ")
         triangles: Array = points[hull.simplices]
         a, b, c = triangles.transpose(1, 0, 2)
         inward = (np.cross(b - a, c - a) * hull.equations[:, :3]).sum(axis=1) < 0.0

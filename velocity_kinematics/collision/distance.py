@@ -107,7 +107,9 @@ class Gauge:
             if not (loose_a or loose_b):
                 found.append((place, a, b))
                 continue
-            for each in [(part, b) for part in a.parts] if loose_a > loose_b else [(a, part) for part in b.parts]:
+            for each in (
+                [(part, b) for part in a.parts] if loose_a > loose_b else [(a, part) for part in b.parts]
+            ):
                 place, count = self._measure(each[0].geometry, at_a, each[1].geometry, at_b), count + 1
                 heapq.heappush(queue, (place.distance, count, place, *each))
         return found, queue[0][0] if queue else within
@@ -138,7 +140,9 @@ class Gauge:
             if not small.parts or small.has_vertex(to_small.transform(point)):
                 self._at_dot.setTranslation(point)
                 gap, _, along = self._measure(self._dot, self._at_dot, large.geometry, at_large)
-                places.append(Place(gap, point + gap * along, -along) if swapped else Place(gap, point, along))
+                places.append(
+                    Place(gap, point + gap * along, -along) if swapped else Place(gap, point, along)
+                )
         return places[len(known) :]
 
 
@@ -171,10 +175,12 @@ def _tilts() -> list[Any]:
     return [load_coal().Transform3s(rotation_of(turn), np.zeros(3)) for turn in turns]
 
 
-def _cloud_places(at: Placement, solid: Solid, other: CloudSolid, within: float, detail: float) -> list[Place]:
+def _cloud_places(
+    at: Placement, solid: Solid, other: CloudSolid, within: float, detail: float
+) -> list[Place]:
     """The nearest place, and one in each octant around the solid: a cloud may be on all sides of it."""
     pose = at.pose(solid.body) @ solid.body_T_piece
-    distances, points, normals = other.cloud.near(solid.piece, pose, within, detail)
+    distances, points, normals = other.cloud.near(solid.piece.envelope, pose, within, detail)
     if not len(distances) or distances[nearest := int(distances.argmin())] >= within:
         return []
     offsets = points - solid.piece.centre

@@ -25,7 +25,7 @@ def read_link_geometry(robot: Robot, package_dirs: Sequence[Path]) -> dict[str, 
     elements = [(name, each) for name, link in robot.links.items() for each in link.findall("collision")]
     if len(elements) > MAX_COLLISION_ELEMENTS:
         raise UrdfError(
-            f"{robot.source} has {len(elements):,} collision elements; the limit is {MAX_COLLISION_ELEMENTS:,}"
+            f"{robot.source} has {len(elements):,} <collision>s; the limit is {MAX_COLLISION_ELEMENTS:,}"
         )
     pieces: dict[str, list[tuple[Piece, Array]]] = {}
     for name, collision in elements:

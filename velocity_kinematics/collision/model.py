@@ -13,23 +13,21 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from velocity_kinematics.collision.cloud import RANGE, Cloud
+from velocity_kinematics.collision.body_filter import BodyFilter
 from velocity_kinematics.collision.convex import load_coal
 from velocity_kinematics.collision.distance import Gauge
 from velocity_kinematics.collision.link_geometry import read_link_geometry
 from velocity_kinematics.collision.pairs import Pair, link_pairs, sample_postures
 from velocity_kinematics.collision.scene import Arm, Scene, entry_of
-from velocity_kinematics.collision.shapes import Points, Shape, as_points
+from velocity_kinematics.collision.shapes import Shape
 from velocity_kinematics.collision.solids import Skeleton
 from velocity_kinematics.errors import InputError, UrdfError, listing, suggestion
-from velocity_kinematics.model.arrays import Array, as_array, as_floats, as_pose
+from velocity_kinematics.model.arrays import Array, as_array, as_floats
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import inverse_pose
 from velocity_kinematics.model.srdf import Srdf
 
-# m. A camera's points are kept this far beyond the arm's reach, which is more than any margin.
-_BEYOND_REACH = 0.25
 # Changes come from several threads in a node. They are short, so one lock serves all models.
 _CHANGING = threading.Lock()
 
@@ -81,7 +79,9 @@ class CollisionModel:
         self._now = Scene(Arm(skeleton, solids, tuple(pairs)))
         notes = [f"link {link!r} is not checked: {why}" for link, why in unplaced.items() if link in pieces]
         if bare := [link for link in placed if link not in pieces and self._should_have_geometry(link)]:
-            notes.append(f"these moving links have no collision geometry and are not checked: {', '.join(bare)}")
+            notes.append(
+                f"these moving links have no collision geometry and are not checked: {', '.join(bare)}"
+            )
         if semantics and semantics.disabled and not any(pair <= set(placed) for pair in semantics.disabled):
             notes.append(f"{semantics.source} names no pair of links of {self._robot.source}")
         self.warnings = tuple(notes)
@@ -121,7 +121,9 @@ class CollisionModel:
             others = self._others.copy()
             for name, position in positions.items():
                 if name in self.other_joints:
-                    others[self.other_joints.index(name)] = as_array(position, (), f"the position of {name!r}")
+                    others[self.other_joints.index(name)] = as_array(
+                        position, (), f"the position of {name!r}"
+                    )
                 else:
                     self._known(name, "joint", self._robot.joint_names)
             self._others = others
@@ -137,24 +139,12 @@ class CollisionModel:
         """The pairs that are nearer than a servo with these margins lets them come, nearest first."""
         return self._contacts(q, margin, lambda pair: pair.margin(margin, self_margin))
 
-    def prepare_cloud(
-        self, name: str, xyz: ArrayLike, q: ArrayLike, base_T_camera: ArrayLike | None = None, padding: float = 0.005
-    ) -> Points:
-        """A camera's points in the base frame, less those out of reach or within `padding` m of the arm at `q`.
-
-        It changes nothing, so it can run beside the servo; `add` the result. Keep `padding` below the
-        collision margin, or a table loses its points as the arm comes near.
-        """
+    def body_filter(self, q: ArrayLike) -> BodyFilter:
+        """The arm at `q`, with what it carries, for taking it out of a camera's points."""
         arm, at = self._now.arm, self._skeleton.place(self.positions(q))
-        points = as_points(xyz, f"the xyz of points {name!r}")
-        with np.errstate(invalid="ignore", over="ignore"):
-            if base_T_camera is not None:
-                pose = as_pose(base_T_camera, "base_T_camera")
-                points = (pose[:3, :3] @ points.T + pose[:3, 3:]).T
-            in_reach = np.einsum("ij,ij->i", points, points) < min(arm.reach + _BEYOND_REACH, RANGE) ** 2
-        body = [(solid.piece, at.pose(solid.body) @ solid.body_T_piece) for solid in arm.solids]
-        cloud = Cloud.of(points.T.compress(in_reach, axis=1).T)
-        return Points(name, cloud.without(body, float(as_array(padding, (), "padding"))))
+        poses = {body: at.pose(body) for body in {solid.body for solid in arm.solids}}
+        placed = np.array([poses[solid.body] @ solid.body_T_piece for solid in arm.solids])
+        return BodyFilter(tuple(solid.piece.envelope for solid in arm.solids), placed, arm.reach)
 
     @property
     def other_joints(self) -> tuple[str, ...]:
@@ -180,7 +170,10 @@ class CollisionModel:
     def skipped(self) -> Mapping[tuple[str, str], str]:
         """The pairs that are not checked, each with the reason."""
         allowed = {(min(pair), max(pair)): "allowed" for pair in self._now.arm.allowed}
-        return {**{pair: why for pair, why in allowed.items() if pair[::-1] not in self._skipped}, **self._skipped}
+        return {
+            **{pair: why for pair, why in allowed.items() if pair[::-1] not in self._skipped},
+            **self._skipped,
+        }
 
     @property
     def snapshot(self) -> Scene:
@@ -220,7 +213,9 @@ class CollisionModel:
 
     def _put(self, shape: Shape, link: str | None) -> None:
         if not isinstance(shape, Shape):
-            raise InputError(f"a shape is a Box, Plane, Ball, Cylinder, Capsule, Mesh, Points or Compound, not {shape!r}")
+            raise InputError(
+                f"a shape is a Box, Plane, Ball, Cylinder, Capsule, Mesh, Points or Compound, not {shape!r}"
+            )
         if not isinstance(shape.name, str) or not shape.name or shape.name in self._robot.links:
             raise InputError(f"a shape needs a name that no link has, not {shape.name!r}")
         entry = entry_of(self._skeleton, shape, link)

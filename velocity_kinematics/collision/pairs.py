@@ -46,7 +46,9 @@ class Pair:
 def own_pair(skeleton: Skeleton, first: Solid, second: Solid, largest_margin: float = math.inf) -> Pair:
     """An axis that carries both solids does not change their distance."""
     between = skeleton.bodies.carried[first.body] != skeleton.bodies.carried[second.body]
-    return Pair(first, second, skeleton.joint_levers((first.levers + second.levers) * between), largest_margin)
+    return Pair(
+        first, second, skeleton.joint_levers((first.levers + second.levers) * between), largest_margin
+    )
 
 
 def link_pairs(
@@ -110,7 +112,7 @@ class _Survey:
             for index in row.argsort().tolist():
                 if gap <= 0.0 or row[index] >= gap:
                     break
-                if place := self._gauge.nearest(at, *both[index], gap):
+                if place := self._gauge.nearest(at, both[index][0], both[index][1], gap):
                     gap = place.distance
             gaps.append(gap)
         return usual if (usual := float(np.median(gaps))) < _CLOSE_FIT else math.inf

@@ -56,7 +56,9 @@ class Arm:
         """The arm against itself."""
         pairs = list(self.link_pairs)
         for count, held in enumerate(self.solids[len(self.links) :], len(self.links)):
-            others = (each for each in self.solids[:count] if self.skeleton.driven_between(each.body, held.body))
+            others = (
+                each for each in self.solids[:count] if self.skeleton.driven_between(each.body, held.body)
+            )
             pairs += [own_pair(self.skeleton, other, held) for other in others]
         return [pair for pair in pairs if frozenset(pair.names) not in self.allowed]
 
@@ -129,9 +131,18 @@ class Scene:
         bounds = np.linalg.norm(outside, axis=2) - radii[:, None]
         bounds[bounds <= 0.0] = -np.inf  # Boxes say nothing about how deep an overlap is.
         own, other = np.nonzero(bounds < within)
-        found = zip(own.tolist(), map(solids.__getitem__, near[other].tolist()), bounds[own, other].tolist(), strict=True)
+        found = zip(
+            own.tolist(),
+            map(solids.__getitem__, near[other].tolist()),
+            bounds[own, other].tolist(),
+            strict=True,
+        )
         moving, allowed = self.arm.moving, self.arm.allowed
-        return [each for each in found if not allowed or frozenset((moving[each[0]].name, each[1].name)) not in allowed]
+        return [
+            each
+            for each in found
+            if not allowed or frozenset((moving[each[0]].name, each[1].name)) not in allowed
+        ]
 
     def pair(self, index: int, obstacle: Solid | CloudSolid) -> Pair:
         return Pair(self.arm.moving[index], obstacle, self.arm.levers[index])
@@ -139,7 +150,11 @@ class Scene:
     @cached_property
     def _boxes(self) -> tuple[list[Solid | CloudSolid], Array, Array]:
         boxes = np.concatenate([entry.boxes for entry in self.obstacles.values()])
-        return [solid for entry in self.obstacles.values() for solid in entry.solids], boxes[:, :3], boxes[:, 3:]
+        return (
+            [solid for entry in self.obstacles.values() for solid in entry.solids],
+            boxes[:, :3],
+            boxes[:, 3:],
+        )
 
 
 def entry_of(skeleton: Skeleton, shape: Shape, link: str | None) -> Entry:
@@ -150,7 +165,7 @@ def entry_of(skeleton: Skeleton, shape: Shape, link: str | None) -> Entry:
             raise InputError(f"{shape.name!r} cannot be attached: planes and points belong to the scene")
         if isinstance(piece, Cloud):
             solids.append(CloudSolid(shape.name, piece))
-            points, rounding = piece.centres, piece.radius
+            points, rounding = piece.corners, piece.radius
         else:
             solids.append(skeleton.solid(shape.name, piece, link, pose))
             points = piece.corners @ pose[:3, :3].T + pose[:3, 3] if piece.bounded else np.zeros((1, 3))

@@ -174,7 +174,10 @@ class Mesh(_Placed):
         """From (k, 3) vertices, and three indices into them for each triangle."""
         mesh = cls.__new__(cls)
         _Placed.__init__(mesh, name, centre, rpy)
-        points, corners = as_points(vertices, mesh._label("vertices")), as_points(triangles, mesh._label("triangles"))
+        points, corners = (
+            as_points(vertices, mesh._label("vertices")),
+            as_points(triangles, mesh._label("triangles")),
+        )
         if not ((corners >= 0) & (corners < len(points)) & (corners == corners.round())).all():
             raise InputError(f"{mesh._label('triangles')} must be indices of its {len(points)} vertices")
         mesh._piece = split_checked(points[corners.astype(np.int64)], f"mesh {name!r}")
@@ -200,12 +203,15 @@ class Points(Shape):
             points = as_points(xyz, self._label("xyz"))
             xyz = Cloud.of(points[np.einsum("ij,ij->i", points, points) < RANGE**2])
         self._cloud = xyz
-        self.xyz = frozen(xyz.centres)
-        """The centres of the balls that are checked."""
         self.radius = xyz.radius
 
+    @property
+    def xyz(self) -> Array:
+        """The centres of the balls that are checked."""
+        return frozen(self._cloud.centres)
+
     def pieces(self) -> list[tuple[Piece | Cloud, Array]]:
-        return [(self._cloud, np.eye(4))] if len(self.xyz) else []
+        return [(self._cloud, np.eye(4))] if len(self._cloud.centres) else []
 
 
 class Compound(Shape):

@@ -36,7 +36,7 @@ class Solid:
     @property
     def centre(self) -> Array:
         """The centre of the piece's bounding ball, in the body's frame, as (x, y, z, 1)."""
-        return self.body_T_piece @ np.append(self.piece.centre, 1.0)
+        return np.asarray(self.body_T_piece @ np.append(self.piece.centre, 1.0))
 
 
 @dataclass(frozen=True, eq=False)

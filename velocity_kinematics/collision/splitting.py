@@ -63,7 +63,7 @@ def _best_cut(node: _Node, cell: float) -> tuple[Array, float]:
         + [node.points[random.integers(len(node.points), size=_TRIAL_POINTS)]] * bool(len(node.points))
     )
     longest = np.linalg.svd(node.vertices - node.vertices.mean(axis=0), full_matrices=False)[2][0]
-    cuts = []
+    cuts: list[tuple[Array, float]] = []
     for normal in (longest, *np.eye(3)):
         heights = node.vertices @ normal
         low, width = float(heights.min()), float(np.ptp(heights))

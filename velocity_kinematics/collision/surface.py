@@ -64,7 +64,8 @@ class Surface:
         return float(distances[worst]), self.points[beneath[worst]]
 
     def _cells(self, points: Array) -> NDArray[np.int64]:
-        return np.clip(((points - self._origin) / self.cell).astype(np.int64), 0, self._counts - 1)
+        cells = ((points - self._origin) / self.cell).astype(np.int64)
+        return np.asarray(np.clip(cells, 0, self._counts - 1))
 
 
 def samples_on(triangles: Array, spacing: float) -> Array:

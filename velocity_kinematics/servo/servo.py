@@ -7,6 +7,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
+from velocity_kinematics.collision.model import CollisionModel
 from velocity_kinematics.collision.workcell import Workcell
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.model.arrays import Array, as_array
@@ -23,6 +24,7 @@ from velocity_kinematics.servo.commands import (
     TwistCommand,
     capped,
 )
+from velocity_kinematics.servo.constraints.collisions import Collisions
 from velocity_kinematics.servo.constraints.constraint import Constraint, Source, UserConstraint
 from velocity_kinematics.servo.constraints.workcell import Walls
 from velocity_kinematics.servo.following import PROBE_SPEED, FollowingMonitor
@@ -53,12 +55,15 @@ class Servo:
         settings: ServoSettings | None = None,
         workcell: Workcell | None = None,
         *,
+        collisions: CollisionModel | None = None,
         constraints: Sequence[Constraint] = (),
     ) -> None:
         self.arm, self._tips, self._shape = chain, chain.tips, (len(chain.joint_names),)
         self._fixed: list[Source] = [Walls(chain, workcell)] if workcell else []
         self._fixed += map(UserConstraint, constraints)
         self._time, settings = 0.0, settings or ServoSettings()
+        self.collisions = collisions
+        self._collisions = None if collisions is None else Collisions(chain, collisions, settings)
         self._law = Law(chain, settings, self._constraints(settings))
         self.reset()
 
@@ -111,6 +116,13 @@ class Servo:
     def velocity(self) -> Array:
         """The joint rates last commanded."""
         return self._velocity.copy()
+
+    @property
+    def clearance(self) -> float:
+        """The least distance of the collision model's pairs as last commanded, in m; infinite beyond 0.1."""
+        if self._collisions is None or self._position is None:
+            return math.inf
+        return self._collisions.clearance(self._position)
 
     @property
     def at_rest(self) -> bool:
@@ -175,7 +187,10 @@ class Servo:
         return smoothed_tail(start, tail, average)
 
     def _constraints(self, settings: ServoSettings) -> list[Source]:
-        return self._fixed
+        if self._collisions is None:
+            return self._fixed
+        self._collisions = self._collisions.under(settings)
+        return [*self._fixed, self._collisions]
 
     def _resting(self, q: Array, commanded: bool) -> ServoStep:
         if joint := self.following.lagging_joint:

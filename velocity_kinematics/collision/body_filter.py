@@ -1,0 +1,41 @@
+"""Preparing a depth camera's points: into the base frame, and without the arm itself."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from velocity_kinematics.collision.cloud import RANGE, Cloud
+from velocity_kinematics.collision.convex import Envelope
+from velocity_kinematics.collision.shapes import Points, as_points
+from velocity_kinematics.model.arrays import Array, as_array, as_pose
+
+# m. Points are kept this far beyond the arm's reach, which is more than a usual margin.
+_BEYOND_REACH = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class BodyFilter:
+    """The arm at one posture. It and its results can be pickled, so another process can do the work."""
+
+    envelopes: tuple[Envelope, ...]
+    poses: Array
+    reach: float
+
+    def prepare(
+        self, name: str, xyz: ArrayLike, base_T_camera: ArrayLike | None = None, padding: float = 0.005
+    ) -> Points:
+        """The points in the base frame, less those out of reach or within `padding` m of the arm.
+
+        Keep `padding` below the collision margin, or a table loses its points as the arm comes near.
+        """
+        columns = as_points(xyz, f"the xyz of points {name!r}").T
+        with np.errstate(invalid="ignore", over="ignore"):
+            if base_T_camera is not None:
+                pose = as_pose(base_T_camera, "base_T_camera")
+                columns = pose[:3, :3] @ columns
+                columns += pose[:3, 3:]
+            in_reach = np.einsum("ij,ij->j", columns, columns) < min(self.reach + _BEYOND_REACH, RANGE) ** 2
+        cloud = Cloud.of(columns.compress(in_reach, axis=1).T)
+        body = zip(self.envelopes, self.poses, strict=True)
+        return Points(name, cloud.without(body, float(as_array(padding, (), "padding"))))
