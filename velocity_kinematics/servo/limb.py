@@ -25,7 +25,7 @@ from velocity_kinematics.servo.status import Status
 from velocity_kinematics.servo.task_space import Inverse, TaskSpace, Tools
 from velocity_kinematics.servo.tasks.joints import JointTask
 from velocity_kinematics.servo.tasks.self_motion import Objectives
-from velocity_kinematics.servo.tasks.task import AnyTask, Clock, Goal
+from velocity_kinematics.servo.tasks.task import AnyTask, Clock, Goal, Tip
 
 # A command that is at a speed limit, but for rounding, is not over it.
 _AT_LIMIT = 1.0 + 1e-9
@@ -82,7 +82,7 @@ class Limb:
         names, bounds, posture = chains[0][0].joint_names, bounds.take(shape.joints), None
         if settings.preferred_posture:
             posture = per_joint(settings.preferred_posture, arm, "preferred_posture")[self.joints]
-        self._brakes = Brakes(names, bounds)
+        self._brakes, self._acceleration = Brakes(names, bounds), bounds.acceleration
         objectives = Objectives(settings, bounds, posture, endless(arm)[self.joints])
         self._director = Director(names, settings, bounds, objectives, self._brakes.standoff)
         self._ramp = Ramp(names, settings, bounds, self._brakes)
@@ -110,9 +110,12 @@ class Limb:
                 goals = [request.joints[0].goal(request.joints[1], q, clock, self._settings)]
                 reference = self._director.of_joints(goals[0], at)
             elif any(tasks):
+                joints = inverse, last.velocity, self._acceleration
                 goals = [
-                    task[0].goal(task[1], tool, clock, self._settings) if task else _STAY
-                    for task, tool in zip(tasks, tools.postures, strict=True)
+                    task[0].goal(task[1], Tip(tool, number, *joints), clock, self._settings)
+                    if task
+                    else _STAY
+                    for number, (task, tool) in enumerate(zip(tasks, tools.postures, strict=True))
                 ]
                 reference = self._director.of_tools(goals, at, z, last.last_direction, last.denied)
             else:

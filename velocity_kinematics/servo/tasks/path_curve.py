@@ -26,10 +26,11 @@ class PathCurve:
     however uneven the times. Before `start` and after `end` it rests at the first or the last pose.
     """
 
-    def __init__(self, times: ArrayLike, poses: ArrayLike) -> None:
+    def __init__(self, times: ArrayLike, poses: ArrayLike, twists: Array | None = None) -> None:
+        """`twists` prescribes the twist at each pose."""
         knots, frames = np.asarray(times, float), np.asarray(poses, float)
-        self._times: list[float] = knots.tolist()
-        self.start, self.end = self._times[0], self._times[-1]
+        self._knots, self._times = knots, knots.tolist()
+        self.start, self.end = float(knots[0]), float(knots[-1])
         self._rotations, self._positions = frames[:, :3, :3], frames[:, :3, 3]
         if len(knots) == 1:
             return
@@ -37,7 +38,7 @@ class PathCurve:
         turns = [rotation_vector(each) for each in relative]
         chords = np.hstack([turns, np.diff(self._positions, axis=0)])
         spans = np.diff(knots)[:, None]
-        twists = _twists(knots, chords)
+        twists = _twists(knots, chords) if twists is None else twists
         leaving, arriving = twists[:-1], twists[1:].copy()
         arriving[:, :3] = [_turn_rate(*each) for each in zip(turns, twists[1:, :3].tolist(), strict=True)]
         mean = chords / spans
@@ -57,6 +58,17 @@ class PathCurve:
         rotation = rotation_of(moved[:3]).dot(self._rotations[index])
         twist = np.array(_angular_velocity(moved[:3], rate[:3]) + rate[3:])
         return rotation, self._positions[index] + motion[0, 3:], twist
+
+    def twists(self, times: Array) -> Array:
+        """The twists at many times, as rows. The angular part is right to first order in a span's turn."""
+        if self.start == self.end:
+            return np.zeros((len(times), 6))
+        index = np.searchsorted(self._knots[1:-1], times, "right")
+        t, cubics = (times - self._knots[index])[:, None], self._cubics[index]
+        inside = (self.start <= times) & (times <= self.end)
+        return np.asarray(
+            (cubics[:, 0] + t * (2.0 * cubics[:, 1] + 3.0 * t * cubics[:, 2])) * inside[:, None]
+        )
 
 
 def _twists(times: Array, chords: Array) -> Array:

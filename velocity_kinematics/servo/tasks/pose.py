@@ -6,7 +6,7 @@ from velocity_kinematics.model.se3 import pose_error
 from velocity_kinematics.servo.commands import HoldCommand, PoseCommand, capped
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.servo.status import Status
-from velocity_kinematics.servo.tasks.task import Clock, Goal, TipTask
+from velocity_kinematics.servo.tasks.task import Clock, Goal, Tip, TipTask
 
 
 def error_to(tool: Posture, rotation: Array, position: Array) -> Array:
@@ -14,9 +14,15 @@ def error_to(tool: Posture, rotation: Array, position: Array) -> Array:
     return capped(pose_error(tool.rotation, tool.position, rotation, position))[0]
 
 
+def pursuit(tool: Posture, rotation: Array, position: Array, twist: Array, dt: float) -> tuple[Array, Array]:
+    """The velocity and the error of a goal, for a target that has this pose and twist in mid-step."""
+    velocity = capped(twist.tolist())[0]
+    return velocity, error_to(tool, rotation, position) - velocity * (0.5 * dt)
+
+
 class PoseTask(TipTask[PoseCommand]):
-    def goal(self, command: PoseCommand, tool: Posture, clock: Clock, settings: ServoSettings) -> Goal:
-        error = error_to(tool, command.pose[:3, :3], command.pose[:3, 3])
+    def goal(self, command: PoseCommand, tip: Tip, clock: Clock, settings: ServoSettings) -> Goal:
+        error = error_to(tip.tool, command.pose[:3, :3], command.pose[:3, 3])
         return Goal(error=error, slides=settings.on_limit == "slide", arrived=Status.POSE_REACHED)
 
 
@@ -26,8 +32,8 @@ class HoldTask(TipTask[HoldCommand]):
     def __init__(self) -> None:
         self._held: Posture | None = None
 
-    def goal(self, command: HoldCommand, tool: Posture, clock: Clock, settings: ServoSettings) -> Goal:
-        held = self._held = self._held or tool
+    def goal(self, command: HoldCommand, tip: Tip, clock: Clock, settings: ServoSettings) -> Goal:
+        held = self._held = self._held or tip.tool
         return Goal(
-            error=error_to(tool, held.rotation, held.position), status=Status.IDLE, arrived=Status.IDLE
+            error=error_to(tip.tool, held.rotation, held.position), status=Status.IDLE, arrived=Status.IDLE
         )

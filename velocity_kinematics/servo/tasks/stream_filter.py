@@ -29,6 +29,7 @@ class VectorFilter:
         self._clock = StreamClock()
         self._seen: tuple[float, list[float]] | None = None
         self._estimate: MotionEstimate
+        self._ahead = 0.0
 
     def update(self, value: Array, stamp: float, now: float) -> bool:
         """Take the newest sample at time `now`. False if it is a repeat, or older than one before it."""
@@ -41,31 +42,36 @@ class VectorFilter:
             return False
         if fresh:
             self._estimate = MotionEstimate(value, taken)
-        before = None if fresh or not self._estimate.add(value, taken, period) else self._extrapolate(now)
+        before = (
+            None
+            if fresh or not self._estimate.add(value, taken, period)
+            else self._extrapolate(now, self._ahead)
+        )
         self._last, self._taken, self._arrival = value, taken, now
         self._blend = max(_BLEND_PERIODS * self._clock.period, _SHORTEST_BLEND)
         self._terms = np.concatenate([self._estimate.derivatives, np.zeros((2, len(value)))])
         if before is not None:
-            self._terms[4:] = before - self._extrapolate(now)
+            self._terms[4:] = before - self._extrapolate(now, self._ahead)
         return True
 
     def dead(self, now: float) -> bool:
         """Whether the samples have stopped coming, or never came."""
         return self._clock.dead(now)
 
-    def predict(self, time: float) -> tuple[Array, Array]:
-        """The value and its rate at a time from the last `update` on."""
+    def predict(self, time: float, ahead: float = 0.0) -> tuple[Array, Array]:
+        """The value and its rate, `ahead` seconds after a time from the last `update` on."""
+        self._ahead = ahead
         if self._clock.dead(time):
             return self._last, np.zeros_like(self._last)
-        motion = self._extrapolate(time)
+        motion = self._extrapolate(time, ahead)
         return motion[0], motion[1]
 
-    def _extrapolate(self, time: float) -> Array:
+    def _extrapolate(self, time: float, ahead: float) -> Array:
         """The estimate's Taylor series, plus what is left of the last correction.
 
         That fades with a damping ratio of 1/√2, which gives the least error for its acceleration.
         """
-        age, blend = time - self._taken, self._blend
+        age, blend = time + ahead - self._taken, self._blend
         spent = max(time - self._arrival, 0.0) / blend
         left, half_square = math.exp(-spent), 0.5 * age * age
         cosine, sine = left * math.cos(spent), left * math.sin(spent)
@@ -105,9 +111,9 @@ class StreamFilter:
         """Whether the samples have stopped coming, or never came."""
         return self._filter.dead(now)
 
-    def predict(self, time: float) -> tuple[Array, Array, Array]:
+    def predict(self, time: float, ahead: float = 0.0) -> tuple[Array, Array, Array]:
         """The rotation, the position and the twist (ω, then the origin's velocity), in base axes."""
-        value, rate = self._filter.predict(time)
+        value, rate = self._filter.predict(time, ahead)
         (x, y, z), (x0, y0, z0) = value[:3].tolist(), self._turned
         turn = rotation_of(((x - x0) / _LEVER, (y - y0) / _LEVER, (z - z0) / _LEVER))
         return turn.dot(self._rotation), value[3:], rate * _TO_TWIST

@@ -9,6 +9,7 @@ from velocity_kinematics.model.arrays import Array, frozen
 from velocity_kinematics.model.posture import Posture
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.servo.status import Status
+from velocity_kinematics.servo.task_space import NEAR, Inverse
 
 NO_TWIST = frozen(np.zeros(6))
 
@@ -42,6 +43,31 @@ class Clock(NamedTuple):
     """s by which the arm trails the law, because of the jerk limit. A task aims this far ahead."""
 
 
+class Tip(NamedTuple):
+    """A tool at the start of a step, and the joints that move it."""
+
+    tool: Posture
+    number: int
+    """Its place among the tips of `inverse`."""
+    inverse: Inverse
+    joint_velocity: Array
+    joint_acceleration: Array
+    """The limits."""
+
+    def twist(self) -> Array:
+        return np.asarray(self.tool.jacobian.dot(self.joint_velocity))
+
+    def efforts(self, twists: Array) -> Array:
+        """For each row of twists, the seconds that each joint needs to reach its rate, with that rate's sign.
+
+        Free axes take no effort. Nor does a singularity take more than its edge: the law slows for that.
+        """
+        inverse, first = self.inverse, 6 * self.number
+        needs = twists.dot(inverse.left.dot(inverse.tools.rows[:, first : first + 6]).T)
+        rates = (needs * np.minimum(inverse.gains, 1.0 / NEAR)).dot(inverse.right.T)
+        return np.asarray(rates / self.joint_acceleration)
+
+
 C = TypeVar("C")
 
 
@@ -49,7 +75,7 @@ class TipTask(ABC, Generic[C]):
     """Lives for as long as its tip gets commands of the same kind."""
 
     @abstractmethod
-    def goal(self, command: C, tool: Posture, clock: Clock, settings: ServoSettings) -> Goal:
+    def goal(self, command: C, tip: Tip, clock: Clock, settings: ServoSettings) -> Goal:
         """What the tool is to do in this step."""
 
     def advance(self, share: float, dt: float) -> None:
