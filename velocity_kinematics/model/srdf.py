@@ -39,6 +39,10 @@ class Srdf:
         self._enabled = {self._pair(entry) for entry in element.findall("enable_collisions")}
         self._unchecked = {self._need(each, "link") for each in element.findall("disable_default_collisions")}
         self.virtual_joints = tuple(self._need(joint, "name") for joint in element.findall("virtual_joint"))
+        self.world_frame = next(
+            (joint.get("parent_frame", "") for joint in element.iter("virtual_joint")), ""
+        )
+        """The frame that a virtual joint hangs the robot on; "" if there is none."""
         self.states: Mapping[tuple[str, str], Mapping[str, float]] = {
             (self._need(state, "group"), self._need(state, "name")): dict(self._positions(state))
             for state in element.findall("group_state")

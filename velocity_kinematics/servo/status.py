@@ -50,6 +50,7 @@ class Status(IntEnum):
     NO_SOLUTION = 26, "no motion keeps all constraints"
     SPEED_SCALING = 27, "slowed by the arm's own speed scaling"
     NO_CONTROLLER = 28, "no controller takes the commands"
+    STALE_CLOUD = 29, "the point cloud is stale, and its obstacles are kept"
 
     # Faults: the servo brakes.
     NOT_FOLLOWING = 30, "the arm does not follow its commands"
