@@ -1,4 +1,4 @@
-# For teleop.launch.py. Every device sends a plain Twist, so command_frame chooses the axes:
+# For teleop.launch.py. Keys and sticks send a plain Twist, so command_frame chooses the axes:
 #   ros2 param set /servo_node command_frame tool0
 
 /**/servo_node:
@@ -6,6 +6,8 @@
     command_frame: ""  # The base link
     max_linear_speed: 0.1  # m/s, whatever a device asks for
     max_angular_speed: 0.5  # rad/s
+    on_limit: slide  # Do the part of a command that is possible, instead of stopping
+    pose_timeout: 0.5  # s, so that the arm stops if a sender of poses dies
     linear_dead_band: 0.005  # m/s: a twentieth of full deflection
     angular_dead_band: 0.02  # rad/s
 

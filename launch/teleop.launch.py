@@ -1,10 +1,11 @@
-"""Teleoperation with a gamepad, a SpaceMouse or the keyboard, through each one's usual ROS package."""
+"""Teleoperation with a gamepad, a SpaceMouse, the keyboard, or a stream of poses as from VR."""
 
 from launch.actions import DeclareLaunchArgument, Shutdown
+from launch_ros.actions import SetRemap
 
 from velocity_kinematics.ros.job_launching import arm_actions, describe_job, flag_argument
 
-TWISTS = "servo_node/cmd_vel"
+TWISTS, STREAM = "servo_node/cmd_vel", "servo_node/pose_stream"
 # launch gives its children no terminal, so the keyboard's node takes the one that launch runs in.
 ON_THIS_TERMINAL = """sh -c 'exec "$0" "$@" </dev/tty >/dev/tty'"""
 
@@ -25,11 +26,18 @@ def keyboard(arm):
     return [arm.other_node("teleop_twist_keyboard", "teleop_twist_keyboard", {}, **options)]
 
 
-DEVICES = {"keyboard": keyboard, "gamepad": gamepad, "spacemouse": spacemouse}
+def stream(arm):
+    return [SetRemap(STREAM, arm["stream_topic"])]
+
+
+DEVICES = {"keyboard": keyboard, "gamepad": gamepad, "spacemouse": spacemouse, "stream": stream}
+# Without the clutch, the tool would set off for wherever the hand is.
+SERVO_PARAMETERS = {"gamepad": {"gamepad": True}, "stream": {"require_clutch": True}}
 
 
 def actions(arm):
-    return [*DEVICES[arm["device"]](arm), *(arm_actions(arm) if arm.flag("launch_servo") else [])]
+    servo = arm_actions(arm, **SERVO_PARAMETERS.get(arm["device"], {})) if arm.flag("launch_servo") else []
+    return [*DEVICES[arm["device"]](arm), *servo]
 
 
 def generate_launch_description():
@@ -38,6 +46,9 @@ def generate_launch_description():
         actions,
         DeclareLaunchArgument(
             "device", default_value="keyboard", choices=list(DEVICES), description="What drives the tool"
+        ),
+        DeclareLaunchArgument(
+            "stream_topic", default_value=STREAM, description="For device:=stream, its PoseStamped topic"
         ),
         flag_argument("launch_joy", "Whether to start the gamepad's driver; false if `joy` has a publisher"),
         flag_argument("launch_servo", "With false, only the device starts: for a servo that runs already"),

@@ -26,7 +26,7 @@ class JobRig(Rig):
         own = {name: settings.pop(name) for name in declarations(JobSettings) if name in settings}
         super().__init__(chain, start, **REAL_ARM | {"output": "position"} | settings)
         self.jobs = JobSet(chain, self.servo, JobSettings(**own))
-        self.supervisor.jobs.append(self.jobs)
+        self.supervisor.runner.jobs[chain.tip] = self.jobs
         self.sensor_on, self._next_reading, self._unread = sensor is not None, self.now, deque()
         self.replace_sensor(**sensor or {})
         self.forces, self.aims = [], []
@@ -103,9 +103,9 @@ class JobRig(Rig):
     def tare(self):
         return self.jobs.tare(self.supervisor.present(self.now))
 
-    def settle(self, *orders, seconds=1.5):
+    def settle(self, *requests, seconds=1.5):
         """Press until the force has settled, and start the records anew."""
-        self.run(seconds, self.press(), *orders)
+        self.run(seconds, self.press(), *requests)
         assert self.force == pytest.approx(5.0, abs=0.25)
         self.forget()
 

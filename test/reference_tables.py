@@ -1,23 +1,23 @@
-"""The tables of docs/servo-node.md that come from the code.
+"""The tables of the docs that come from the code.
 
-After a change to a declaration or a status: ./run exec python test/reference_tables.py
+After a change to a declaration, a status or a transition: ./run exec python test/reference_tables.py
 """
 
-import math
 import re
 from pathlib import Path
 
-from velocity_kinematics import ServoSettings, Status
+from velocity_kinematics import JobSettings, ServoSettings, Status
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.ros.arm_node import ARM_PARAMETERS
-from velocity_kinematics.ros.servo_node import FIXED
-from velocity_kinematics.ros.servo_status import diagnostic_level
 from velocity_kinematics.sim.sensor import SimSensorSettings
 from velocity_kinematics.sim.settings import SimArmSettings
-from velocity_kinematics.supervision.settings import SupervisorSettings
+from velocity_kinematics.supervision.gamepad import GamepadSettings
+from velocity_kinematics.supervision.settings import FIXED_SETTINGS, SupervisorSettings
+from velocity_kinematics.supervision.states import RUNNING, TRANSITIONS, Event, State
 
-PAGE = Path(__file__).parents[1] / "docs" / "servo-node.md"
-SETTINGS = SupervisorSettings, ServoSettings, SimArmSettings, SimSensorSettings
+PAGES = sorted((Path(__file__).parents[1] / "docs").glob("*.md"))
+SETTINGS = SupervisorSettings, ServoSettings, JobSettings, GamepadSettings, SimArmSettings, SimSensorSettings
+MARKED = re.compile(r"(<!-- from the code: (\w+) -->\n)((?:.+\n)*)")
 
 
 def table(header, rows):
@@ -27,47 +27,56 @@ def table(header, rows):
 def shown(value):
     if isinstance(value, tuple):
         return f"[{', '.join(map(shown, value))}]"
-    if value is None:
-        return "0"
     if isinstance(value, bool):
         return str(value).lower()
     return f"{value:.10g}" if isinstance(value, int | float) else value or '""'
 
 
 def parameter_table(declared):
-    def allowed(each):
-        if math.isfinite(each.maximum):
-            return f"{shown(each.minimum)} to {shown(each.maximum)}"
-        return ", ".join(f"`{choice}`" for choice in each.choices)
+    def row(name, each):
+        choices = f". Choices: {', '.join(each.choices)}" if each.choices else ""
+        default = shown(0.0 if each.default is None else each.default)
+        return f"`{name}`", f"`{default}` {each.unit}".strip(), each.meaning + choices
 
-    rows = [
-        [f"`{name}`", f"`{shown(each.default)}`", each.unit, allowed(each), each.meaning]
-        for name, each in declared.items()
-    ]
-    return table(["parameter", "default", "unit", "range", "meaning"], rows)
+    return table(["parameter", "default", "meaning"], [row(*each) for each in declared.items()])
 
 
-def tables():
-    levels = {b"\0": "OK", b"\1": "WARN", b"\2": "ERROR"}
-    statuses = [[str(s.value), f"`{s.name}`", levels[diagnostic_level(s)], s.meaning] for s in Status]
-    fixed = [f"`{name}`" for name in declarations(SupervisorSettings) if name in FIXED]
+def status_table(old):
+    """The codes and names are the code's. The advice is written on the page, and kept."""
+    advice = dict(re.findall(r"`(\w+)` \| (.*) \|", old))
+    rows = [[f"{each.value} `{each.name}`", advice.get(each.name, each.meaning)] for each in sorted(Status)]
+    return table(["code", "likely cause, and what to do"], rows)
+
+
+def state_diagram():
+    """An arrow that leaves all of the running states is drawn once, from the box around them."""
+    lines = ["```mermaid", "flowchart LR", "subgraph running", *(each.name for each in RUNNING), "end"]
+    for sources, event, target, cancels in TRANSITIONS:
+        names = [each.name for each in sources if each is not target]
+        if set(RUNNING) <= set(sources) and target not in RUNNING:
+            names = ["running", *(name for name in names if State[name] not in RUNNING)]
+        for name in names[:1] if event in (Event.PAUSE, Event.STOP) else names:
+            lines.append(f"{name} {'==>' if cancels else '-->'}|{event.name.lower()}| {target.name}")
+    return "\n".join([*lines, "```\n"])
+
+
+def tables(old):
+    fixed = [f"`{name}`" for name in declarations(SupervisorSettings) if name in FIXED_SETTINGS]
     return {
         **{settings.__name__: parameter_table(declarations(settings)) for settings in SETTINGS},
         "arm": parameter_table({each.name: each.declaration for each in ARM_PARAMETERS}),
-        "Status": table(["code", "constant", "diagnostics", "message"], statuses),
+        "Status": status_table(old),
+        "states": table(["state", "meaning"], [[f"`{each.name}`", each.value] for each in State]),
+        "transitions": state_diagram(),
         "fixed": f"Read at start-up only: {', '.join(fixed)}.\n",
     }
 
 
 def updated(page):
     """The page, with the paragraph below each `<!-- from the code: NAME -->` written anew."""
-    for name, text in tables().items():
-        marker = f"<!-- from the code: {name} -->\n"
-        head, found, rest = page.partition(marker)
-        assert found, f"{PAGE.name} lacks {marker}"
-        page = head + marker + text + re.sub(r"\A(.+\n)*", "", rest)
-    return page
+    return MARKED.sub(lambda found: found[1] + tables(found[3])[found[2]], page)
 
 
 if __name__ == "__main__":
-    PAGE.write_text(updated(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+    for page in PAGES:
+        page.write_text(updated(page.read_text(encoding="utf-8")), encoding="utf-8")

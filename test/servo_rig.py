@@ -6,12 +6,10 @@ import numpy as np
 
 from velocity_kinematics import Chain, Servo, ServoSettings, bundled_urdf
 from velocity_kinematics.declare import declarations
-from velocity_kinematics.jobs.frames import Frames
 from velocity_kinematics.sim.arm import SimArm
 from velocity_kinematics.sim.settings import SimArmSettings
 from velocity_kinematics.supervision.joint_states import JointStates
-from velocity_kinematics.supervision.orders import JogOrder, PoseOrder, TwistOrder
-from velocity_kinematics.supervision.outputs import Output
+from velocity_kinematics.supervision.requests import JogRequest, PoseRequest, TwistRequest
 from velocity_kinematics.supervision.settings import SupervisorSettings
 from velocity_kinematics.supervision.supervisor import Supervisor
 
@@ -25,7 +23,7 @@ def arm6r():
 
 
 def twist(linear=(0, 0, 0), angular=(0, 0, 0), frame=""):
-    return TwistOrder(np.array([*angular, *linear], dtype=float), frame)
+    return TwistRequest(np.array([*angular, *linear], dtype=float), frame)
 
 
 class FakeSurroundings:
@@ -66,7 +64,7 @@ class FakeSurroundings:
 class Rig:
     """`settings` go to each of ServoSettings, SupervisorSettings and SimArmSettings that has them."""
 
-    def __init__(self, chain=None, start=START, workcell=None, **settings):
+    def __init__(self, chain=None, start=START, workcell=None, simulated_time=False, **settings):
         kinds = ServoSettings, SupervisorSettings, SimArmSettings
         assert all(any(name in declarations(kind) for kind in kinds) for name in settings)
         servo, own, sim = (
@@ -75,13 +73,11 @@ class Rig:
         self.chain = chain or arm6r()
         self.names = self.chain.joint_names
         self.arm = SimArm(self.chain, np.array(start, dtype=float), sim)
-        self.states = JointStates(self.names, np.isinf(self.chain.limits.lower))
+        self.states = JointStates.to_command(self.chain)
         self.surroundings = FakeSurroundings()
-        self.frames = Frames(self.chain, self.surroundings, own.transform_timeout)
         self.servo = Servo(self.chain, servo, workcell)
-        self.supervisor = Supervisor(
-            self.servo, self.states, self.frames, own, Output(self.servo, self.chain, own)
-        )
+        self.supervisor = Supervisor(self.servo, self.states, self.surroundings, own, (), simulated_time)
+        self.frames, self.real_time = self.supervisor.frames[self.chain.tips[0]], 0.0
         self.output, self.period, self.now = own.output, 1 / own.rate, 1000.0
         self.connected = True  # Whether the controller obeys.
         self.report_state = lambda q: self.states.update(self.names, q.tolist(), (), self.now)
@@ -101,34 +97,41 @@ class Rig:
         return self.chain.pose(self.arm.positions)
 
     def jog(self, **rates):
-        return JogOrder(self.names, list(rates), list(rates.values()))
+        return JogRequest(self.names, list(rates), list(rates.values()))
 
     def pose(self, offset):
         """A target at this offset from the tool, in base axes."""
         target = self.tool
         target[:3, 3] += offset
-        return PoseOrder(target)
+        return PoseRequest(target)
 
-    def submit(self, order, source=None):
-        self.supervisor.submit(order, source or type(order).__name__, self.now)
+    def submit(self, request, source=None):
+        self.supervisor.submit(request, source or type(request).__name__, self.now)
 
-    def run(self, seconds, *orders):
-        """Cycle for a time. Each order, or what each function returns if not None, is sent in every cycle."""
+    def run(self, seconds, *requests):
+        """Cycle for a time. Each request, or what each function returns, is sent in every cycle."""
         for _ in range(round(seconds / self.period)):
             self.wait(self.period)
             self.report_state(self.arm.measure())
-            for each in orders:
-                if order := each() if callable(each) else each:
-                    self.submit(order)
-            self.deliver(self.supervisor.cycle(self.now))
+            for each in requests:
+                if request := each() if callable(each) else each:
+                    self.submit(request)
+            self.deliver(self.supervisor.cycle(self.now, self.real_time))
             self.reports.append(self.report)
 
     def wait(self, seconds):
         """The arm and the clock go on while the servo does not run."""
         for _ in range(round(seconds / self.period)):
             self.now += self.period
+            self.real_time += self.period
             self.arm.advance(self.now)
             self.path.append(self.arm.positions)
+
+    def stop_clock(self, seconds):
+        """Simulated time stands still for so much real time."""
+        for _ in range(round(seconds / self.period)):
+            self.real_time += self.period
+            self.deliver(self.supervisor.watch_clock(self.now, self.real_time, self.period))
 
     def deliver(self, commands):
         if commands is None:
@@ -157,7 +160,7 @@ class Rig:
         changes = np.abs(np.diff(self.sent_velocities(), axis=0)) / self.period
         return (changes / self.servo.limits.acceleration).max()
 
-    def is_silent_and_still(self, *orders):
+    def is_silent_and_still(self, *requests):
         count, before = len(self.sent), self.arm.positions
-        self.run(0.1, *orders)
+        self.run(0.1, *requests)
         return len(self.sent) == count and np.allclose(self.arm.positions, before, atol=1e-5, rtol=0)

@@ -23,8 +23,8 @@ def overloaded():
 
 def test_too_much_force_stops_every_command_that_does_not_back_away():
     rig = overloaded()
-    for order in (DOWN, ASIDE, rig.pose((0, 0, -0.01)), rig.jog(joint2=0.05), rig.press()):
-        assert rig.is_silent_and_still(order)
+    for request in (DOWN, ASIDE, rig.pose((0, 0, -0.01)), rig.jog(joint2=0.05), rig.press()):
+        assert rig.is_silent_and_still(request)
         assert "max_force is 20" in rig.report.message
     with pytest.raises(InputError, match="too much force"):
         rig.guide()
@@ -164,3 +164,15 @@ def test_a_tare_that_would_be_wrong_is_refused(act, reason):
     act(rig)
     with pytest.raises(InputError, match=reason):
         rig.tare()
+
+
+def test_a_force_in_an_unknown_frame_stops_the_arm_which_may_go_back_the_way_it_came():
+    rig = JobRig(max_force=20.0, droop=0.0)
+    rig.replace_sensor(**SURFACE)
+    rig.sensor_on, rig.feel = True, lambda wrench, time: rig.jobs.sensor.take(wrench, "ft_sensor", time)
+    rig.run(1.0, DOWN)
+    assert (rig.report.status, 20.0 < rig.force < 26.0) == (Status.FORCE_LIMIT, True)
+    assert "unknown frame: 'ft_sensor'" in rig.report.message
+    assert rig.is_silent_and_still(ASIDE)
+    rig.run(0.5, UP)
+    assert (rig.force, rig.report.status) == (0.0, Status.OK)

@@ -17,11 +17,11 @@ def guided(chain="arm6r", sensor=None, **settings):
     return rig
 
 
-def velocity(rig, *orders):
+def velocity(rig, *requests):
     """(ω, v) in base axes, once it is steady."""
-    rig.run(0.35, *orders)
+    rig.run(0.35, *requests)
     before = rig.tool
-    rig.run(0.2, *orders)
+    rig.run(0.2, *requests)
     turn = Rotation.from_matrix(rig.tool[:3, :3] @ before[:3, :3].T).as_rotvec()
     return np.concatenate([turn, rig.point - before[:3, 3]]) / 0.2
 

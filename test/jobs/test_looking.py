@@ -54,9 +54,9 @@ def test_the_camera_stays_on_a_moving_target(chain, camera, axis, noise, most):
 def test_a_twist_moves_and_rolls_the_camera_while_it_stays_on_target():
     rig, target = watching(droop=0.0)
     before = rig.link(CAMERA)
-    order = twist((0.05, 0.1, 0), 0.2 * before[:3, 2] + 0.3 * before[:3, 0])
+    request = twist((0.05, 0.1, 0), 0.2 * before[:3, 2] + 0.3 * before[:3, 0])
     rig.run(0.1, fixed(rig, target))
-    rig.run(1.2, rig.camera(lambda _: target), order)
+    rig.run(1.2, rig.camera(lambda _: target), request)
     assert max(rig.aims) < 0.6
     after = rig.link(CAMERA)
     assert after[:3, 3] - before[:3, 3] == pytest.approx([0.056, 0.112, 0], abs=4e-3)
@@ -159,3 +159,21 @@ def test_frames_that_cannot_work_are_named_and_move_nothing(settings, reason):
     rig = JobRig(**settings)
     assert rig.is_silent_and_still()
     assert reason in rig.report.message
+
+
+@pytest.mark.parametrize("interruption", ["pause", "emergency stop"])
+def test_after_a_pause_or_a_fault_a_frame_is_looked_at_only_when_it_is_set_again(interruption):
+    rig, target = watching(ahead=(0.4, 0, 0.4), look_at_frame="bin")
+    rig.surroundings.transforms["bin"] = "base_link", lambda _: make_pose(np.eye(3), target), 0.0
+    rig.connected = interruption == "pause"
+    rig.run(0.1)
+    rig.supervisor.pause(interruption == "pause")
+    rig.run(0.9)
+    rig.supervisor.pause(False)
+    rig.connected = True
+    rig.run(1.0)
+    assert rig.is_silent_and_still() and "set look_at_frame again" in rig.report.message
+    before = aim_error(rig.link(CAMERA), target)
+    rig.jobs.watch_frame()
+    rig.run(1.0)
+    assert aim_error(rig.link(CAMERA), target) < before - 10.0

@@ -1,17 +1,14 @@
 """docs/jobs.md and the jobs' configurations agree with the code."""
 
-import re
 
 import pytest
 
 pytest.importorskip("rclpy", reason="needs ROS 2")
 
 from job_client import ROOT, configured
-from reference_tables import parameter_table
 
-from velocity_kinematics import JobServo, JobSettings, Servo, ServoSettings, Status
+from velocity_kinematics import JobServo, JobSettings, Servo, ServoSettings
 from velocity_kinematics.declare import declarations
-from velocity_kinematics.jobs.job import AT_WORK
 from velocity_kinematics.sim.sensor import SimSensorSettings
 from velocity_kinematics.sim.settings import SimArmSettings
 from velocity_kinematics.supervision.settings import SupervisorSettings
@@ -23,19 +20,9 @@ SETTINGS = {
 }
 
 
-def test_the_page_ends_with_the_table_of_the_declared_parameters():
-    table = parameter_table(declarations(JobSettings))
-    assert PAGE.endswith(table), table
-
-
-def test_the_page_has_every_topic_service_status_and_method():
-    source = (ROOT / "velocity_kinematics" / "ros" / "servo_jobs.py").read_text(encoding="utf-8")
-    endpoints = re.findall(r'(\w+), "(?:~/)?(\w+)", self\._', source)
-    documented = re.findall(r"^\| `~/(\w+)` \| `\w+/(\w+)` \|", PAGE, re.MULTILINE)
-    assert endpoints == [(kind, name) for name, kind in documented] != []
-    statuses = [f"`{each.name}`" for each in Status if each in AT_WORK or each > Status.STOPPING]
+def test_the_page_has_every_method_of_job_servo():
     methods = [name for name in vars(JobServo).keys() - vars(Servo).keys() if not name.startswith("_")]
-    assert [name for name in (*statuses, *methods) if name not in PAGE] == []
+    assert [name for name in methods if f"`{name}`" not in PAGE] == []
 
 
 @pytest.mark.parametrize("node", SETTINGS)

@@ -1,4 +1,4 @@
-"""docs/servo-node.md and ServoStatus.msg, against the code."""
+"""The docs' reference tables and ServoStatus.msg, against the code."""
 
 import re
 
@@ -7,11 +7,9 @@ import pytest
 pytest.importorskip("rclpy", reason="needs ROS 2")
 
 from rcl_interfaces.srv import ListParameters
-from reference_tables import PAGE, updated
+from reference_tables import PAGES, updated
 
 from velocity_kinematics import Status
-from velocity_kinematics.declare import declarations
-from velocity_kinematics.jobs.settings import JobSettings
 from velocity_kinematics.msg import ServoStatus
 
 # What rclpy and tf2_ros give every node.
@@ -28,17 +26,17 @@ def test_the_message_has_a_constant_for_each_status():
     }
 
 
-def test_the_tables_are_those_of_the_code():
-    page = PAGE.read_text(encoding="utf-8")
-    assert page == updated(page), "run: ./run exec python test/reference_tables.py"
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_tables_are_those_of_the_code(page):
+    text = page.read_text(encoding="utf-8")
+    assert text == updated(text), "run: ./run exec python test/reference_tables.py"
 
 
-def test_the_page_has_every_topic_service_and_parameter_of_the_running_nodes(graph):
+def test_the_docs_have_every_topic_service_and_parameter_of_the_running_nodes(graph):
     graph.start("servo_node", urdf_file="arm6r")
     graph.start("sim_arm", urdf_file="arm6r", surface_stiffness=1e4)
     graph.wait_for(lambda: all("ready" in process.output for process in graph.processes), "both nodes")
-    probe, page = graph.node, PAGE.read_text(encoding="utf-8")
-    page += " ".join(f"`{name}`" for name in declarations(JobSettings))  # They have a page of their own.
+    probe, page = graph.node, " ".join(each.read_text(encoding="utf-8") for each in PAGES)
     for node, last in [("servo_node", "/servo_node/guide"), ("sim_arm", "/servo_node/wrench")]:
         names = list(graph.call(ListParameters, f"{node}/list_parameters").result.names)
 

@@ -145,9 +145,9 @@ CRASH = """
 from velocity_kinematics import Servo
 from velocity_kinematics.ros.servo_node import main
 step = Servo.step
-def failing(servo, *arguments):
+def failing(servo, *arguments, **options):
     assert abs(servo.velocity).max() < 0.2, "unforeseen"
-    return step(servo, *arguments)
+    return step(servo, *arguments, **options)
 Servo.step = failing
 main()
 """

@@ -69,14 +69,8 @@ def command_is_invalid(rig):
     rig.run(0.4, lambda: rig.supervisor.fail(Report(Status.INVALID_COMMAND, "NaN")))
 
 
-def clock_jumps_back(rig):
-    rig.now -= 500.0
-    rig.run(0.4)
-
-
 def clock_pauses(rig):
-    for tick in range(100):
-        rig.deliver(rig.supervisor.watch_clock(rig.now, tick * rig.period, rig.period))
+    rig.stop_clock(0.4)
     assert rig.report.status is Status.CLOCK
     rig.run(0.4)
 
@@ -88,13 +82,12 @@ def pause_and_resume(rig):
 
 
 FAULTS = [
-    (commands_stop, Status.COMMAND_TIMEOUT, "TwistOrder"),
+    (commands_stop, Status.COMMAND_TIMEOUT, "TwistRequest"),
     (joint_states_stop, Status.NO_JOINT_STATES, "joint1, joint2, joint3, joint4, joint5, joint6"),
     (one_joint_state_stops, Status.NO_JOINT_STATES, "joint6"),
     (frame_is_unknown, Status.UNKNOWN_FRAME, "'nowhere'"),
     (transform_is_stale, Status.STALE_TRANSFORM, "'cart'"),
     (command_is_invalid, Status.INVALID_COMMAND, "NaN"),
-    (clock_jumps_back, Status.CLOCK, "it jumped back"),
     (clock_pauses, Status.CLOCK, "it stands still"),
     (pause_and_resume, Status.PAUSED, ""),
 ]
@@ -103,7 +96,7 @@ FAULTS = [
 @each_output
 @pytest.mark.parametrize(("fault", "status", "subject"), FAULTS)
 def test_a_fault_brakes_says_why_once_and_recovers(output, fault, status, subject):
-    rig = moving(output)
+    rig = moving(output, simulated_time=fault is clock_pauses)
     fault(rig)
     assert (rig.report.status, rig.report.subject) == (status, subject)
     assert logged(rig) == [status]
@@ -117,7 +110,7 @@ def test_a_fault_brakes_says_why_once_and_recovers(output, fault, status, subjec
 
 @pytest.mark.parametrize("fault", [fault for fault, _, _ in FAULTS[1:]])
 def test_a_fault_cancels_a_pose(fault, monkeypatch):
-    rig = Rig(max_linear_speed=0.05)
+    rig = Rig(max_linear_speed=0.05, simulated_time=fault is clock_pauses)
     target = rig.pose((0, 0.3, 0))
     rig.submit(target)
     rig.run(0.1)
@@ -298,10 +291,9 @@ def test_stopping_brings_the_arm_to_rest_whatever_is_commanded(output):
 
 @each_output
 def test_stopping_ends_also_while_the_clock_stands(output):
-    rig = moving(output)
+    rig = moving(output, simulated_time=True)
     rig.supervisor.stop()
-    for tick in range(150):
-        rig.deliver(rig.supervisor.watch_clock(rig.now, tick * rig.period, rig.period))
+    rig.stop_clock(0.6)
     assert rig.supervisor.finished
     rig.wait(0.5)
     assert not rig.arm.velocities.any()
@@ -326,7 +318,7 @@ class Lifter:
 
 def test_a_job_takes_its_direction_beside_a_twist_until_a_pause():
     rig = Rig()
-    rig.supervisor.jobs.append(Lifter())
+    rig.supervisor.runner.jobs["tool0"] = Lifter()
     before = rig.tool[:3, 3]
     rig.run(0.5, SIDEWAYS)
     moved = rig.tool[:3, 3] - before
@@ -343,7 +335,7 @@ def test_a_job_takes_its_direction_beside_a_twist_until_a_pause():
 def test_a_job_s_error_brakes_the_arm(error, status):
     rig, job = moving(), Lifter()
     job.error = error
-    rig.supervisor.jobs.append(job)
+    rig.supervisor.runner.jobs["tool0"] = job
     rig.run(0.3, SIDEWAYS)
     assert rig.report == Report(status, "x")
     assert rig.servo.at_rest

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from velocity_kinematics.jobs.moment import Moment
+from velocity_kinematics.jobs.context import JobContext
 from velocity_kinematics.jobs.stiffness import Stiffness
 from velocity_kinematics.jobs.vectors import across, capped, smoothing
 from velocity_kinematics.model.arrays import Array
@@ -35,26 +35,28 @@ class ForceLaw:
         self._integral = np.zeros(4)  # Per `_SLOW_SLIDE`, then the slope's three.
         self._swings = _Swings()
 
-    def speed(self, wanted: float, force: float, normal: Array, slide: Array, at: Moment) -> float:
+    def speed(self, wanted: float, force: float, normal: Array, slide: Array, context: JobContext) -> float:
         """Along the unit `normal`, with which the tool presses with `force` and slides at `slide`."""
-        settings, error = at.settings, wanted - force
-        if not self._is_touching(force, min(settings.contact_force, 0.5 * wanted), at.dt):
+        settings, error = context.settings, wanted - force
+        if not self._is_touching(force, min(settings.contact_force, 0.5 * wanted), context.dt):
             return settings.approach_speed
-        if self._swings.go_on(force, max(_SWING * wanted, 2.0 * settings.contact_force), at.dt):
+        if self._swings.go_on(force, max(_SWING * wanted, 2.0 * settings.contact_force), context.dt):
             self._stiffness, self._swings = Stiffness(), _Swings()
-        position = at.measured[:3, 3]
+        position = context.measured[:3, 3]
         near = abs(error) < 0.2 * wanted
-        self._stiffness.learn(force, normal.dot(position), across(position, normal), near, at.dt)
+        self._stiffness.learn(force, normal.dot(position), across(position, normal), near, context.dt)
 
-        share = smoothing(at.dt, _LEAD_FILTER)
-        rate = (force - self._smooth) * share / at.dt
-        self._smooth += rate * at.dt
+        share = smoothing(context.dt, _LEAD_FILTER)
+        rate = (force - self._smooth) * share / context.dt
+        self._smooth += rate * context.dt
         gain = settings.force_gain / self._stiffness.value
         feedback = gain * (error - settings.force_lead * rate) + self._integral.item(0) * _SLOW_SLIDE
         retreat = max(_RETREAT_SPEED, settings.approach_speed)
         if -retreat < gain * error + self._integral.item(0) * _SLOW_SLIDE < settings.approach_speed:
             # Only as far as the servo carried the last command out, so nothing winds up at a limit.
-            step = _INTEGRAL_SHARE * settings.force_gain * gain * error * at.dt * at.cycle.last_scale
+            step = (
+                _INTEGRAL_SHARE * settings.force_gain * gain * error * context.dt * context.cycle.last_scale
+            )
             causes = np.array([_SLOW_SLIDE, *slide])
             self._integral += causes * (step / causes.dot(causes))
             self._integral[1:] = capped(self._integral[1:], _STEEPEST)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.jobs.moment import TOOL, Moment
+from velocity_kinematics.jobs.context import TOOL, JobContext
 from velocity_kinematics.jobs.reports import Fault, Report
 from velocity_kinematics.jobs.vectors import cross, length
 from velocity_kinematics.model.arrays import Array
@@ -44,9 +44,12 @@ def to_sensor(wrench: Array, base_T_tool: Array, base_T_sensor: Array) -> Array:
     return np.asarray(np.array([moment + cross(lever, force), force]) @ base_T_sensor[:3, :3])
 
 
-def _is_about_zero(load: Load, at: Moment) -> bool:
+def _is_about_zero(load: Load, context: JobContext) -> bool:
     moment, force = length(load.moment), length(load.force)
-    return max(moment / at.settings.torque_dead_band, force / at.settings.force_dead_band) < _ABOUT_ZERO
+    return (
+        max(moment / context.settings.torque_dead_band, force / context.settings.force_dead_band)
+        < _ABOUT_ZERO
+    )
 
 
 class ForceSensor:
@@ -57,6 +60,8 @@ class ForceSensor:
         """The newest, however old."""
         self.trouble: Report | None = Report(Status.NO_WRENCH, "none has arrived")
         """Why `load` is not the present one."""
+        self.unplaced: tuple[float, float] | None = None
+        """The sizes of the moment and the force, while the readings are fresh but their frame is unknown."""
         self.zeroed = False
         """Whether it has been tared or has read about zero: until then, a reading may be all bias."""
         self._readings: deque[tuple[float, Array]] = deque(maxlen=_MOST_READINGS)
@@ -75,48 +80,59 @@ class ForceSensor:
             self._readings.popleft()
         self._is_new = True
 
-    def update(self, at: Moment) -> None:
+    def update(self, context: JobContext) -> None:
         if not self._readings:
             return
-        settings = at.settings
+        settings = context.settings
         model = settings.invert_wrench, settings.tool_mass, settings.tool_centre_of_mass, settings.gravity
         if model != self._model:  # The load changes with it at once, and a guided arm would set off.
             self._model, self.zeroed, self._is_new = model, False, True
         received, reading = self._readings[-1]
-        if not at.is_fresh(received, settings.wrench_timeout):
-            self.trouble = Report(Status.NO_WRENCH, "the sensor is silent")
+        if not context.is_fresh(received, settings.wrench_timeout):
+            self.trouble, self.unplaced = Report(Status.NO_WRENCH, "the sensor is silent"), None
         elif self._is_new:
             try:
-                self.load, self.trouble, self._is_new = self._load(reading, at), None, False
+                self.load, self.trouble, self._is_new = self._load(reading, context), None, False
             except Fault as fault:
-                self.trouble = fault.report
+                self.trouble, self.unplaced = fault.report, self._sizes(reading, context)
             else:
-                self.zeroed = self.zeroed or _is_about_zero(self.load, at)
+                self.unplaced = None
+                self.zeroed = self.zeroed or _is_about_zero(self.load, context)
 
-    def tare(self, at: Moment) -> Array:
+    def tare(self, context: JobContext) -> Array:
         """Take the last readings, less the tool's weight, as the bias. Returns by how much it changed."""
-        self.update(at)
+        self.update(context)
         if self.trouble:
             raise InputError(f"cannot tare: {self.trouble.message}")
         readings = np.array([reading for _, reading in self._readings])
         half = math.ceil(len(readings) / 2)
         change = length(readings[:half, 1].mean(axis=0) - readings[-half:, 1].mean(axis=0))
-        if change > _STEADY * at.settings.force_dead_band:
+        if change > _STEADY * context.settings.force_dead_band:
             raise InputError(f"cannot tare: the force has just changed by {change:.1f} N; let it settle")
-        before, self._bias = self._bias, self._unweighted(readings.mean(axis=0), at.base_T(self._frame), at)
+        before, self._bias = (
+            self._bias,
+            self._unweighted(readings.mean(axis=0), context.base_T(self._frame), context),
+        )
         self.zeroed = self._is_new = True
         return self._bias - before
 
-    def _unweighted(self, reading: Array, base_T_sensor: Array, at: Moment) -> Array:
-        settings = at.settings
+    def _sizes(self, reading: Array, context: JobContext) -> tuple[float, float]:
+        """The tool's weight stays in, since its direction is not known."""
+        moment, force = (-reading if context.settings.invert_wrench else reading) - self._bias
+        return length(moment), length(force)
+
+    def _unweighted(self, reading: Array, base_T_sensor: Array, context: JobContext) -> Array:
+        settings = context.settings
         signed = -reading if settings.invert_wrench else reading
         if not settings.tool_mass:
             return signed
-        carried = weight(at.measured, settings.tool_mass, settings.tool_centre_of_mass, settings.gravity)
-        return signed - to_sensor(carried, at.measured, base_T_sensor)
+        carried = weight(context.measured, settings.tool_mass, settings.tool_centre_of_mass, settings.gravity)
+        return signed - to_sensor(carried, context.measured, base_T_sensor)
 
-    def _load(self, reading: Array, at: Moment) -> Load:
-        base_T_sensor = at.base_T(self._frame)
-        moment, force = (self._unweighted(reading, base_T_sensor, at) - self._bias) @ base_T_sensor[:3, :3].T
-        lever = base_T_sensor[:3, 3] - at.measured[:3, 3]
+    def _load(self, reading: Array, context: JobContext) -> Load:
+        base_T_sensor = context.base_T(self._frame)
+        moment, force = (self._unweighted(reading, base_T_sensor, context) - self._bias) @ base_T_sensor[
+            :3, :3
+        ].T
+        lever = base_T_sensor[:3, 3] - context.measured[:3, 3]
         return Load(moment + cross(lever, force), force, length(moment))

@@ -70,11 +70,13 @@ class Frames:
         """Whether a stamp lies in the remembered past, and so is of our clock."""
         return stamp > 0.0 and bool(self._history) and self._history[0][0] <= stamp <= self._history[-1][0]
 
-    def base_T_frame(self, frame_id: str, q: Array, now: float, stamp: float = 0.0) -> Array:
-        """Where the frame is with the arm at `q`; or where it was at `stamp`, if that is recent."""
+    def base_T_frame(
+        self, frame_id: str, q: Array, now: float, stamp: float = 0.0, sag: Array | float = 0.0
+    ) -> Array:
+        """Where the frame is with the arm at `q`; or where it was at a recent `stamp`, less the `sag`."""
         recent = self.is_recent(stamp)
         if recent:
-            q = self.posture_at(stamp)
+            q = self.posture_at(stamp) - sag
         link = self._link(frame_id)
         reason = ""
         if link in self._links or link == self._chain.base:

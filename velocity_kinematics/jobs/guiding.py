@@ -3,8 +3,8 @@
 import numpy as np
 
 from velocity_kinematics.analysis.scaling import AXES
+from velocity_kinematics.jobs.context import JobContext
 from velocity_kinematics.jobs.force_sensor import Load
-from velocity_kinematics.jobs.moment import Moment
 from velocity_kinematics.jobs.vectors import across, beyond, smoothing
 from velocity_kinematics.model.arrays import Array
 
@@ -22,12 +22,12 @@ class Guiding:
         if on != self.on:
             self.on, self._smooth = on, np.zeros((2, 3))
 
-    def steer(self, twist: Array, load: Load, pressing_along: Array | None, at: Moment) -> Array:
+    def steer(self, twist: Array, load: Load, pressing_along: Array | None, context: JobContext) -> Array:
         """The rows ω and v in base axes, with the allowed axes given to the hand."""
-        settings = at.settings
+        settings = context.settings
         push = load.force if pressing_along is None else across(load.force, pressing_along)
-        self._smooth += (np.array([load.moment, push]) - self._smooth) * smoothing(at.dt, _INERTIA_TIME)
-        axes = at.commanded[:3, :3] if settings.guide_axes_frame == "tool" else np.eye(3)
+        self._smooth += (np.array([load.moment, push]) - self._smooth) * smoothing(context.dt, _INERTIA_TIME)
+        axes = context.commanded[:3, :3] if settings.guide_axes_frame == "tool" else np.eye(3)
         allowed = np.array([axis in settings.guide_axes for axis in AXES]).reshape(2, 3)
         moment, force = (self._smooth @ axes) * allowed
         angular = beyond(moment, settings.torque_dead_band) / settings.guide_angular_damping

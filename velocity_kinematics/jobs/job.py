@@ -27,6 +27,8 @@ class Cycle:
     command_timeout: float = 0.1
     last_scale: float = 1.0
     """The share of the last cycle's command that the servo carried out."""
+    locked: bool = False
+    """Whether the tip keeps its pose relative to another, and so is carried along by that one."""
     report: Report | None = None
     """A job sets this to have it shown in place of the servo's status."""
     share: float = 1.0
@@ -46,7 +48,7 @@ class Cycle:
 
 
 class Job(Protocol):
-    """One of `Supervisor.jobs`, which shape the command in their order."""
+    """Shapes the command of one tip."""
 
     def shape(self, command: Command | None, cycle: Cycle) -> Command | None:
         """The command with this job's part in it. It may raise a `Fault`."""

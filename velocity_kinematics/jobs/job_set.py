@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from velocity_kinematics.errors import InputError
+from velocity_kinematics.jobs.context import JobContext
 from velocity_kinematics.jobs.force_guard import ForceGuard, motion
 from velocity_kinematics.jobs.force_sensor import ForceSensor, Load
 from velocity_kinematics.jobs.guiding import Guiding
 from velocity_kinematics.jobs.job import Cycle
 from velocity_kinematics.jobs.looking import look
-from velocity_kinematics.jobs.moment import Moment
 from velocity_kinematics.jobs.pressing import Pressing
 from velocity_kinematics.jobs.reports import NOTICE_TIME, Fault, Report
 from velocity_kinematics.jobs.settings import JobSettings
@@ -47,9 +47,13 @@ class JobSet:
         self._target.take(point, frame, stamp, now)
         self._withdraw(Status.TARGET_LOST)
 
+    def watch_frame(self) -> None:
+        """`look_at_frame` has been set. After a pause or a fault, only this makes the camera turn again."""
+        self._target.watch()
+
     def start_guiding(self, cycle: Cycle) -> None:
         """Raises an error that says why, if the sensor cannot be relied on."""
-        self.sensor.update(Moment(self._chain, cycle, self.settings))
+        self.sensor.update(JobContext(self._chain, cycle, self.settings))
         if reason := self._guard.report or self._sensor_trouble():
             raise InputError(f"cannot guide: {reason.message}")
         self._notice = None
@@ -62,7 +66,7 @@ class JobSet:
         """Zero the sensor. Returns the rows moment and force that this took out of its readings."""
         if self._pressing.asked or self._guiding.on or not self._servo.at_rest:
             raise InputError("cannot tare while the arm moves, presses or is guided")
-        return self.sensor.tare(Moment(self._chain, cycle, self.settings))
+        return self.sensor.tare(JobContext(self._chain, cycle, self.settings))
 
     def cancel(self) -> None:
         self._pressing.cancel()
@@ -70,29 +74,29 @@ class JobSet:
         self._target.cancel()
 
     def shape(self, command: Command | None, cycle: Cycle) -> Command | None:
-        at = Moment(self._chain, cycle, self.settings)
+        context = JobContext(self._chain, cycle, self.settings)
         try:
-            command = self._shape(command, at)
+            command = self._shape(command, context)
         except Fault as fault:
-            self._notify(fault.report, at)
+            self._notify(fault.report, context)
             raise
         # The supervisor's own notice would end with the next twist, which may be streaming all along.
-        if self._notice and at.is_fresh(self._noticed_at, NOTICE_TIME):
+        if self._notice and context.is_fresh(self._noticed_at, NOTICE_TIME):
             cycle.report = self._guard.report or self._notice
         return command
 
-    def _shape(self, command: Command | None, at: Moment) -> Command | None:
-        pressing, target, guard, cycle = self._pressing, self._target, self._guard, at.cycle
-        self.sensor.update(at)
-        if pressing.expire(at):
-            self._notify(Report(Status.COMMAND_TIMEOUT, "wrench_cmds"), at)
-        if target.update(at) and not target.lost:
-            self._notify(Report(Status.TARGET_LOST, "its points have stopped"), at)
-        guard.watch(command is not None or pressing.asked or target.known, at)
+    def _shape(self, command: Command | None, context: JobContext) -> Command | None:
+        pressing, target, guard, cycle = self._pressing, self._target, self._guard, context.cycle
+        self.sensor.update(context)
+        if pressing.expire(context):
+            self._notify(Report(Status.COMMAND_TIMEOUT, "wrench_cmds"), context)
+        if target.update(context) and not target.lost:
+            self._notify(Report(Status.TARGET_LOST, "its points have stopped"), context)
+        guard.watch(command, command is not None or pressing.asked or target.known, context)
         if guard.report:
             if guard.report.status is Status.FORCE_LIMIT:
                 pressing.fail(guard.report)
-            guard.check(command, at)
+            guard.check(command, context)
             cycle.report = guard.report
             return command
         if self._notice and not (self.sensor.trouble or pressing.failure):
@@ -100,32 +104,34 @@ class JobSet:
 
         presses = pressing.asked and not pressing.failure
         if presses or self._guiding.on or target.known:
-            command = self._combine(command, presses, at)
+            if cycle.locked:
+                raise Fault(Status.INVALID_COMMAND, "a locked tip cannot press, be guided or look")
+            command = self._combine(command, presses, context)
         if pressing.failure or target.lost:
             cycle.report = pressing.failure or Report(Status.TARGET_LOST, target.lost)
         return command
 
-    def _combine(self, command: Command | None, presses: bool, at: Moment) -> TwistCommand:
-        twist, report = self._users_twist(command, at), None
-        normal = self._pressing.direction(at) if presses else None
+    def _combine(self, command: Command | None, presses: bool, context: JobContext) -> TwistCommand:
+        twist, report = self._users_twist(command, context), None
+        normal = self._pressing.direction(context) if presses else None
         if self._guiding.on:
-            twist, report = self._guiding.steer(twist, self._load(), normal, at), Report(Status.GUIDING)
-        twist = self._within_speed_limits(twist, at.cycle)
+            twist, report = self._guiding.steer(twist, self._load(), normal, context), Report(Status.GUIDING)
+        twist = self._within_speed_limits(twist, context.cycle)
         if self._target.known:
-            twist, report = look(twist, self._target, presses, at)
+            twist, report = look(twist, self._target, presses, context)
         angular, linear = twist
         if normal is not None:
-            linear, pressed = self._pressing.steer(linear, normal, self._load(), at)
+            linear, pressed = self._pressing.steer(linear, normal, self._load(), context)
             report = report if report and report.status is Status.TARGET_LOST else pressed
-        at.cycle.report = report
+        context.cycle.report = report
         return TwistCommand(linear, angular)
 
-    def _users_twist(self, command: Command | None, at: Moment) -> Array:
+    def _users_twist(self, command: Command | None, context: JobContext) -> Array:
         if command is None:
             return np.zeros((2, 3))
         if not isinstance(command, TwistCommand):
             raise Fault(Status.INVALID_COMMAND, "only a twist goes with pressing, guiding or looking")
-        return motion(command, at)
+        return motion(command, context)
 
     def _within_speed_limits(self, twist: Array, cycle: Cycle) -> Array:
         """Left to the servo, a twist that is too fast would scale down the jobs' feedback along with it."""
@@ -147,8 +153,8 @@ class JobSet:
         force, moment = length(sensor.load.force), length(sensor.load.moment)
         return Report(Status.NOT_TARED, f"it reads {force:.1f} N and {moment:.2f} N·m")
 
-    def _notify(self, report: Report, at: Moment) -> None:
-        self._notice, self._noticed_at = report, at.now
+    def _notify(self, report: Report, context: JobContext) -> None:
+        self._notice, self._noticed_at = report, context.now
 
     def _withdraw(self, status: Status) -> None:
         if self._notice and self._notice.status is status:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.jobs.moment import Moment
+from velocity_kinematics.jobs.context import JobContext
 from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.jobs.target import Target
 from velocity_kinematics.jobs.vectors import above, capped, cross, length
@@ -22,16 +22,16 @@ _UNTIMED_GAIN = 3.0  # 1/s: stable for sightings that are up to 0.3 s older than
 _DISTANCE_SHARE = 0.5  # Of the gain, for the distance, which a camera measures less well than the bearing.
 
 
-def look(twist: Array, target: Target, about_tool: bool, at: Moment) -> tuple[Array, Report]:
+def look(twist: Array, target: Target, about_tool: bool, context: JobContext) -> tuple[Array, Report]:
     """The rows ω and v in base axes: ω = gain × error + the bearing's rate + the twist's roll.
 
     The twist moves the camera's origin; or the tool point, if the camera is to turn `about_tool`.
     """
-    settings = at.settings
-    if at.rigid_with(settings.camera_frame) != "tool":
+    settings = context.settings
+    if context.rigid_with(settings.camera_frame) != "tool":
         raise InputError(f"camera_frame {settings.camera_frame!r} does not move with the tool")
-    camera = at.base_T(settings.camera_frame)
-    position, velocity = target.predict(at.now)
+    camera = context.base_T(settings.camera_frame)
+    position, velocity = target.predict(context.now)
     sight = position - camera[:3, 3]
     distance = length(sight)
     if distance < _ON_CAMERA:
@@ -51,7 +51,7 @@ def look(twist: Array, target: Target, about_tool: bool, at: Moment) -> tuple[Ar
     correction = capped(above(_error(camera, bearing), _ON_TARGET) * gain, _TURNING_SPEED)
     angular = correction + cross(bearing, velocity - linear) / distance + axis * axis.dot(angular)
     if not about_tool:
-        linear = linear + cross(angular, at.measured[:3, 3] - camera[:3, 3])
+        linear = linear + cross(angular, context.measured[:3, 3] - camera[:3, 3])
     subject = "" if target.timed else "slowly, as its stamps are not of this clock"
     return np.array([angular, linear]), Report(Status.LOOKING, subject)
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from velocity_kinematics.errors import InputError
+from velocity_kinematics.jobs.context import TOOL, JobContext
 from velocity_kinematics.jobs.force_law import ForceLaw
 from velocity_kinematics.jobs.force_sensor import Load
-from velocity_kinematics.jobs.moment import TOOL, Moment
 from velocity_kinematics.jobs.reports import Fault, Report
 from velocity_kinematics.jobs.vectors import across, length
 from velocity_kinematics.model.arrays import Array
@@ -50,9 +50,9 @@ class Pressing:
         self._force = self._held_at = None
         self._law.interrupt()
 
-    def expire(self, at: Moment) -> bool:
+    def expire(self, context: JobContext) -> bool:
         """Whether the stream has just stopped."""
-        if at.is_fresh(self._asked_at, at.cycle.command_timeout):
+        if context.is_fresh(self._asked_at, context.cycle.command_timeout):
             return False
         was_asked, self.failure = self.asked, None
         if was_asked:
@@ -64,26 +64,30 @@ class Pressing:
         if self.asked:
             self.failure = report
 
-    def direction(self, at: Moment) -> Array:
+    def direction(self, context: JobContext) -> Array:
         """The unit vector along which the tool presses, in base axes."""
         assert self._force is not None
-        frames = at.cycle.frames
-        pose = frames.base_T_frame(self._frame, at.cycle.commanded, at.now) if self._frame else at.commanded
+        frames = context.cycle.frames
+        pose = (
+            frames.base_T_frame(self._frame, context.cycle.commanded, context.now)
+            if self._frame
+            else context.commanded
+        )
         return pose[:3, :3] @ (self._force / length(self._force))
 
-    def steer(self, linear: Array, normal: Array, load: Load, at: Moment) -> tuple[Array, Report]:
+    def steer(self, linear: Array, normal: Array, load: Load, context: JobContext) -> tuple[Array, Report]:
         """The tool's velocity, with its part along `normal` given to the force."""
         assert self._force is not None
         if normal.dot(self._normal) < _SAME_DIRECTION:
             self._law, self._held_at = ForceLaw(), None
         self._normal = normal
         wanted, force, slide = length(self._force), -float(load.force.dot(normal)), across(linear, normal)
-        self._require_progress(wanted, force, at)
-        velocity = slide + normal * self._law.speed(wanted, force, normal, slide, at)
+        self._require_progress(wanted, force, context)
+        velocity = slide + normal * self._law.speed(wanted, force, normal, slide, context)
         return velocity, Report(Status.PRESSING if self._law.touching else Status.APPROACHING)
 
-    def _require_progress(self, wanted: float, force: float, at: Moment) -> None:
-        position, settings = at.commanded[:3, 3], at.settings
+    def _require_progress(self, wanted: float, force: float, context: JobContext) -> None:
+        position, settings = context.commanded[:3, 3], context.settings
         if self._held_at is None or (force < wanted) != self._was_short:
             self._held_at, self._was_short = position, force < wanted
         if force < -_PULL * settings.force_dead_band:

@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.jobs.moment import Moment
+from velocity_kinematics.jobs.context import JobContext
 from velocity_kinematics.jobs.reports import Fault
 from velocity_kinematics.jobs.vectors import length
 from velocity_kinematics.model.arrays import Array
@@ -33,7 +33,7 @@ class Target:
         self._line = 0.0, np.zeros(3), np.zeros(3)  # A time, the position then, and the velocity
         self._waiting: tuple[Array, str, float] | None = None
         self._seen_at = self._looked_at = self._frame_stamp = -math.inf
-        self._frame = ""
+        self._frame, self._suspended = "", False
 
     @property
     def known(self) -> bool:
@@ -45,27 +45,41 @@ class Target:
             raise InputError(f"the point is more than {_FARTHEST:,.0f} m away")
         self._waiting, self._seen_at = (point.copy(), frame, stamp), now
 
+    def watch(self) -> None:
+        """`look_at_frame` has been set, perhaps to the same frame as before."""
+        self._suspended, self.lost = False, ""
+
     def cancel(self) -> None:
+        """`look_at_frame` is no stream that could ask again, so it waits for `watch`."""
+        self._forget()
+        self._suspended = True
+
+    def _forget(self) -> None:
         self._sightings.clear()
         self._waiting = None
 
-    def update(self, at: Moment) -> bool:
+    def update(self, context: JobContext) -> bool:
         """Take in what has been seen. Returns whether the target has just been lost."""
-        if (frame := at.settings.look_at_frame) != self._frame:
-            self.cancel()
+        if (frame := context.settings.look_at_frame) != self._frame:
+            self._forget()
             self._frame, self.lost, self._frame_stamp = frame, "", -math.inf
-        if frame and not at.is_fresh(self._looked_at, _FRAME_PERIOD):
-            self._look_up(frame, at)
-        if not at.is_fresh(self._seen_at, at.settings.look_at_timeout):
+        if frame and self._suspended:
+            self.lost = f"a pause or a fault has ended the look at {frame!r}; set look_at_frame again"
+            return False
+        if frame and not context.is_fresh(self._looked_at, _FRAME_PERIOD):
+            self._look_up(frame, context)
+        if not context.is_fresh(self._seen_at, context.settings.look_at_timeout):
             was_known = self.known
-            self.cancel()
+            self._forget()
             self.lost = frame and (self.lost or f"{frame!r} is no longer updated")
             return was_known
         if self._waiting:
             (point, seen_in, stamp), self._waiting = self._waiting, None
-            stamp = at.now if at.now < stamp <= at.now + _EARLY else stamp
-            pose = at.base_T(seen_in, stamp)
-            self._add(pose[:3, :3] @ point + pose[:3, 3], stamp, at.rigid_with(seen_in) == "base", at)
+            stamp = context.now if context.now < stamp <= context.now + _EARLY else stamp
+            pose = context.base_T(seen_in, stamp)
+            self._add(
+                pose[:3, :3] @ point + pose[:3, 3], stamp, context.rigid_with(seen_in) == "base", context
+            )
         return False
 
     def predict(self, now: float) -> tuple[Array, Array]:
@@ -73,30 +87,30 @@ class Target:
         time, position, velocity = self._line
         return position + velocity * (now - time), velocity
 
-    def _look_up(self, frame: str, at: Moment) -> None:
-        self._looked_at, frames = at.now, at.cycle.frames
+    def _look_up(self, frame: str, context: JobContext) -> None:
+        self._looked_at, frames = context.now, context.cycle.frames
         try:
-            at.base_T(frame)
+            context.base_T(frame)
             stamp = frames.newest_stamp(frame)
             if stamp and stamp == self._frame_stamp:
                 return
-            if not stamp and at.rigid_with(frame) == "tool":
+            if not stamp and context.rigid_with(frame) == "tool":
                 raise Fault(Status.INVALID_COMMAND, f"{frame!r} moves with the camera")
         except Fault as fault:
             self.lost = fault.report.message
         else:
             self._frame_stamp, self.lost = stamp, ""
-            self.take(np.zeros(3), frame, stamp or at.now, at.now)
+            self.take(np.zeros(3), frame, stamp or context.now, context.now)
 
-    def _add(self, position: Array, stamp: float, apart_from_arm: bool, at: Moment) -> None:
-        sightings, stamped = self._sightings, at.cycle.frames.is_recent(stamp)
+    def _add(self, position: Array, stamp: float, apart_from_arm: bool, context: JobContext) -> None:
+        sightings, stamped = self._sightings, context.cycle.frames.is_recent(stamp)
         time, self.timed = stamp if stamped else self._seen_at, stamped or apart_from_arm
         if sightings:
             last_time, last = sightings[-1]
             if not self.timed or length(position - last) > _JUMP + _FASTEST * abs(time - last_time):
                 sightings.clear()
             elif time <= last_time:
-                if not at.is_fresh(last_time, at.settings.look_at_timeout + _MEMORY):
+                if not context.is_fresh(last_time, context.settings.look_at_timeout + _MEMORY):
                     self._line = last_time, last, np.zeros(3)  # One old sighting, sent over and over.
                 return
         sightings.append((time, position))

@@ -148,14 +148,22 @@ class ArmNode(ConfiguredNode):
         return frame_id.lstrip("/").removeprefix(self._frame_prefix)
 
     def listen_to_joint_states(
-        self, callback: Callable[[JointState], None] | None = None, states: JointStates | None = None
+        self,
+        callback: Callable[[JointState], None] | None = None,
+        states: JointStates | None = None,
+        on_any: Callable[[JointState], None] | None = None,
     ) -> JointStates:
-        """Keep the returned state up to date. Once it is complete, `callback` follows each update."""
+        """Keep the returned state up to date. Once it is complete, `callback` follows each update.
+
+        `on_any` gets every message, also one that holds only other joints.
+        """
         limits = self.arm.limits
         turning = np.isinf(limits.lower) & np.isinf(limits.upper) & ~np.array(self.arm.prismatic)
         self._joint_states = states = states or JointStates(self.arm.joint_names, turning)
 
         def on_message(message: JointState) -> None:
+            if on_any:
+                on_any(message)
             try:
                 updated = states.update(message.name, message.position, message.velocity, self.now())
             except VelocityKinematicsError as error:

@@ -16,10 +16,12 @@ def flag_argument(name: str, description: str) -> DeclareLaunchArgument:
     return DeclareLaunchArgument(name, default_value="true", choices=FLAGS, description=description)
 
 
-def arm_actions(arm: ArmLaunch) -> list[Action]:
+def arm_actions(arm: ArmLaunch, **servo_parameters: bool) -> list[Action]:
     """The three nodes, RViz, and the simulated arm unless there is a real one."""
     simulated = arm.simulated_arm() if arm.flag("use_sim_arm") else []
-    nodes = GroupAction([SetRemap(_WRENCH_TOPIC, arm["wrench_topic"]), *simulated, *arm.servo_nodes()])
+    nodes = GroupAction(
+        [SetRemap(_WRENCH_TOPIC, arm["wrench_topic"]), *simulated, *arm.servo_nodes(**servo_parameters)]
+    )
     return [nodes, *arm.rviz()]
 
 

@@ -1,73 +1,161 @@
-"""The topics and the service that command `servo_node`."""
+"""The topics and the services that command `servo_node`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
+from functools import partial
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+from nav_msgs.msg import Path
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool
 
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.ros.arm_node import ArmNode
-from velocity_kinematics.ros.conversions import pose_from_msg, seconds_from_msg, twist_from_msg
+from velocity_kinematics.ros.conversions import (
+    pose_from_msg,
+    poses_from_msgs,
+    seconds_from_msg,
+    twist_from_msg,
+)
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.servo.status import Status
 from velocity_kinematics.supervision.dead_band import without_dead_band
-from velocity_kinematics.supervision.orders import JogOrder, Order, PoseOrder, TwistOrder
+from velocity_kinematics.supervision.path_request import MOST_POSES, PathRequest
+from velocity_kinematics.supervision.pose_stream import Clutch
+from velocity_kinematics.supervision.requests import JogRequest, PoseRequest, Request, TwistRequest, by_name
 from velocity_kinematics.supervision.supervisor import Supervisor
 
 # Best-effort matches every publisher, and a depth of one leaves no backlog to replay.
 COMMAND_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+# The arm's target and the gripper's may come back to back, and neither replaces the other.
+_JOINT_TARGET_QOS = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 def subscribe(
-    node: ArmNode, supervisor: Supervisor, message_type: type, topic: str, take: Callable[[Any], None]
+    node: ArmNode,
+    supervisor: Supervisor,
+    message_type: type,
+    topic: str,
+    take: Callable[[Any], None],
+    qos: QoSProfile = COMMAND_QOS,
 ) -> None:
-    """Pass each message of `~/topic` to `take`. If that raises, the arm brakes and the status says why."""
+    """Pass each message of a topic to `take`. If that raises, the arm brakes and the status says why."""
 
     def on_message(message: Any) -> None:
         try:
             take(message)
         except VelocityKinematicsError as error:
-            supervisor.fail(Report(Status.INVALID_COMMAND, f"{error} ({topic})"))
+            supervisor.fail(Report(Status.INVALID_COMMAND, f"{error} ({topic.removeprefix('~/')})"))
 
-    node.create_subscription(message_type, f"~/{topic}", on_message, COMMAND_QOS)
+    node.create_subscription(message_type, topic, on_message, qos)
 
 
-def listen_to_commands(node: ArmNode, supervisor: Supervisor) -> None:
-    def orders(message_type: type, topic: str, convert: Callable[[Any], Order]) -> None:
+def serve_switch(node: ArmNode, name: str, switch: Callable[[bool], str]) -> None:
+    """A `SetBool` service. `switch` returns the answer's text, or raises the reason for a refusal."""
+
+    def on_request(request: SetBool.Request, _: SetBool.Response) -> SetBool.Response:
+        try:
+            return SetBool.Response(success=True, message=switch(request.data))
+        except VelocityKinematicsError as error:
+            return SetBool.Response(success=False, message=str(error))
+
+    node.create_service(SetBool, name, on_request)
+
+
+class CommandTopics:
+    """Turns each message into a request. A subclass may replace any of the conversions."""
+
+    def __init__(self, node: ArmNode, supervisor: Supervisor) -> None:
+        self.node, self.supervisor = node, supervisor
+
+    def listen(self, skip: Container[str] = ()) -> None:
+        """Make the subscriptions and the services, but for those whose last word is in `skip`."""
+        node, supervisor, namespaces = self.node, self.supervisor, self.node.tip_namespaces()
+        for namespace, tip in namespaces.items():
+            for message_type, name, convert in (
+                (TwistStamped, "delta_twist_cmds", self.twist),
+                (Twist, "cmd_vel", self.twist_by_hand),
+                (PoseStamped, "pose_target_cmds", self.pose),
+                (PoseStamped, "pose_stream", partial(self.stream_sample, tip)),
+                (Path, "path_cmds", self.path),
+            ):
+                if name not in skip:
+                    self.subscribe(message_type, namespace + name, convert, tip)
+            serve_switch(node, f"{namespace}clutch", partial(self._clutch, [tip]))
+            for word, other in ((each.strip("~/"), other) for each, other in namespaces.items()):
+                if other != tip:
+                    serve_switch(node, f"{namespace}lock_to/{word}", partial(self._lock, tip, other))
+        if "~/" not in namespaces:
+            serve_switch(node, "~/clutch", partial(self._clutch, list(supervisor.arm.tips)))
+        if "delta_joint_cmds" not in skip and (control_msgs := import_optional(node, "control_msgs.msg")):
+            self.subscribe(control_msgs.JointJog, "~/delta_joint_cmds", self.jog)
+        subscribe(node, supervisor, JointState, "~/joint_target_cmds", self._joint_targets, _JOINT_TARGET_QOS)
+        if "pause_servo" not in skip:
+            serve_switch(node, "~/pause_servo", self._pause)
+
+    def subscribe(
+        self, message_type: type, topic: str, convert: Callable[[Any], Request | None], tip: str | None = None
+    ) -> None:
+        source = topic.removeprefix("~/")
+
         def submit(message: Any) -> None:
-            supervisor.submit(convert(message), topic, node.now())
+            if request := convert(message):
+                self.supervisor.submit(request, source, self.node.now(), tip)
 
-        subscribe(node, supervisor, message_type, topic, submit)
+        subscribe(self.node, self.supervisor, message_type, topic, submit)
 
-    def by_hand(message: Twist) -> TwistOrder:
-        bands = supervisor.settings.angular_dead_band, supervisor.settings.linear_dead_band
-        return TwistOrder(without_dead_band(twist_from_msg(message), *bands))
+    def twist(self, message: TwistStamped) -> Request | None:
+        return TwistRequest(twist_from_msg(message.twist), message.header.frame_id)
 
-    def jog(message: Any) -> JogOrder:
+    def twist_by_hand(self, message: Twist) -> Request | None:
+        settings = self.supervisor.settings
+        twist = twist_from_msg(message)
+        return TwistRequest(without_dead_band(twist, settings.angular_dead_band, settings.linear_dead_band))
+
+    def pose(self, message: PoseStamped) -> Request | None:
+        header = message.header
+        return PoseRequest(pose_from_msg(message.pose), header.frame_id, seconds_from_msg(header.stamp))
+
+    def stream_sample(self, tip: str, message: PoseStamped) -> Request | None:
+        frame_id, stamp = message.header.frame_id, seconds_from_msg(message.header.stamp)
+        return self.supervisor.streams[tip].receive(
+            pose_from_msg(message.pose), frame_id, stamp, self.node.now(), self.supervisor.settings
+        )
+
+    def path(self, message: Path) -> Request | None:
+        if not 0 < len(message.poses) <= MOST_POSES:
+            raise InputError(f"a path must have 1 to {MOST_POSES:,} poses, not {len(message.poses):,}")
+        headers = [each.header for each in message.poses]
+        return PathRequest(
+            [seconds_from_msg(header.stamp) for header in headers],
+            poses_from_msgs([each.pose for each in message.poses]),
+            [header.frame_id or message.header.frame_id for header in headers],
+            seconds_from_msg(message.header.stamp),
+        )
+
+    def jog(self, message: Any) -> Request | None:
         if any(message.displacements) and not len(message.velocities):
             raise InputError("the jog has displacements; only velocities are carried out")
-        return JogOrder(node.chain.joint_names, message.joint_names, message.velocities)
+        return JogRequest(self.supervisor.arm.joint_names, message.joint_names, message.velocities)
 
-    def pause(request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        supervisor.pause(request.data)
-        response.success, response.message = True, "paused" if request.data else "running"
-        return response
+    def _joint_targets(self, message: JointState) -> None:
+        targets = by_name(message.name, message.position, "the joint target", ("names", "positions"))
+        self.supervisor.submit_joint_targets(targets, "joint_target_cmds", self.node.now())
 
-    orders(TwistStamped, "delta_twist_cmds", _stamped_twist)
-    orders(Twist, "cmd_vel", by_hand)
-    orders(PoseStamped, "pose_target_cmds", _pose)
-    if control_msgs := import_optional(node, "control_msgs.msg"):
-        orders(control_msgs.JointJog, "delta_joint_cmds", jog)
-    node.create_service(SetBool, "~/pause_servo", pause)
+    def _pause(self, paused: bool) -> str:
+        self.supervisor.pause(paused)
+        return "paused" if paused else "running"
 
+    def _clutch(self, tips: list[str], engaged: bool) -> str:
+        for tip in tips:
+            stream = self.supervisor.streams[tip]
+            if engaged != (stream.clutch is Clutch.ENGAGED):
+                stream.set_clutch(engaged)
+                self.supervisor.arbiter.withdraw_stream(tip)
+        return "engaged" if engaged else "released"
 
-def _stamped_twist(message: TwistStamped) -> TwistOrder:
-    return TwistOrder(twist_from_msg(message.twist), message.header.frame_id)
-
-
-def _pose(message: PoseStamped) -> PoseOrder:
-    header = message.header
-    return PoseOrder(pose_from_msg(message.pose), header.frame_id, seconds_from_msg(header.stamp))
+    def _lock(self, tip: str, other: str, locked: bool) -> str:
+        self.supervisor.arbiter.lock(tip, other if locked else None)
+        return f"{tip} is locked to {other}" if locked else f"{tip} is free"

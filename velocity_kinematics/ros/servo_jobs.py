@@ -1,46 +1,72 @@
 """The topics, services and parameters of `servo_node` for pressing, hand guiding and look-at."""
 
+from dataclasses import replace
 from typing import Any
 
 from geometry_msgs.msg import PointStamped, WrenchStamped
-from std_srvs.srv import SetBool, Trigger
+from std_srvs.srv import Trigger
 
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.jobs.job_set import JobSet
 from velocity_kinematics.jobs.settings import JobSettings
 from velocity_kinematics.jobs.vectors import length
-from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.conversions import seconds_from_msg, vector_from_msg, wrench_from_msg
 from velocity_kinematics.ros.parameters import Parameters, settings_parameters
-from velocity_kinematics.ros.servo_commands import subscribe
+from velocity_kinematics.ros.servo_commands import serve_switch, subscribe
 from velocity_kinematics.supervision.supervisor import Supervisor
+
+_FRAME = "look_at_frame"
 
 
 class RosJobs:
-    """Declares the parameters at once; `attach` adds the rest when the arm is known."""
+    """Declares the parameters at once; `attach` adds the jobs of each tip when the arm is known."""
 
     def __init__(self, node: ArmNode) -> None:
         self._node = node
-        self._change(
-            dict(Parameters(node, settings_parameters(JobSettings, declarations(JobSettings)), self._change))
+        self._jobs: dict[str, JobSet] = {}
+        declared = settings_parameters(JobSettings, live=declarations(JobSettings))
+        # The frame is a group of its own, since setting it asks for the look even if it is the same.
+        self._settings = JobSettings(
+            **Parameters(node, [each for each in declared if each.name == _FRAME], self._look_at_frame),
+            **Parameters(node, [each for each in declared if each.name != _FRAME], self._change),
         )
 
-    def attach(self, chain: Chain, supervisor: Supervisor) -> None:
-        node, self._supervisor = self._node, supervisor
-        self._jobs = JobSet(chain, supervisor.servo, self._settings)
-        supervisor.jobs.append(self._jobs)
-        subscribe(node, supervisor, WrenchStamped, "wrench", self._feel)
-        subscribe(node, supervisor, WrenchStamped, "wrench_cmds", self._press)
-        subscribe(node, supervisor, PointStamped, "look_at", self._look_at)
-        node.create_service(Trigger, "~/tare", self._tare)
-        node.create_service(SetBool, "~/guide", self._guide)
+    def attach(self, supervisor: Supervisor) -> None:
+        self._supervisor = supervisor
+        for tip, chain in supervisor.arm.chains.items():
+            self._jobs[tip] = supervisor.runner.jobs[tip] = JobSet(chain, supervisor.servo, self._settings)
+        self._change({})
+        for namespace, tip in self._node.tip_namespaces().items():
+            _JobTopics(self._node, supervisor, self._jobs[tip], tip).listen(namespace)
 
     def _change(self, values: dict[str, Any]) -> None:
-        self._settings = JobSettings(**values)
-        if hasattr(self, "_jobs"):
-            self._jobs.settings = self._settings
+        """The tips share their settings, but only the one with the camera looks at a frame."""
+        self._settings = settings = replace(self._settings, **values)
+        others = sorted(
+            self._jobs, key=lambda tip: self._supervisor.frames[tip].fixed_to(settings.camera_frame) != "tool"
+        )[1:]
+        for tip, jobs in self._jobs.items():
+            jobs.settings = replace(settings, look_at_frame="") if tip in others else settings
+
+    def _look_at_frame(self, values: dict[str, Any]) -> None:
+        self._change(values)
+        for jobs in self._jobs.values():
+            jobs.watch_frame()
+
+
+class _JobTopics:
+    def __init__(self, node: ArmNode, supervisor: Supervisor, jobs: JobSet, tip: str) -> None:
+        self._node, self._supervisor, self._jobs, self._tip = node, supervisor, jobs, tip
+
+    def listen(self, namespace: str) -> None:
+        node, supervisor = self._node, self._supervisor
+        subscribe(node, supervisor, WrenchStamped, f"{namespace}wrench", self._feel)
+        subscribe(node, supervisor, WrenchStamped, f"{namespace}wrench_cmds", self._press)
+        subscribe(node, supervisor, PointStamped, f"{namespace}look_at", self._look_at)
+        node.create_service(Trigger, f"{namespace}tare", self._tare)
+        serve_switch(node, f"{namespace}guide", self._guide)
 
     def _feel(self, message: WrenchStamped) -> None:
         self._jobs.sensor.take(wrench_from_msg(message.wrench), message.header.frame_id, self._node.now())
@@ -56,26 +82,25 @@ class RosJobs:
         self._jobs.look_at(point, self._frame_of(message), stamp, self._node.now())
 
     def _frame_of(self, message: WrenchStamped | PointStamped) -> str:
-        return str(
-            message.header.frame_id or self._supervisor.settings.command_frame or self._node.chain.base
-        )
+        return str(message.header.frame_id or self._supervisor.settings.command_frame or self._node.arm.base)
 
     def _tare(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         try:
-            moment, force = self._jobs.tare(self._supervisor.present(self._node.now()))
+            moment, force = self._jobs.tare(self._supervisor.present(self._node.now(), self._tip))
         except VelocityKinematicsError as error:
             return Trigger.Response(success=False, message=str(error))
         message = f"took out {length(force):.2f} N and {length(moment):.3f} N·m"
         return Trigger.Response(success=True, message=message)
 
-    def _guide(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        try:
-            if not request.data:
-                self._jobs.stop_guiding()
-            elif self._supervisor.paused:
-                raise InputError("cannot guide while paused")
-            else:
-                self._jobs.start_guiding(self._supervisor.present(self._node.now()))
-        except VelocityKinematicsError as error:
-            return SetBool.Response(success=False, message=str(error))
-        return SetBool.Response(success=True, message="guiding" if request.data else "not guiding")
+    def _guide(self, on: bool) -> str:
+        supervisor = self._supervisor
+        if not on:
+            self._jobs.stop_guiding()
+            return "not guiding"
+        if supervisor.paused:
+            raise InputError("cannot guide while paused")
+        cycle = supervisor.present(self._node.now(), self._tip)
+        if not supervisor.machine.takes_commands:
+            raise InputError(f"cannot guide: {supervisor.report.message}")
+        self._jobs.start_guiding(cycle)
+        return "guiding"

@@ -2,12 +2,16 @@
 
 import math
 import time
+from collections.abc import Callable
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from velocity_kinematics.analysis.analysis import analyze
+from velocity_kinematics.errors import InputError
 from velocity_kinematics.jobs.job import AT_WORK
 from velocity_kinematics.jobs.reports import FaultLog, Report
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.servo.status import Status
@@ -22,7 +26,11 @@ _ROUTINE = (Status.COMMAND_TIMEOUT, Status.ARM_MOVED, Status.PAUSED, Status.STOP
 class StatusReporter:
     """Nothing is computed for a topic that has no subscriber."""
 
-    def __init__(self, node: ArmNode, supervisor: Supervisor) -> None:
+    def __init__(self, node: ArmNode, supervisor: Supervisor, topic: str = "~/status") -> None:
+        self.listeners: list[Callable[[Report], None]] = []
+        """Each is called whenever the status is published."""
+        self.notes: dict[str, tuple[bytes, str]] = {}
+        """Further lines for `/diagnostics`: the level and the text, by name."""
         self._node = node
         self._supervisor = supervisor
         self._log = FaultLog()
@@ -34,7 +42,7 @@ class StatusReporter:
         if messages := import_optional(node, "velocity_kinematics.msg"):
             self._message = messages.ServoStatus()
             self._message.header.frame_id = node.frame_id(node.chain.base)
-            self._status = node.create_publisher(messages.ServoStatus, "~/status", _STATUS_DEPTH)
+            self._status = node.create_publisher(messages.ServoStatus, topic, _STATUS_DEPTH)
 
     def on_cycle(self) -> None:
         """Publish a change at once, with the last known singular value."""
@@ -56,6 +64,8 @@ class StatusReporter:
             message.code, message.message = int(report.status), report.message
             message.scale, message.sigma_min = float(report.scale), self._sigma_min(analyze_anew)
             self._status.publish(message)
+        for listener in self.listeners:
+            listener(report)
         level, (last_level, last_time) = diagnostic_level(report.status), self._diagnosed
         due = level > last_level or now - last_time >= _DIAGNOSTICS_PERIOD
         if due and self._diagnostics.get_subscription_count():
@@ -65,22 +75,31 @@ class StatusReporter:
     def _diagnose(self, report: Report, level: bytes) -> None:
         values = {"code": report.status.name, "scale": f"{report.scale:.3f}"}
         values["sigma_min"] = f"{self._sigma_min(anew=True):.4g}"
-        status = DiagnosticStatus(
-            level=level,
-            name=f"{self._node.get_fully_qualified_name().lstrip('/')}: servo",
-            hardware_id=self._node.frame_id(self._node.chain.tip),
-            message=report.message,
-            values=[KeyValue(key=key, value=value) for key, value in values.items()],
-        )
-        message = DiagnosticArray(status=[status])
+        values["state"] = self._supervisor.machine.state.name
+        node = self._node.get_fully_qualified_name().lstrip("/")
+        hardware = self._node.frame_id(self._node.chain.tip)
+        statuses = [
+            DiagnosticStatus(level=each, name=f"{node}: {name}", hardware_id=hardware, message=text)
+            for name, (each, text) in {"servo": (level, report.message), **self.notes}.items()
+        ]
+        statuses[0].values = [KeyValue(key=key, value=value) for key, value in values.items()]
+        message = DiagnosticArray(status=statuses)
         message.header.stamp = self._node.get_clock().now().to_msg()
         self._diagnostics.publish(message)
 
     def _sigma_min(self, anew: bool) -> float:
         q = self._supervisor.servo.position
         if q is not None and (anew or not self._analyzed[0]) and q.tobytes() != self._analyzed[0]:
-            self._analyzed = q.tobytes(), float(analyze(self._node.chain, q).sigma_min)
+            self._analyzed = q.tobytes(), min(self._sigma(each, q) for each in self._node.arm.chains.values())
         return self._analyzed[1]
+
+    def _sigma(self, chain: Chain, q: Array) -> float:
+        settings = self._supervisor.servo.settings
+        axes, frame = settings.controlled_axes, settings.controlled_axes_frame
+        try:
+            return float(analyze(chain, q, controlled_axes=axes, controlled_axes_frame=frame).sigma_min)
+        except InputError:  # No joint moves any of these axes.
+            return 0.0
 
 
 def diagnostic_level(status: Status) -> bytes:

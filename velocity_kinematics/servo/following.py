@@ -22,11 +22,12 @@ from velocity_kinematics.servo.settings import ServoSettings
 
 PROBE_SPEED = 0.1
 """rad/s at which an arm that did not follow is tried, so that a controller that wakes up has little to do."""
+MOST_SAG = 0.06
+"""rad: three times what a hobby servo sags. A larger offset has another cause."""
 
 _LAG = 0.15  # s by which a healthy arm, with its driver and its joint states, may trail its command.
 _LONGEST_SETTLING = 1.0  # s after a stop. An arm that still moves then is not catching up.
 _FIRST_LOOK = 0.02  # s of stillness before an offset at the very start is tested: a command may come soon.
-_MOST_SAG = 0.06  # rad: three times what a hobby servo sags. A larger offset has another cause.
 _PRISMATIC_UNIT = 0.1  # m that count as one rad.
 _LEAST_NOISE = 1e-4  # rad: a smaller change is not worth a step in the command.
 _NOISE_MEMORY = 2.0  # s in which the estimate of the encoders' noise fades.
@@ -68,12 +69,13 @@ class FollowingMonitor:
         self._zero = self._sag = self._tested = self._steady_error = self._start = np.zeros(len(self._names))
         self._stall, self._noise = _StallDetector(), _NoiseEstimate()
         self._recent_speed = self._trailing = 0.0
+        self._asked = self._was_asked = False  # For motion, in this step and in the one before
         self._enter(_Phase.STARTED)
 
     @property
     def must_brake(self) -> bool:
-        """Whether the arm has stopped following in the present motion."""
-        return self._phase is _Phase.GIVING_UP
+        """Whether this step must ignore its command, which was meant for an arm that is somewhere else."""
+        return self._phase is _Phase.GIVING_UP or (self.correction is not None and self._was_asked)
 
     @property
     def sag(self) -> Array:
@@ -89,7 +91,7 @@ class FollowingMonitor:
         self, measured: Array, commanded: Array, speed: float, settings: ServoSettings, dt: float, age: float
     ) -> None:
         """Sets `must_brake` if the arm does not follow. `age` is that of the measurement, in s."""
-        self.correction = None
+        self.correction, self._asked = None, True
         if self._phase is _Phase.GIVING_UP:
             return
         if self._phase is not _Phase.MOVING:
@@ -128,6 +130,7 @@ class FollowingMonitor:
         command goes no further past a limit or a constraint.
         """
         self.correction, tolerance = None, settings.rest_tolerance
+        self._was_asked, self._asked = self._asked, starting
         error = self._difference(measured - self._sag, commanded)
         if self._phase is _Phase.GIVING_UP:
             return self._go_to_arm(measured, commanded, error, Correction.ARM_HELD)
@@ -143,7 +146,7 @@ class FollowingMonitor:
 
         if phase is _Phase.SETTLING:
             return self._settle(measured, commanded, error, still, settings, dt)
-        if size > (tolerance if phase is _Phase.SETTLED else max(tolerance, _MOST_SAG)):
+        if size > (tolerance if phase is _Phase.SETTLED else max(tolerance, MOST_SAG)):
             return self._go_to_arm(measured, commanded, error, Correction.ARM_MOVED)
         if phase is _Phase.TESTING:
             slack = 2.0 * noise + _ECHO_ERROR * _size(self._tested)
@@ -160,10 +163,10 @@ class FollowingMonitor:
         if not starting and (phase is _Phase.SETTLED or not still):
             return commanded
         position: Array = commanded + error * self._unit
-        if size > tolerance:
-            self.correction = Correction.ARM_MOVED
-        elif not is_allowed(commanded, position):
+        if size <= tolerance and not is_allowed(commanded, position):
             return commanded
+        if size > tolerance and phase is _Phase.DISPLACED:  # In the other phases it may yet prove to be sag.
+            self.correction = Correction.ARM_MOVED
         self._tested, self._stall = error, _StallDetector()
         self._enter(_Phase.TESTING)
         return position
@@ -172,7 +175,7 @@ class FollowingMonitor:
         self, measured: Array, commanded: Array, error: Array, still: bool, settings: ServoSettings, dt: float
     ) -> Array:
         size, tolerance = _size(error), settings.rest_tolerance
-        most_sag, late = max(tolerance, _MOST_SAG), self._elapsed > _LONGEST_SETTLING
+        most_sag, late = max(tolerance, MOST_SAG), self._elapsed > _LONGEST_SETTLING
         self._recent_speed *= math.exp(-dt / _LAG)
         self._trailing = max(self._trailing, min(size, _LAG * self._recent_speed))
         held = self._held_joint(
@@ -206,7 +209,7 @@ class FollowingMonitor:
         self.correction, self._start, self._stall = why, measured.copy(), _StallDetector()
         self._enter(_Phase.DISPLACED)
         # After a long way, only the driver knows how many turns a continuous joint has made.
-        far = why is Correction.ARM_MOVED and _size(error) > _MOST_SAG
+        far = why is Correction.ARM_MOVED and _size(error) > MOST_SAG
         return measured - self._sag if far else commanded + error * self._unit
 
     def _enter(self, phase: _Phase) -> None:

@@ -1,42 +1,82 @@
 """From the times at which cycles really run to the steps that the servo takes."""
 
 import math
+from enum import Enum, auto
+from typing import NamedTuple
 
 _EARLINESS = 0.25  # Of a period: how early a cycle may seem, because the first one was late.
-_PAUSE_TIME = 0.25  # s of real time without a tick, after which a simulated clock counts as paused.
+_MOST_STEPS = 4  # In one cycle. A cycle that is later still takes longer steps, so that it can catch up.
+_PAUSE_TIME = 0.25  # s of real time without a tick, after which a simulated clock counts as paused...
+_PAUSE_TICKS = 2.5  # ...if that is also this many of its last intervals.
+_COARSEST_TICK = 1.0  # s. A simulated clock that advances by more at once has been set.
+_CLOCK_STEP = 0.02  # s by which the system clock must part from the steady one to count as having been set.
+
+
+class Jump(Enum):
+    STALL = auto()  # The cycle was held up.
+    RESET = auto()  # Simulated time went back, and the simulated arm may be anywhere.
+    SET = auto()  # The system clock was set. The arm knows nothing of that.
+
+
+class Tick(NamedTuple):
+    """What a cycle has to do."""
+
+    steps: int
+    dt: float
+    jump: Jump | None = None
+    gap: float = 0.0
+    """The time since the cycle before."""
 
 
 class CycleClock:
     """Steps of whole periods that add up to the time that has passed.
 
-    A timer's jitter thus stays out of the joint commands, and a missed cycle costs no distance.
+    A timer's jitter thus stays out of the joint commands, and a missed cycle costs no distance. Each method
+    takes the node's time and a steady, real time. Steps follow the first only if it is `simulated`.
     """
 
-    def __init__(self, period: float) -> None:
+    def __init__(self, period: float, simulated: bool) -> None:
         self.period = period
-        self.gap = period
-        """The time between the last two cycles; negative if the clock jumped back."""
-        self._last = math.nan
-        self._owed = 0.0
-        self._watched = math.nan
-        self._ticked_at = math.nan
+        self.owed = 0.0
+        """The time that has passed and has not been stepped yet."""
+        self.resolution = 0.0
+        """The tick of a simulated clock, if it is longer than a period. Every age is that uncertain."""
+        self._simulated = simulated
+        self._now = self._real_time = math.nan  # Of the last cycle
+        self._watched = self._ticked_at = math.nan
+        self._watched_at = -math.inf
+        self._tick_interval = self._unwatched = 0.0
 
-    def step(self, now: float, longest: float) -> float:
-        """The dt for a cycle at `now`: 0 if none is due, and one period after a gap beyond `longest`."""
-        self.gap = self.period if math.isnan(self._last) else now - self._last
-        self._last = now
-        if not 0.0 <= self.gap <= longest:
-            self._owed = 0.0
-            return self.period
-        self._owed += self.gap
-        if self._owed <= 0.0 or self.gap == 0.0:
-            return 0.0
-        dt = self.period * max(1, math.floor(self._owed / self.period + _EARLINESS))
-        self._owed -= dt
-        return dt
+    def advance(self, now: float, real_time: float, stall_timeout: float) -> Tick:
+        """Call once in each cycle."""
+        own, real = now - self._now, real_time - self._real_time
+        self._now, self._real_time = now, real_time
+        if math.isnan(own):
+            return Tick(1, self.period)
+        gap, longest = own if self._simulated else real, self.period + stall_timeout
+        unwatched, self._unwatched = max(self._unwatched, real_time - self._watched_at), 0.0
+        # If the node was awake all along and saw no time in between, the gap is one tick of a coarse clock.
+        coarse = self._simulated and gap <= _COARSEST_TICK and min(unwatched, real) <= longest
+        if gap < 0.0 or (gap > longest and not coarse):
+            self.owed = 0.0
+            return Tick(1, self.period, Jump.RESET if gap < 0.0 else Jump.STALL, gap)
+        if self._simulated and gap > 0.0:
+            self.resolution = max(gap - self.period, 0.0)
+        jump = Jump.SET if abs(own - gap) > _CLOCK_STEP else None
+        self.owed += gap
+        if self.owed <= 0.0 or gap == 0.0:
+            return Tick(0, self.period, jump, gap)
+        periods = max(1, math.floor(self.owed / self.period + _EARLINESS))
+        self.owed -= periods * self.period
+        steps = min(periods, _MOST_STEPS)
+        return Tick(steps, self.period * (periods / steps), jump, gap)
 
-    def clock_paused(self, now: float, real_time: float) -> bool:
-        """Whether the clock has read `now` for a while. Call it regularly, from a clock that never stops."""
+    def stands_still(self, now: float, real_time: float) -> bool:
+        """Whether simulated time has read `now` for a while. Call it often, from a clock that never stops."""
+        self._unwatched = max(self._unwatched, real_time - self._watched_at)
+        self._watched_at = real_time
         if now != self._watched:
+            interval = real_time - self._ticked_at
+            self._tick_interval = interval if interval <= _COARSEST_TICK else 0.0
             self._watched, self._ticked_at = now, real_time
-        return real_time - self._ticked_at > _PAUSE_TIME
+        return real_time - self._ticked_at > max(_PAUSE_TIME, _PAUSE_TICKS * self._tick_interval)

@@ -1,25 +1,30 @@
 """The jobs for a program that has its own loop, and no ROS."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from velocity_kinematics.collision.workcell import Workcell
-from velocity_kinematics.errors import InputError, VelocityKinematicsError
+from velocity_kinematics.errors import InputError
+from velocity_kinematics.jobs.context import TOOL
 from velocity_kinematics.jobs.frames import HISTORY, Frames
 from velocity_kinematics.jobs.job import Cycle
 from velocity_kinematics.jobs.job_set import JobSet
-from velocity_kinematics.jobs.moment import TOOL
-from velocity_kinematics.jobs.reports import Fault, Report
 from velocity_kinematics.jobs.settings import JobSettings
 from velocity_kinematics.model.arrays import Array, as_array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.links import Links
-from velocity_kinematics.servo.commands import Command
+from velocity_kinematics.servo.constraints.constraint import Constraint
 from velocity_kinematics.servo.servo import Servo
 from velocity_kinematics.servo.settings import ServoSettings
-from velocity_kinematics.servo.status import ServoStep, Status
+from velocity_kinematics.servo.status import ServoStep
+from velocity_kinematics.supervision.job_runner import JobRunner
+from velocity_kinematics.supervision.states import Event
+
+if TYPE_CHECKING:
+    from velocity_kinematics.collision.model import CollisionModel
 
 
 class JobServo(Servo):
@@ -35,24 +40,32 @@ class JobServo(Servo):
         settings: ServoSettings | None = None,
         workcell: Workcell | None = None,
         job_settings: JobSettings | None = None,
+        *,
+        collisions: "CollisionModel | None" = None,
+        constraints: Sequence[Constraint] = (),
     ) -> None:
+        if not isinstance(chain, Chain):
+            raise InputError(f"a JobServo works with one tool, so it needs a Chain, not {chain!r}")
+        self._tool_chain, self._links = chain, Links(chain)
         self._job_set = JobSet(chain, self, JobSettings())
         self._job_frames = Frames(chain, _NoGraph(), HISTORY)
-        self._links = Links(chain)
-        self._now = 2.0 * HISTORY  # A stamp must be above zero.
-        super().__init__(chain, settings, workcell)
+        self._runner = JobRunner(self)
+        self._runner.jobs[chain.tip] = self._job_set
+        self._runner.machine.fire(Event.CLEAR)
+        self._last_cycle: Cycle | None = None
+        super().__init__(chain, settings, workcell, collisions=collisions, constraints=constraints)
         self.job_settings = job_settings or JobSettings()
 
     def reset(self, position: ArrayLike | None = None) -> None:
         """Also ends the jobs. The tare is kept."""
         super().reset(position)
-        self._job_set.cancel()
-        self._last_cycle: Cycle | None = None
-        self._last_scale = 1.0
+        self._runner.machine.fire(Event.PAUSE)
+        self._runner.machine.fire(Event.RESUME)
+        self._last_cycle = None
 
     @property
     def job_settings(self) -> JobSettings:
-        """May be replaced between steps."""
+        """May be replaced between steps. That also takes up `look_at_frame` again after a fault."""
         return self._job_set.settings
 
     @job_settings.setter
@@ -60,6 +73,7 @@ class JobServo(Servo):
         for link in filter(None, (settings.camera_frame, settings.look_at_frame)):
             self._links.mount(link)  # Raises for a link that the URDF lacks.
         self._job_set.settings = settings
+        self._job_set.watch_frame()
 
     def feel(self, wrench: ArrayLike, frame: str = "tool") -> None:
         """A reading of the sensor: the (moment, force) that the world exerts on the tool."""
@@ -89,35 +103,39 @@ class JobServo(Servo):
         )
 
     def step(
-        self, q_measured: ArrayLike, command: Command | None, dt: float, self_motion: ArrayLike | None = None
+        self,
+        q_measured: ArrayLike,
+        command: Any,
+        dt: float,
+        self_motion: ArrayLike | None = None,
+        *,
+        measurement_age: float = 0.0,
     ) -> ServoStep:
-        """As `Servo.step`. At a fault the arm brakes, guiding is switched off, and the status says why."""
-        measured = as_array(q_measured, (len(self.arm.joint_names),), "q_measured").copy()
+        """As `Servo.step`. At a fault the arm brakes, the jobs end, and the status says why."""
+        shape, tip, step_servo = (len(self._tool_chain.joint_names),), self._tool_chain.tip, super().step
+        measured = as_array(q_measured, shape, "q_measured").copy()
+        self_motion = None if self_motion is None else as_array(self_motion, shape, "self_motion")
         dt, position = self.check(command, dt), self.position
-        self._now += dt
-        self._job_frames.record(self._now, measured)
-        commanded = measured if position is None else position
-        self._last_cycle = cycle = Cycle(
-            self._now, dt, measured, commanded, self._job_frames, last_scale=self._last_scale
+        command = command.get(tip) if isinstance(command, Mapping) else command
+        now, commanded = self._now + dt, measured if position is None else position
+        self._job_frames.record(now, measured)
+        self._last_cycle = Cycle(
+            now, dt, measured, commanded, self._job_frames, last_scale=self._runner.scale
         )
-        try:
-            command = self._job_set.shape(command, cycle)
-        except VelocityKinematicsError as error:
-            self._job_set.cancel()
-            command = None
-            cycle.report = (
-                error.report if isinstance(error, Fault) else Report(Status.INVALID_COMMAND, str(error))
-            )
-        step = super().step(measured, command, dt, self_motion)
-        self._last_scale = step.scale
-        if step.status is Status.NOT_FOLLOWING and self.at_rest:
-            self._job_set.cancel()
-        report = cycle.outcome(step)
-        return (
-            replace(step, scale=report.scale, status=report.status, subject=report.subject)
-            if report
-            else step
+        step, report = self._runner.step(
+            lambda: {} if command is None else {tip: command},
+            {tip: self._last_cycle},
+            lambda shaped: step_servo(
+                measured, shaped.get(tip), dt, self_motion, measurement_age=measurement_age
+            ),
         )
+        if self.at_rest:
+            self._runner.machine.rest(dt)
+        return replace(step, scale=report.scale, status=report.status, subject=report.subject)
+
+    @property
+    def _now(self) -> float:
+        return self.time + 2.0 * HISTORY  # A stamp must be above zero.
 
     def _cycle(self) -> Cycle:
         if self._last_cycle is None:
@@ -126,7 +144,7 @@ class JobServo(Servo):
 
     def _frame(self, frame: str) -> str:
         if frame in ("base", "tool"):
-            return TOOL if frame == "tool" else self.arm.base
+            return TOOL if frame == "tool" else self._tool_chain.base
         self._links.mount(frame)
         return frame
 

@@ -47,6 +47,10 @@ class JointStates:
         self._received = self._positions.copy()
         self._impossible_at: dict[str, float] = {}
 
+    def renew(self, now: float) -> None:
+        """The clock has been set, which makes no reading older or younger."""
+        self._received = [time if math.isnan(time) else now for time in self._received]
+
     def update(
         self, names: Sequence[str], positions: Sequence[float], velocities: Sequence[float], now: float
     ) -> bool:

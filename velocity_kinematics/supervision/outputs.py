@@ -119,6 +119,12 @@ class Output:
                 if name in self._others:
                     self._others[name].measure(position)
 
+    def other_states(self) -> Array:
+        """Of the `other_joints`, the rows: commanded position, commanded velocity, measured position."""
+        joints = self._others.values()
+        held = [joint.measured if math.isnan(joint.position) else joint.position for joint in joints]
+        return np.array([held, [joint.velocity for joint in joints], [joint.measured for joint in joints]])
+
     def set_targets(self, targets: Mapping[str, float]) -> None:
         """Send some of the `other_joints` to these positions, or as near as their limits allow."""
         for name, position in targets.items():

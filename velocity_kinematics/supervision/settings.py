@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 
 from velocity_kinematics.declare import setting
-from velocity_kinematics.supervision.output_settings import OutputSettings
+from velocity_kinematics.supervision.output_settings import FIXED_OUTPUT_SETTINGS, OutputSettings
+
+FIXED_SETTINGS = frozenset({"status_rate", "state_rate", "joint_limits_file", *FIXED_OUTPUT_SETTINGS})
+"""Those that cannot change while the node runs."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +27,22 @@ class SupervisorSettings(OutputSettings):
     command_timeout: float = setting(
         0.1, "number", "How long one twist or jog stays in force", "s", (0.001, 60.0)
     )
+    pose_timeout: float = setting(
+        0.0, "number", "The same for a pose; 0 is until it is reached", "s", (0.0, 3600.0)
+    )
+    accumulate_poses: bool = setting(False, "flag", "A pose in the tool's frame starts from the last target")
+    arm_delay: float = setting(
+        0.0,
+        "number",
+        "How long the arm trails its controller. Streams and paths lead by this",
+        "s",
+        (0.0, 0.15),
+    )
+    stream_scale: float = setting(
+        1.0, "number", "Multiplies the hand's travel under the clutch", "", (0.0, 100.0)
+    )
+    require_clutch: bool = setting(False, "flag", "Follow `~/pose_stream` only under the clutch")
+    path_speed: float = setting(0.05, "number", "Speed along a path without stamps", "m/s", (1e-5, 1000.0))
     joint_state_timeout: float = setting(
         0.25, "number", "How long a joint may go unreported", "s", (0.001, 60.0)
     )
@@ -36,4 +55,5 @@ class SupervisorSettings(OutputSettings):
     status_rate: float = setting(
         20.0, "number", "Status messages per second, beside one for each change", "Hz", (1.0, 1000.0)
     )
+    state_rate: float = setting(50.0, "number", "Messages per second on `~/state`", "Hz", (1.0, 1000.0))
     joint_limits_file: str = setting("", "name", "A `joint_limits.yaml` of MoveIt or Universal Robots")

@@ -1,246 +1,284 @@
 """Everything around the servo that decides: which command counts, when to brake, and what is sent."""
 
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
 import numpy as np
 
-from velocity_kinematics.errors import VelocityKinematicsError, listing
-from velocity_kinematics.jobs.frames import Frames
-from velocity_kinematics.jobs.job import Cycle, Job
-from velocity_kinematics.jobs.reports import NOTICE_TIME, Fault, Report
+from velocity_kinematics.errors import InputError, listing, suggestion
+from velocity_kinematics.jobs.frames import Frames, Surroundings, off_chain_joints
+from velocity_kinematics.jobs.job import Cycle
+from velocity_kinematics.jobs.reports import Fault, Report
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.servo.commands import Command
+from velocity_kinematics.servo.following import MOST_SAG, Correction
 from velocity_kinematics.servo.servo import Servo
+from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.servo.status import ServoStep, Status
-from velocity_kinematics.supervision.cycle_clock import CycleClock
+from velocity_kinematics.supervision import outputs
+from velocity_kinematics.supervision.arbiter import Arbiter
+from velocity_kinematics.supervision.cycle_clock import CycleClock, Jump, Tick
+from velocity_kinematics.supervision.job_runner import ALL_JOINTS, JobRunner, TipCommands
 from velocity_kinematics.supervision.joint_states import JointStates
-from velocity_kinematics.supervision.orders import Arbiter, Order, PoseOrder
-from velocity_kinematics.supervision.outputs import Commands, Output
+from velocity_kinematics.supervision.output_settings import Controller
+from velocity_kinematics.supervision.pose_stream import PoseStream
+from velocity_kinematics.supervision.recovery import Recovery
+from velocity_kinematics.supervision.requests import PostureRequest, Request, Situation
 from velocity_kinematics.supervision.settings import SupervisorSettings
+from velocity_kinematics.supervision.states import ARRIVALS, Event, State
 
-_SETTLING_TIME = 0.1  # s after a stall, for the arm's lag to run out and the queued messages to drain.
 _FEEDBACK_AGE = 0.02  # s: an older joint state is too late to close a position loop on.
-_LATE_SHARE = 0.4  # Of joint_state_timeout: an older state would make a fast arm seem not to follow.
-_ROUNDING = 1e-9  # rad
+_SETPOINT_AGE = 0.3  # s after our last command, by when the setpoint that a controller reports is its last.
+_SAME_POSITION = 1e-9  # rad
+_UNEVENTFUL = (Status.IDLE, Status.OK, Status.BRAKING)
 
 
 class Supervisor:
-    """Takes orders and joint states at any time; `cycle` turns them into one command for the controller."""
+    """Takes requests and joint states at any time; `cycle` turns them into commands for the controllers."""
 
     def __init__(
-        self, servo: Servo, states: JointStates, frames: Frames, settings: SupervisorSettings, output: Output
+        self,
+        servo: Servo,
+        states: JointStates,
+        surroundings: Surroundings,
+        settings: SupervisorSettings,
+        controllers: Sequence[Controller] = (),
+        simulated_time: bool = False,
     ) -> None:
-        self.servo = servo
-        self.jobs: list[Job] = []
-        self.output = output
-        self.report = Report(Status.NO_JOINT_STATES, listing(states.names))
-        self._states = states
-        self._frames = frames
-        self._arbiter = Arbiter(frames)
-        self._clock = CycleClock(1 / settings.rate)
+        self.servo, self.states, self.arm = servo, states, servo.arm
+        self.output = outputs.Output(servo, self.arm, settings, controllers)
+        self.frames = {tip: Frames(each, surroundings, math.inf) for tip, each in self.arm.chains.items()}
+        self.streams = {tip: PoseStream() for tip in self.arm.tips}
+        self.arbiter = Arbiter(self.arm.tips)
+        self.runner = JobRunner(servo, self._cancel)
+        self.machine = self.runner.machine
+        self.warning: Report | None = None
+        """Something that does not brake the arm, and is shown while there is nothing else to say."""
+        self.last_step: ServoStep | None = None
         self.settings = settings
-        self._paused = self._stopping = self._clock_paused = False
-        self._commanding = self._behind = False  # In the last cycle
-        self._scale = 1.0  # Of the last step
-        self._notice: Report | None = None
-        self._notice_left = 0.0
-        self._hold = 0.0  # s until the servo takes over again after a stall
-        self._stall = 0.0  # s that it lasted
+        self._report = Report(Status.NO_JOINT_STATES, listing(states.names))
+        self._clock = CycleClock(1 / settings.rate, simulated_time)
+        self._recovery = Recovery(servo, self.output)
+        self._servo_settings, self._speed_scale = servo.settings, 1.0
+        self._silent_for = math.inf  # s since the last command to the controllers
 
     @property
     def settings(self) -> SupervisorSettings:
-        """May be assigned while the arm moves; the rate and the kind of output stay as they were."""
+        """May be assigned while the arm moves; the rate and the controllers stay as they were."""
         return self._settings
 
     @settings.setter
     def settings(self, settings: SupervisorSettings) -> None:
         self._settings = self.output.settings = settings
-        self._frames.timeout = settings.transform_timeout
+        for frames in self.frames.values():
+            frames.timeout = settings.transform_timeout
+
+    @property
+    def report(self) -> Report:
+        """What the servo does, and why."""
+        if self.warning and self._report.status in _UNEVENTFUL:
+            return replace(self.warning, scale=self._report.scale)
+        return self._report
 
     @property
     def finished(self) -> bool:
-        """Whether the controller has been sent all that it needs to leave the arm at rest."""
+        """Whether the controllers have been sent all that they need to leave the arm at rest."""
         return not self.output.active
 
     @property
     def paused(self) -> bool:
-        return self._paused
+        return self.machine.state is State.PAUSED
 
-    def present(self, now: float) -> Cycle:
+    def set_servo_settings(self, settings: ServoSettings) -> None:
+        """The servo gets them with `speed_override` multiplied by the arm's own speed slider."""
+        scale = self.output.speed_scale
+        self.servo.settings = replace(settings, speed_override=settings.speed_override * scale)
+        self._servo_settings, self._speed_scale = settings, scale
+
+    def present(self, now: float, tip: str | None = None) -> Cycle:
         """What a job is told between cycles. Raises a `Fault` if the arm's posture is not known."""
-        if stale := self._states.stale(now, self.settings.joint_state_timeout):
+        if stale := self._stale(now):
             raise Fault(Status.NO_JOINT_STATES, listing(stale))
-        measured = self._states.positions
-        return Cycle(now, 0.0, measured, measured, self._frames)
+        measured = self.states.positions
+        return Cycle(now, 0.0, measured, measured, self.frames[tip or self.arm.tips[0]])
 
-    def submit(self, order: Order, source: str, now: float) -> None:
-        """Take an order that was received at `now`. `source` names its topic."""
-        self._arbiter.submit(order, source, now)
+    def submit(self, request: Request, source: str, now: float, tip: str | None = None) -> None:
+        """Take a request that was received at `now`. `source` names its topic."""
+        if self.machine.takes_commands:
+            self.arbiter.submit(request, source, now, tip or self.arm.tips[0])
+
+    def submit_joint_targets(self, targets: Mapping[str, float], source: str, now: float) -> None:
+        """A posture for the arm's joints, and targets for the controllers' others, such as a gripper's."""
+        own = {name: targets[name] for name in self.arm.joint_names if name in targets}
+        others = {name: targets[name] for name in self.output.other_joints if name in targets}
+        robot, known = self.arm.robot, [*self.arm.joint_names, *self.output.other_joints]
+        for name in targets.keys() - known:
+            if robot is None or name not in robot.joint_names:
+                raise InputError(f"no joint {name!r}{suggestion(name, known)} Joints: {listing(known)}")
+        if not (own or others):
+            hint = "; add it to output_joints" if targets.keys() & off_chain_joints(self.arm) else ""
+            raise InputError(
+                f"no controller has a joint of the target: {listing(targets) or 'it is empty'}{hint}"
+            )
+        if own:
+            self.submit(PostureRequest(own), source, now)
+        if others and self.machine.takes_commands:
+            self.output.set_targets(others)
 
     def fail(self, report: Report) -> None:
         """Cancel every command, and so brake."""
-        self._cancel()
-        self._notify(report)
+        self.machine.fire(Event.FAULT, report)
 
     def pause(self, paused: bool) -> None:
-        if paused != self._paused:
-            self._cancel()
-        self._paused = paused
+        self.machine.fire(*((Event.PAUSE, Report(Status.PAUSED)) if paused else (Event.RESUME, None)))
 
     def stop(self) -> None:
         """Brake for good; see `finished`."""
-        self._stopping = True
+        self.machine.fire(Event.STOP, Report(Status.STOPPING))
 
-    def cycle(self, now: float) -> Commands | None:
-        """Run once a period. Returns what to send to the controller, if anything."""
-        longest = self._clock.period + self.settings.stall_timeout
-        dt = self._clock.step(now, longest)
-        if not dt:
-            return None
-        if self._clock_paused:
-            self._clock_paused = False
-            self.fail(self.report)
-        if self._clock.gap < 0.0:
-            self._frames.forget()
-            self.fail(Report(Status.CLOCK, "it jumped back"))
-        elif self._clock.gap > longest:
-            self._begin_hold(self._clock.gap)
-        return self._sit_out(now, dt) if self._hold > 0.0 else self._drive(now, dt)
+    def cycle(self, now: float, real_time: float) -> outputs.Commands | None:
+        """Run once a period, with the node's time and a steady one. Returns what to send, if anything."""
+        tick = self._clock.advance(now, real_time, self.settings.stall_timeout)
+        if tick.jump:
+            self._on_jump(tick, now)
+        if self.output.speed_scale != self._speed_scale:
+            self.set_servo_settings(self._servo_settings)
+        to_send: outputs.Commands = {}
+        for later in reversed(range(tick.steps)):
+            if self._recovery.under_way:
+                commands = self._wait(now, tick.dt)
+            else:
+                commands = self._step(now, tick.dt, behind=self._clock.owed + later * tick.dt)
+            self._silent_for = 0.0 if commands else self._silent_for + tick.dt
+            to_send.update(commands or {})
+        return to_send or None
 
-    def watch_clock(self, now: float, real_time: float, dt: float) -> Commands | None:
+    def watch_clock(self, now: float, real_time: float, dt: float) -> outputs.Commands | None:
         """Run every `dt` of real time when `now` is simulated: no cycle runs while that clock is paused."""
-        if not self._clock.clock_paused(now, real_time):
+        if not self._clock.stands_still(now, real_time):
             return None
-        self._clock_paused = True
-        self._cancel()
-        self.report = Report(Status.CLOCK, "it stands still")
+        self.machine.fire(Event.BLOCK, Report(Status.CLOCK, "it stands still"))
+        self._report = self.machine.report or self._report
         # A controller that stops by itself needs nothing, and the servo brakes when time goes on.
-        if self._stopping or (self.settings.output == "velocity" and self.output.active):
-            self._begin_hold(0.0)
+        if self.output.active and (self.output.has_velocity or self.machine.state is State.STOPPING):
+            self._recovery.begin()
         return self.output.brake(dt)
 
-    def _drive(self, now: float, dt: float) -> Commands | None:
-        servo, states = self.servo, self._states
-        stale = states.stale(now, self.settings.joint_state_timeout)
-        blocker = self._blocker(stale)
-        if blocker:
-            self._cancel()
-        before = servo.position
+    def _step(self, now: float, dt: float, behind: float) -> outputs.Commands | None:
+        """One step of the servo, which ends `behind` seconds before `now`."""
+        servo, machine, settings = self.servo, self.machine, self.settings
+        stale = self._stale(now)
+        blocker = Report(Status.NO_JOINT_STATES, listing(stale)) if stale else self.output.blocker
+        machine.fire(Event.BLOCK if blocker else Event.CLEAR, blocker)
         if not stale:
-            measured = states.positions
-            self._frames.record(now, measured)
-        elif before is None:
-            self.report = blocker or self.report
-            return None
+            measured, age = self.states.positions, self.states.age(now)
+            for frames in self.frames.values():
+                frames.record(now, measured)
+            self._take_over_setpoint(measured)
+        elif servo.position is not None:  # An old measurement says nothing about whether the arm follows.
+            measured, age = servo.position + servo.following.sag, 0.0
         else:
-            measured = before  # An old measurement says nothing about whether the arm follows.
-        commanded, timeout = measured if before is None else before, self.settings.command_timeout
-        cycle = Cycle(now, dt, measured, commanded, self._frames, timeout, self._scale)
-        command = None if blocker else self._command(cycle)
-        was_resting = servo.at_rest
-        late = not was_resting and states.stale(now, _LATE_SHARE * self.settings.joint_state_timeout)
-        step = servo.step(commanded if late else measured, command, dt)
-        self._scale = step.scale
-        restarted = was_resting and _differ(step.position - step.velocity * dt, before)
-        gave_up, self._behind = self._behind, step.status is Status.NOT_FOLLOWING
-        if restarted and not gave_up and (command is None or self._commanding):
-            self.fail(Report(Status.ARM_MOVED))
-            if command is not None:  # An order from before the move: take back its first step.
-                command, step = None, self._restart(step.position - step.velocity * dt)
-        self._judge(step, command, dt)
-        self.report = blocker or self._status(step, cycle)
-
-        feedback = self.settings.output == "velocity" and not states.stale(now, _FEEDBACK_AGE)
-        message = self.output.follow(step, measured if feedback else None, now, dt)
-        if message is None and restarted and gave_up:
-            return self.output.hold(
-                step, now
-            )  # Else the arm would jump to its last command when it is freed.
-        return message
-
-    def _blocker(self, stale: list[str]) -> Report | None:
-        if self._stopping:
-            return Report(Status.STOPPING)
-        if self._paused:
-            return Report(Status.PAUSED)
-        if not stale:
+            self._report = machine.report or self._report
             return None
-        # Right after a jump of the clock every state looks old, which is no fault of its own.
-        if self._notice and self._notice.status is Status.CLOCK:
-            return self._notice
-        return Report(Status.NO_JOINT_STATES, listing(stale))
+        before, was_resting = servo.position, servo.at_rest
+        commanded = measured if before is None else before
+        if source := self.arbiter.expire(now - self._clock.resolution, settings):
+            machine.fire(Event.DONE, Report(Status.COMMAND_TIMEOUT, source))
 
-    def _command(self, cycle: Cycle) -> Command | None:
-        if source := self._arbiter.expire(cycle.now, self.settings.command_timeout):
-            self._notify(Report(Status.COMMAND_TIMEOUT, source))
+        def situate(tip: str, previous: Command | None, in_series: bool) -> Situation:
+            offset = servo.time + dt - (now - behind) - self.output.latency - settings.arm_delay
+            chain, frames = self.arm.chains[tip], self.frames[tip]
+            return Situation(
+                settings, servo, chain, frames, commanded, measured, now, offset, previous, in_series
+            )
+
+        timeout, scale = settings.command_timeout + self._clock.resolution, self.runner.scale
+        cycles = {
+            tip: Cycle(
+                now, dt, measured, commanded, self.frames[tip], timeout, scale, tip in self.arbiter.locks
+            )
+            for tip in self.runner.jobs
+        }
         try:
-            command = self._arbiter.command(self.settings, cycle.commanded, cycle.now)
-            for job in self.jobs:
-                command = job.shape(command, cycle)
-        except Fault as fault:
+            step, report = self.runner.step(
+                lambda: self.arbiter.commands(situate),
+                cycles,
+                lambda commands: servo.step(measured, self._for_servo(commands), dt, measurement_age=age),
+            )
+        except Fault as fault:  # The servo itself has failed, so it cannot be asked to brake.
             self.fail(fault.report)
-        except VelocityKinematicsError as error:
-            self.fail(Report(Status.INVALID_COMMAND, str(error)))
+            self._recovery.begin(posture_known=False)
+            return self._wait(now, dt)
+        self.last_step, self._report = step, self.output.explain(report)
+        if step.status in ARRIVALS and servo.at_rest and self.arbiter.arrive():
+            machine.fire(Event.DONE, Report(step.status, step.subject, 1.0))
+        elif was_resting and self.runner.commands and _differ(step.position - step.velocity * dt, commanded):
+            self.arbiter.place_again()
+        if not self.output.active:
+            machine.rest(dt)
+
+        fresh = self.output.has_velocity and not stale and age <= _FEEDBACK_AGE
+        commands = self.output.follow(step, measured if fresh else None, now, dt)
+        if servo.following.correction is Correction.ARM_HELD:  # Or it would leap when it is freed.
+            return self.output.hold(step, now) or commands
+        return commands
+
+    def _for_servo(self, commands: TipCommands) -> Command | TipCommands | None:
+        if ALL_JOINTS in commands or len(self.frames) == 1:
+            return next(iter(commands.values()), None)
+        if not commands and self.servo.at_rest:
+            return None
+        return {**commands, **self.arbiter.locks} or None
+
+    def _take_over_setpoint(self, measured: Array) -> None:
+        """Before a motion, start from where the controller holds the arm. The measurement holds its sag."""
+        if (
+            self._silent_for < _SETPOINT_AGE
+            or self.machine.state is State.ACTIVE
+            or not self.arbiter.requests
+        ):
+            return
+        setpoint = self.output.setpoint
+        if setpoint is not None and np.abs(setpoint - measured).max() <= MOST_SAG:
+            self.servo.reset(setpoint)
+
+    def _on_jump(self, tick: Tick, now: float) -> None:
+        settings = self.settings
+        if tick.jump is Jump.STALL:
+            noticed = self.output.active or self.arbiter.requests or tick.gap > settings.joint_state_timeout
+            if noticed or tick.gap > settings.command_timeout:
+                self._recovery.begin(tick.gap)
+            if noticed:
+                self.machine.fire(Event.STALL, Report(Status.STALLED, f"for {self._recovery.stall:.2f} s"))
+            return
+        for tip in self.arm.tips:
+            self.frames[tip].forget()
+            self.streams[tip].forget()
+        if tick.jump is Jump.SET:
+            self.states.renew(now)
+            self.arbiter.renew(now)
         else:
-            return command
-        return None
+            self.fail(Report(Status.CLOCK, "it jumped back"))
+            self.states.forget()
+            self._recovery.begin(posture_known=False, at_once=True)
 
-    def _judge(self, step: ServoStep, command: Command | None, dt: float) -> None:
-        """End the orders that this step has ended, and keep the notice up to date."""
-        if self._notice and self._notice.status is not Status.POSE_REACHED and not self.output.active:
-            self._notice_left -= dt
-        if command is not None or self._notice_left <= 0.0:
-            self._notice = None
-        if step.status is Status.NOT_FOLLOWING:
-            # Until it rests, the servo brakes by itself, or tries the arm with a new order.
-            if self.servo.at_rest:
-                self._cancel(streams=False)
-                self._notify(Report(step.status, step.subject))
-        elif step.status is Status.POSE_REACHED and isinstance(self._arbiter.order, PoseOrder):
-            self._arbiter.cancel()
-            self._notify(Report(step.status, scale=1.0))
-        self._commanding = command is not None
-
-    def _status(self, step: ServoStep, cycle: Cycle) -> Report:
-        return cycle.outcome(step) or self._notice or Report(step.status, step.subject, step.scale)
-
-    def _begin_hold(self, stall: float) -> None:
-        """Leave the arm to its controller until it is at rest, and start again from there."""
-        self._stall = max(stall, self._stall if self._hold > 0.0 else 0.0)
-        if self.output.active or self._arbiter.order or stall > self.settings.joint_state_timeout:
-            self._notify(Report(Status.STALLED, f"for {stall:.2f} s") if stall else self.report)
-        if self.output.active:
-            rest, duration = self.output.abandon()
-            if rest is None:
-                self.servo.reset()
-            else:  # Rather than the measured posture, which would add the arm's droop again.
-                self.servo.reset(rest)
-            self._hold = max(duration - stall, 0.0) + _SETTLING_TIME
-        elif stall > min(self.settings.command_timeout, self.settings.joint_state_timeout):
-            self._hold = max(self._hold, _SETTLING_TIME)
-
-    def _sit_out(self, now: float, dt: float) -> Commands | None:
+    def _wait(self, now: float, dt: float) -> outputs.Commands | None:
         """What arrives now may have been queued since the stall began."""
-        message = self.output.brake(dt)
-        self._hold = self._hold - dt if message is None else _SETTLING_TIME
-        if self._stall > self.settings.joint_state_timeout:
-            self._cancel()
+        if self._recovery.stall > self.settings.joint_state_timeout:
+            self.machine.fire(Event.FAULT, self.machine.report)
         else:
-            self._arbiter.expire(now + self._stall, self.settings.command_timeout)
-        self.report = self._blocker([]) or self._notice or self.report
-        return message
+            self.arbiter.expire(now + self._recovery.stall, self.settings)
+        self._report = self.machine.report or self._report
+        return self._recovery.wait(dt)
 
-    def _restart(self, q: Array) -> ServoStep:
-        self.servo.reset()
-        return self.servo.step(q, None, self._clock.period)
+    def _stale(self, now: float) -> list[str]:
+        return self.states.stale(now, self.settings.joint_state_timeout + self._clock.resolution)
 
-    def _cancel(self, streams: bool = True) -> None:
-        if streams or isinstance(self._arbiter.order, PoseOrder):
-            self._arbiter.cancel()
-        for job in self.jobs:
-            job.cancel()
-
-    def _notify(self, report: Report) -> None:
-        self._notice, self._notice_left = report, NOTICE_TIME
+    def _cancel(self) -> None:
+        self.arbiter.cancel()
+        self.output.cancel_targets()
 
 
-def _differ(position: Array, before: Array | None) -> bool:
-    return before is not None and bool(np.abs(position - before).max() > _ROUNDING)
+def _differ(a: Array, b: Array) -> bool:
+    return bool(np.abs(a - b).max() > _SAME_POSITION)

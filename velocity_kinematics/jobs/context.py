@@ -12,7 +12,7 @@ _NUDGE = 0.01  # rad on every joint, to see which frames move with the arm.
 _UNMOVED = 1e-9  # m or rad
 
 
-class Moment:
+class JobContext:
     """The cycle, the settings, and the poses that several jobs need, each computed at most once."""
 
     def __init__(self, chain: Chain, cycle: Cycle, settings: JobSettings) -> None:

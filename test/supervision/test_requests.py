@@ -8,7 +8,7 @@ from servo_rig import START, Rig, arm6r, twist
 from velocity_kinematics import Chain, InputError, Status, bundled_urdf
 from velocity_kinematics.jobs.frames import off_chain_joints
 from velocity_kinematics.model.se3 import make_pose
-from velocity_kinematics.supervision.orders import JogOrder, PoseOrder
+from velocity_kinematics.supervision.requests import JogRequest, PoseRequest
 
 FINGER = """<link name="finger"/><joint name="grip" type="revolute"><parent link="base_link"/>
 <child link="finger"/><axis xyz="0 0 1"/><limit lower="0.1" upper="2" velocity="1"/></joint></robot>"""
@@ -29,7 +29,7 @@ def assert_moves_at(rig, linear, angular=(0, 0, 0)):
     np.testing.assert_allclose(tool_velocity(rig), [*angular, *linear], atol=1e-3)
 
 
-def test_the_newest_order_wins():
+def test_the_newest_request_wins():
     rig = Rig()
     rig.submit(rig.pose((0, 0.3, 0)))
     rig.run(0.2)
@@ -80,20 +80,20 @@ def test_a_huge_twist_is_just_scaled(size, frame):
     ("make", "cause"),
     [
         (lambda: twist((np.nan, 0, 0)), "NaN"),
-        (lambda: PoseOrder(turned(0, (1e300, 0, 0))), "m away"),
-        (lambda: JogOrder(["elbow"], ["elbow"], [np.inf]), "infinite"),
-        (lambda: JogOrder(["elbow"], ["elbo"], [0.1]), "did you mean 'elbow'"),
-        (lambda: JogOrder(["elbow"], ["elbow", "elbow"], [0.1, 0.2]), "twice"),
-        (lambda: JogOrder(["elbow"], [], [0.1]), "0 joint_names but 1 velocities"),
+        (lambda: PoseRequest(turned(0, (1e300, 0, 0))), "m away"),
+        (lambda: JogRequest(["elbow"], ["elbow"], [np.inf]), "infinite"),
+        (lambda: JogRequest(["elbow"], ["elbo"], [0.1]), "did you mean 'elbow'"),
+        (lambda: JogRequest(["elbow"], ["elbow", "elbow"], [0.1, 0.2]), "twice"),
+        (lambda: JogRequest(["elbow"], [], [0.1]), "0 joint_names but 1 velocities"),
     ],
 )
-def test_a_bad_order_names_its_cause(make, cause):
+def test_a_bad_request_names_its_cause(make, cause):
     with pytest.raises(InputError, match=cause):
         make()
 
 
 def test_a_jog_is_mapped_by_name_and_may_carry_other_joints_at_rest():
-    assert JogOrder(["a", "b", "c"], ["c", "finger", "a"], [3.0, 0.0, 1.0]).rates.tolist() == [1, 0, 3]
+    assert JogRequest(["a", "b", "c"], ["c", "finger", "a"], [3.0, 0.0, 1.0]).rates.tolist() == [1, 0, 3]
 
 
 @pytest.mark.parametrize("frame", ["base_link", "link1", "/link3", "tool0", "camera_optical_frame"])
@@ -184,7 +184,7 @@ def test_a_tf_frame_on_the_tool_moves_with_our_kinematics_and_not_with_slow_tf()
 def test_a_pose_in_the_tool_s_frame_is_one_relative_move():
     rig = Rig()
     expected = rig.tool @ turned(0.1, (0, 0, 0.03))
-    rig.submit(PoseOrder(turned(0.1, (0, 0, 0.03)), "tool0"))
+    rig.submit(PoseRequest(turned(0.1, (0, 0, 0.03)), "tool0"))
     rig.run(1.2)
     np.testing.assert_allclose(rig.tool, expected, atol=1e-4)
 
@@ -197,7 +197,7 @@ def test_a_recent_stamp_places_a_pose_where_the_camera_was_and_any_other_is_igno
     rig.run(0.2, twist((0, 0.1, 0)))
     rig.run(0.3, twist())
     expected = (seen_from if stamp == "recent" else rig.tool) @ turned(0, (0, 0, 0.03))
-    rig.submit(PoseOrder(turned(0, (0, 0, 0.03)), "tool0", seen_at if stamp == "recent" else stamp))
+    rig.submit(PoseRequest(turned(0, (0, 0, 0.03)), "tool0", seen_at if stamp == "recent" else stamp))
     rig.run(1.2)
     np.testing.assert_allclose(rig.tool, expected, atol=1e-4)
 
@@ -205,7 +205,7 @@ def test_a_recent_stamp_places_a_pose_where_the_camera_was_and_any_other_is_igno
 @pytest.mark.parametrize(("delay", "status"), [(0.1, Status.POSE_REACHED), (0.3, Status.UNKNOWN_FRAME)])
 def test_a_pose_waits_a_moment_for_its_frame_and_no_longer(delay, status):
     rig = Rig()
-    rig.submit(PoseOrder(turned(0, (0.01, 0, 0)), "part"))
+    rig.submit(PoseRequest(turned(0, (0.01, 0, 0)), "part"))
     rig.run(delay)
     rig.surroundings.transforms["part"] = "base_link", lambda _: arm6r().pose(START), 0.0
     rig.run(0.8)
