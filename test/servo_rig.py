@@ -80,7 +80,7 @@ class Rig:
         self.frames, self.real_time = self.supervisor.frames[self.chain.tips[0]], 0.0
         self.output, self.period, self.now = own.output, 1 / own.rate, 1000.0
         self.connected = True  # Whether the controller obeys.
-        self.report_state = lambda q: self.states.update(self.names, q.tolist(), (), self.now)
+        self.report_state = lambda q: self.states.update(self.names, q[: len(self.names)], (), self.now)
         self.sent, self.reports, self.path = [], [], []  # (time, command), Report, true posture
         self.run(2 * self.period)
 

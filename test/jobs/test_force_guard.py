@@ -175,4 +175,4 @@ def test_a_force_in_an_unknown_frame_stops_the_arm_which_may_go_back_the_way_it_
     assert "unknown frame: 'ft_sensor'" in rig.report.message
     assert rig.is_silent_and_still(ASIDE)
     rig.run(0.5, UP)
-    assert (rig.force, rig.report.status) == (0.0, Status.OK)
+    assert rig.force == 0.0

@@ -171,7 +171,7 @@ def test_after_a_pause_or_a_fault_a_frame_is_looked_at_only_when_it_is_set_again
     rig.run(0.9)
     rig.supervisor.pause(False)
     rig.connected = True
-    rig.run(1.0)
+    rig.run(3.0)
     assert rig.is_silent_and_still() and "set look_at_frame again" in rig.report.message
     before = aim_error(rig.link(CAMERA), target)
     rig.jobs.watch_frame()

@@ -112,7 +112,8 @@ def test_the_keyboard_works_in_the_launch_s_own_terminal_and_ctrl_c_ends_all(gra
     assert graph.set_parameters("servo_node", command_frame="tool0").successful
     wait_for_motion(client, client.tool[:3, 2])
     repeating.cancel()
-    graph.node.create_timer(0.1, lambda: os.write(keys, b"\x03") if "cleanly" not in process.output else None)
+    graph.spin_for(0.5)  # Between two keys the terminal is not raw, and would turn Ctrl-C into a signal.
+    os.write(keys, b"\x03")
     graph.wait_for(lambda: not process.running, "the launch to end")
     assert (process.wait(), "Traceback" in process.output) == (0, False), process.output
     os.close(keys)

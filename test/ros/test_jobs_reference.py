@@ -1,6 +1,5 @@
 """docs/jobs.md and the jobs' configurations agree with the code."""
 
-
 import pytest
 
 pytest.importorskip("rclpy", reason="needs ROS 2")

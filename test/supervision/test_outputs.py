@@ -103,11 +103,13 @@ def test_commands_are_in_the_controller_s_order(output):
 
 
 def test_a_timer_s_jitter_stays_out_of_the_steps():
-    clock, late = CycleClock(0.004), np.random.default_rng(0).uniform(0, 0.002, 1000)
-    assert {clock.step(1.8e9 + 0.004 * tick + late[tick], 0.05) for tick in range(1000)} == {0.004}
+    clock, late = CycleClock(0.004, False), np.random.default_rng(0).uniform(0, 0.002, 1000)
+    times = 0.004 * np.arange(1000) + late
+    assert {clock.advance(1.8e9 + time, time, 0.05)[:3] for time in times} == {(1, 0.004, None)}
 
 
 def test_the_steps_add_up_to_the_time_on_a_coarse_clock():
-    clock = CycleClock(0.004)
+    clock = CycleClock(0.004, True)
     times = np.repeat(np.arange(101) * 0.01, 3)
-    assert sum(clock.step(time, 0.05) for time in times) == pytest.approx(1.0, abs=0.0081)
+    ticks = [clock.advance(time, time, 0.05) for time in times]
+    assert sum(tick.steps * tick.dt for tick in ticks) == pytest.approx(1.0, abs=0.0081)

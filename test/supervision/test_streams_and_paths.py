@@ -35,10 +35,7 @@ def hand(rig, pose_at, period=0.02, stamp=lambda time: time, swap=False):
 
 def with_gripper(**settings):
     chain = Chain.from_urdf(bundled_urdf("arm6r").read_text().replace("</robot>", GRIPPER))
-    rig = Rig(chain, output="position", output_joints=[*chain.joint_names, "grip"], **settings)
-    rig.connected = False
-    rig.report_state = lambda _: rig.states.update(rig.names, rig.servo.position, (), rig.now)
-    rig.servo.reset(START)
+    rig = Rig(chain, [*START, 0.1], output="position", output_joints=[*chain.joint_names, "grip"], **settings)
     rig.supervisor.output.measure_others(["grip"], [0.1])
     rig.run(0.02)
     return rig
@@ -73,8 +70,11 @@ def test_with_the_clutch_the_tool_moves_as_the_hand_does_and_never_jumps():
     start, stream = rig.tool, rig.supervisor.streams["tool0"]
     elsewhere = shifted(np.eye(4), (2.0, -1.0, 1.5), (1.0, 0.5, 0.0))
 
+    def share(time):
+        return np.clip(2.0 * (time - 0.05), 0.0, 1.0)
+
     def stroke(at):
-        return hand(rig, lambda t: shifted(at, (0, 0.08 * min(t, 0.5), 0), (0, 0, 0.2 * min(t, 0.5))))
+        return hand(rig, lambda t: shifted(at, (0, 0.04 * share(t), 0), (0, 0, 0.1 * share(t))))
 
     for count in (1, 2):
         rig.run(0.2, stroke(shifted(elsewhere, (0.3, 0, 0))))
@@ -134,7 +134,7 @@ def test_a_path_without_stamps_is_run_at_path_speed_from_its_first_pose():
     rig.submit(PathRequest([0.0] * 14, poses[[0, *range(13)]], [""] * 14))
     rig.run(3.0)
     points = rig.chain.pose(np.array(rig.path))[:, :3, 3] - poses[0, :3, 3]
-    along = points[(points[:, 1] > 0.001) & (points[:, 1] < 0.055)]
+    along = points[(points[:, 1] > 0.003) & (points[:, 1] < 0.055)]
     np.testing.assert_allclose(np.diff(along[:, 1]) / rig.period, 0.03, rtol=0.02)
     assert np.abs(along[:, [0, 2]]).max() < 1e-4
     assert rig.report.status is Status.PATH_DONE

@@ -6,6 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+import numpy as np
+from numpy.typing import NDArray
+
 from velocity_kinematics.model.geometry import Geometry
 from velocity_kinematics.model.limits import JointLimits
 from velocity_kinematics.model.robot import Robot
@@ -50,6 +53,12 @@ class JointGroup(ABC):
     def prismatic(self) -> tuple[bool, ...]:
         """Whether each joint slides (m) instead of turning (rad)."""
         return self._joints.prismatic
+
+    @property
+    def continuous(self) -> NDArray[np.bool_]:
+        """Whether each joint turns without limits, so that a whole turn makes no difference."""
+        limits = self.limits
+        return np.asarray(np.isinf(limits.lower) & np.isinf(limits.upper) & ~np.array(self.prismatic))
 
     @property
     def limits(self) -> JointLimits:

@@ -157,9 +157,7 @@ class ArmNode(ConfiguredNode):
 
         `on_any` gets every message, also one that holds only other joints.
         """
-        limits = self.arm.limits
-        turning = np.isinf(limits.lower) & np.isinf(limits.upper) & ~np.array(self.arm.prismatic)
-        self._joint_states = states = states or JointStates(self.arm.joint_names, turning)
+        self._joint_states = states = states or JointStates(self.arm.joint_names, self.arm.continuous)
 
         def on_message(message: JointState) -> None:
             if on_any:

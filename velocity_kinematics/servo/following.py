@@ -58,10 +58,9 @@ class FollowingMonitor:
     """Compares the measured posture with the commanded one, once in each step."""
 
     def __init__(self, joints: JointGroup) -> None:
-        limits, prismatic = joints.limits, np.array(joints.prismatic)
-        self._names, self._unit = joints.joint_names, np.where(prismatic, _PRISMATIC_UNIT, 1.0)
+        self._names, self._unit = joints.joint_names, np.where(joints.prismatic, _PRISMATIC_UNIT, 1.0)
         self._per_unit = 1.0 / self._unit
-        self._continuous = np.flatnonzero(np.isinf(limits.lower) & np.isinf(limits.upper) & ~prismatic)
+        self._continuous = np.flatnonzero(joints.continuous)
         self.lagging_joint: str | None = None
         """The joint that did not follow, until the arm is seen to follow again."""
         self.correction: Correction | None = None
@@ -70,7 +69,8 @@ class FollowingMonitor:
         self._stall, self._noise = _StallDetector(), _NoiseEstimate()
         self._recent_speed = self._trailing = 0.0
         self._asked = self._was_asked = False  # For motion, in this step and in the one before
-        self._enter(_Phase.STARTED)
+        self._phase = _Phase.STARTED
+        self._elapsed = self._steady = 0.0  # s in this phase, and s for which the error has not changed
 
     @property
     def must_brake(self) -> bool:

@@ -73,7 +73,8 @@ class CycleClock:
 
     def stands_still(self, now: float, real_time: float) -> bool:
         """Whether simulated time has read `now` for a while. Call it often, from a clock that never stops."""
-        self._unwatched = max(self._unwatched, real_time - self._watched_at)
+        if math.isfinite(self._watched_at):
+            self._unwatched = max(self._unwatched, real_time - self._watched_at)
         self._watched_at = real_time
         if now != self._watched:
             interval = real_time - self._ticked_at

@@ -33,7 +33,7 @@ class JointStates:
     def to_command(cls, joints: JointGroup) -> "JointStates":
         """For a node that moves the arm from these readings, and so believes none far beyond a limit."""
         lower, upper = joints.limits.lower, joints.limits.upper
-        states = cls(joints.joint_names, np.isinf(lower) & np.isinf(upper) & ~np.array(joints.prismatic))
+        states = cls(joints.joint_names, joints.continuous)
         bounds = np.clip([lower - _BEYOND_LIMITS, upper + _BEYOND_LIMITS], -_LARGEST, _LARGEST)
         states._possible = list(zip(*bounds.tolist(), strict=True))
         return states

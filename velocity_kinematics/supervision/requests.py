@@ -11,12 +11,14 @@ from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.jobs.frames import Frames
 from velocity_kinematics.model.arrays import Array, as_array, require_finite
 from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.se3 import skew
 from velocity_kinematics.servo.commands import Command, JogCommand, PoseCommand, PostureCommand, TwistCommand
 from velocity_kinematics.servo.servo import Servo
 from velocity_kinematics.supervision.settings import SupervisorSettings
 
 FARTHEST = 1e6  # m, m/s or rad/s: beyond every arm and every limit, and far from overflowing when squared.
+_NOISE = 1e-3  # rad. A resting arm that seems to have moved by less has not, and must not be sent after that.
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -43,9 +45,13 @@ class Situation:
         Otherwise each pose relative to the tool would add the sag again. In a series, the arm never settles
         so that its sag could be seen, and all of its present following error is taken out instead.
         """
-        offset = self.measured - self.commanded if self.in_series else self.servo.following.sag
+        frames, q = self.frames, self.commanded
         frame_id = frame_id or self.settings.command_frame
-        return self.frames.base_T_frame(frame_id, self.commanded, self.now, stamp, offset)
+        offset = self.measured - q if self.in_series else self.servo.following.sag
+        if self.servo.at_rest and frames.is_recent(stamp):
+            moved = frames.posture_at(stamp) - offset - q
+            offset = offset + moved * (np.abs(moved).max() < _NOISE)
+        return frames.base_T_frame(frame_id, q, self.now, stamp, offset)
 
 
 class Request(ABC):
@@ -153,11 +159,15 @@ class PostureRequest(Request):
             [self._positions.get(*each) for each in zip(chain.joint_names, before, strict=True)]
         )
         # A continuous joint takes the short way, also when a leader arm's reading wraps.
-        turning = np.isinf(chain.limits.lower) & np.isinf(chain.limits.upper) & ~np.array(chain.prismatic)
-        return PostureCommand(target - turning * math.tau * np.round((target - before) / math.tau))
+        return PostureCommand(nearest_turn(target, before, chain))
 
     def lifetime(self, settings: SupervisorSettings) -> float:
         return settings.command_timeout if self._held else math.inf
+
+
+def nearest_turn(q: Array, near: Array, joints: JointGroup) -> Array:
+    """The same posture, with each continuous joint within half a turn of `near`."""
+    return np.asarray(q - joints.continuous * math.tau * np.round((q - near) / math.tau))
 
 
 def by_name(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from velocity_kinematics.supervision.joint_states import JointStates
 from velocity_kinematics.supervision.output_settings import Controller
 from velocity_kinematics.supervision.pose_stream import PoseStream
 from velocity_kinematics.supervision.recovery import Recovery
-from velocity_kinematics.supervision.requests import PostureRequest, Request, Situation
+from velocity_kinematics.supervision.requests import PostureRequest, Request, Situation, nearest_turn
 from velocity_kinematics.supervision.settings import SupervisorSettings
 from velocity_kinematics.supervision.states import ARRIVALS, Event, State
 
@@ -224,7 +225,7 @@ class Supervisor:
             return self.output.hold(step, now) or commands
         return commands
 
-    def _for_servo(self, commands: TipCommands) -> Command | TipCommands | None:
+    def _for_servo(self, commands: TipCommands) -> Any:
         if ALL_JOINTS in commands or len(self.frames) == 1:
             return next(iter(commands.values()), None)
         if not commands and self.servo.at_rest:
@@ -239,9 +240,10 @@ class Supervisor:
             or not self.arbiter.requests
         ):
             return
-        setpoint = self.output.setpoint
-        if setpoint is not None and np.abs(setpoint - measured).max() <= MOST_SAG:
-            self.servo.reset(setpoint)
+        if (reported := self.output.setpoint) is not None:
+            setpoint = nearest_turn(reported, measured, self.arm)
+            if np.abs(setpoint - measured).max() <= MOST_SAG:
+                self.servo.reset(setpoint)
 
     def _on_jump(self, tick: Tick, now: float) -> None:
         settings = self.settings
