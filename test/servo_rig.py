@@ -76,7 +76,9 @@ class Rig:
         self.states = JointStates.to_command(self.chain)
         self.surroundings = FakeSurroundings()
         self.servo = Servo(self.chain, servo, workcell)
-        self.supervisor = Supervisor(self.servo, self.states, self.surroundings, own, (), simulated_time)
+        self.supervisor = Supervisor(
+            self.servo, self.states, self.surroundings, own, simulated_time=simulated_time
+        )
         self.frames, self.real_time = self.supervisor.frames[self.chain.tips[0]], 0.0
         self.output, self.period, self.now = own.output, 1 / own.rate, 1000.0
         self.connected = True  # Whether the controller obeys.

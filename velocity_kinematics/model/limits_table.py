@@ -13,7 +13,7 @@ from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.limits import JointLimits
 from velocity_kinematics.model.tree import Tree
 
-Group = TypeVar("Group", Chain, Tree)
+Group = TypeVar("Group", Chain, Tree, Chain | Tree)
 
 # Each switch, and the keys that it turns off.
 _POSITIONS = {

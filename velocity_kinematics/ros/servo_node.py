@@ -26,7 +26,7 @@ from velocity_kinematics.ros.workcell_parameters import declare_workcell
 from velocity_kinematics.servo.servo import Servo
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.supervision.joint_states import JointStates
-from velocity_kinematics.supervision.outputs import Commands
+from velocity_kinematics.supervision.outputs import Commands, Output
 from velocity_kinematics.supervision.settings import FIXED_SETTINGS, SupervisorSettings
 from velocity_kinematics.supervision.supervisor import Supervisor
 
@@ -67,8 +67,9 @@ class ServoNode(ArmNode):
             arm = read_limits_file(path, arm, log=self.get_logger().info)
         servo = Servo(arm, ServoSettings(**self._servo), self._workcell, collisions=self.make_collisions(arm))
         simulated, states = self.get_parameter("use_sim_time").value, JointStates.to_command(arm)
-        supervisor = Supervisor(servo, states, RosSurroundings(self), settings, self._controllers, simulated)
-        self._link = ControllerLink(self, supervisor.output)
+        output = Output(servo, arm, settings, self._controllers)
+        self._link = ControllerLink(self, output)
+        supervisor = Supervisor(servo, states, RosSurroundings(self), settings, output, simulated)
         self.supervisor, self.reporter = supervisor, StatusReporter(self, supervisor, self.status_topic)
         self.listen_to_joint_states(states=states, on_any=self._link.on_joint_state)
         self.listen_to_commands()

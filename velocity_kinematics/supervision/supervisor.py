@@ -1,7 +1,7 @@
 """Everything around the servo that decides: which command counts, when to brake, and what is sent."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -17,12 +17,11 @@ from velocity_kinematics.servo.following import MOST_SAG, Correction
 from velocity_kinematics.servo.servo import Servo
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.servo.status import ServoStep, Status
-from velocity_kinematics.supervision import outputs
 from velocity_kinematics.supervision.arbiter import Arbiter
 from velocity_kinematics.supervision.cycle_clock import CycleClock, Jump, Tick
 from velocity_kinematics.supervision.job_runner import ALL_JOINTS, JobRunner, TipCommands
 from velocity_kinematics.supervision.joint_states import JointStates
-from velocity_kinematics.supervision.output_settings import Controller
+from velocity_kinematics.supervision.outputs import Commands, Output
 from velocity_kinematics.supervision.pose_stream import PoseStream
 from velocity_kinematics.supervision.recovery import Recovery
 from velocity_kinematics.supervision.requests import PostureRequest, Request, Situation, nearest_turn
@@ -44,11 +43,11 @@ class Supervisor:
         states: JointStates,
         surroundings: Surroundings,
         settings: SupervisorSettings,
-        controllers: Sequence[Controller] = (),
+        output: Output | None = None,
         simulated_time: bool = False,
     ) -> None:
         self.servo, self.states, self.arm = servo, states, servo.arm
-        self.output = outputs.Output(servo, self.arm, settings, controllers)
+        self.output = output or Output(servo, self.arm, settings)
         self.frames = {tip: Frames(each, surroundings, math.inf) for tip, each in self.arm.chains.items()}
         self.streams = {tip: PoseStream() for tip in self.arm.tips}
         self.arbiter = Arbiter(self.arm.tips)
@@ -138,14 +137,14 @@ class Supervisor:
         """Brake for good; see `finished`."""
         self.machine.fire(Event.STOP, Report(Status.STOPPING))
 
-    def cycle(self, now: float, real_time: float) -> outputs.Commands | None:
+    def cycle(self, now: float, real_time: float) -> Commands | None:
         """Run once a period, with the node's time and a steady one. Returns what to send, if anything."""
         tick = self._clock.advance(now, real_time, self.settings.stall_timeout)
         if tick.jump:
             self._on_jump(tick, now)
         if self.output.speed_scale != self._speed_scale:
             self.set_servo_settings(self._servo_settings)
-        to_send: outputs.Commands = {}
+        to_send: Commands = {}
         for later in reversed(range(tick.steps)):
             if self._recovery.under_way:
                 commands = self._wait(now, tick.dt)
@@ -155,7 +154,7 @@ class Supervisor:
             to_send.update(commands or {})
         return to_send or None
 
-    def watch_clock(self, now: float, real_time: float, dt: float) -> outputs.Commands | None:
+    def watch_clock(self, now: float, real_time: float, dt: float) -> Commands | None:
         """Run every `dt` of real time when `now` is simulated: no cycle runs while that clock is paused."""
         if not self._clock.stands_still(now, real_time):
             return None
@@ -166,7 +165,7 @@ class Supervisor:
             self._recovery.begin()
         return self.output.brake(dt)
 
-    def _step(self, now: float, dt: float, behind: float) -> outputs.Commands | None:
+    def _step(self, now: float, dt: float, behind: float) -> Commands | None:
         """One step of the servo, which ends `behind` seconds before `now`."""
         servo, machine, settings = self.servo, self.machine, self.settings
         stale = self._stale(now)
@@ -265,7 +264,7 @@ class Supervisor:
             self.states.forget()
             self._recovery.begin(posture_known=False, at_once=True)
 
-    def _wait(self, now: float, dt: float) -> outputs.Commands | None:
+    def _wait(self, now: float, dt: float) -> Commands | None:
         """What arrives now may have been queued since the stall began."""
         if self._recovery.stall > self.settings.joint_state_timeout:
             self.machine.fire(Event.FAULT, self.machine.report)
