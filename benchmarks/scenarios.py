@@ -5,6 +5,7 @@ Each scenario returns its figures, in m, rad and s.
 """
 
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 import starts
@@ -17,8 +18,8 @@ ACCELERATION = 10.0
 SETTINGS = ServoSettings(max_acceleration=ACCELERATION, max_linear_speed=2.0, max_angular_speed=6.0)
 
 
-def our_law(chain):
-    servo = Servo(chain, SETTINGS)
+def our_law(chain, **settings):
+    servo = Servo(chain, replace(SETTINGS, **settings))
 
     def step(q, command, dt):
         result = servo.step(q, command, dt)

@@ -96,7 +96,7 @@ def test_a_redundant_arm_swings_its_elbow_clear_of_a_wall(gain):
     assert trial.go(TwistCommand(way), 1.5).status is Status.OK
     assert trial.moved()[-1, 0] < -0.14 and trial.off_line(way) < 1e-4
     heights = [Links(trial.chain).pose("link4", q)[2, 3] - elbow[2] for q in trial.postures]
-    assert 0.005 < max(heights) <= 0.03
+    assert max(heights) < 0.01 if gain else 0.025 < max(heights) <= 0.03
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ _SLOWING_PRICE = 1e5
 # would race and gain nothing. From the second share on it is made in full.
 _USELESS, _USEFUL = 0.05, 0.15
 # While sliding, the prices of self-motion and of the orientation, beside 1 for the position.
-_SPARE_PRICE, _TURNING_PRICE = 1e-6, 1e-3
+_SPARE_PRICE, _TURNING_PRICE = 1e-8, 1e-3
 # 1/s. Those prices rise with what the tool is denied, so that it makes neither race toward its best posture
 # faster than this. It would overshoot, and shake.
 _SETTLING_RATE = 4.0
