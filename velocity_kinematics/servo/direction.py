@@ -47,6 +47,8 @@ _SLID_TO_REST = 1e-4
 _ON_PATH = 1e-3
 # rad/s per unit of σ at which a goal that keeps time may turn the joints along a weak direction.
 _WEAK_RATE = 10.0
+# Times √(aσ): about the joint speed at which the bend of a path takes all of the acceleration a.
+_BEND_SPEED = 1.5
 
 
 class Situation(NamedTuple):
@@ -281,14 +283,16 @@ class Director:
         )
 
     def _hand_over(self, reference: Reference, heading: Heading, at: Situation) -> Reference:
-        constraints, speed = at.constraints, heading.speed
+        # Beside a singularity the bend allows only so much speed, and self-motion could not buy more.
+        constraints, sigma = at.constraints, at.inverse.sigma[-1] if at.inverse.sigma else 0.0
+        speed = min(heading.speed, _BEND_SPEED * math.sqrt(self._bounds.least_acceleration * sigma))
         too_fast = max(self._bounds.velocity_loads(heading.direction)) * speed > 1.0
         if not too_fast and (
             reference.steered or all(each.room > speed * _LATEST + self._standoff for each in constraints)
         ):
             return reference
-        rates = heading.direction * speed
-        scale = 1.0 / self._load(rates, at)
+        rates = heading.direction * heading.speed
+        scale = min(1.0 / self._load(rates, at), speed / heading.speed)
         if too_fast:
             constraints = [
                 *constraints,
