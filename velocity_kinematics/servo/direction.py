@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 
 from velocity_kinematics.analysis.scaling import AXES
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo import giving_way
 from velocity_kinematics.servo.bounds import Bounds
 from velocity_kinematics.servo.constraints.constraint import Margins
 from velocity_kinematics.servo.constraints.joint_limits import velocity_margins
 from velocity_kinematics.servo.constraints.tool_speed import tool_load
 from velocity_kinematics.servo.escape import escape_motion
-from velocity_kinematics.servo.giving_way import Concession, Rows
+from velocity_kinematics.servo.giving_way import Rows, broken_rows, hand_over
 from velocity_kinematics.servo.look_ahead import STILL, Heading, along_path, heading_of, workspace_edges
 from velocity_kinematics.servo.settings import ServoSettings
+from velocity_kinematics.servo.sliding import Denied, slide_joints, slide_tools, sliding_rows
 from velocity_kinematics.servo.speed import braking_speed
 from velocity_kinematics.servo.status import Status
 from velocity_kinematics.servo.task_space import LOST, NEAR, Inverse
@@ -80,8 +80,7 @@ class Reference(NamedTuple):
     """These two are those of `giving_way.Result`."""
     sliding: NDArray[np.bool_] | None = None
     """Marks the rows of the task that have left their path."""
-    denied: tuple[float, float] = (0.0, 0.0)
-    """By how much their positions and their orientations fall short."""
+    denied: Denied = Denied()
     overridden: bool = False
     """Whether the speed override is already in the heading's speed."""
 
@@ -116,13 +115,11 @@ class Director:
         if goal.slides and rates.any():
             scale = 1.0 / max(self._load(rates, at), *self._bounds.velocity_loads(rates))
             if rows := self._rows(rates * scale, at.constraints, at):
-                motions = np.diag(units)[:, rates != 0.0]
-                result = giving_way.slide(rates * scale, [Concession(motions, 1.0)], rows, at.constraints)
-                if result.steered:
-                    share = max(float(result.rates.dot(rates) / rates.dot(rates)), 0.0) * goal.share
-                    return Reference(
-                        _slid(result.rates), *result.cause, share, steered=result.steered, overridden=True
-                    )
+                result = slide_joints(rates * scale, units, rows)
+                share = max(float(result.rates.dot(rates) / rates.dot(rates)), 0.0) * goal.share
+                return Reference(
+                    _slid(result.rates), *result.cause, share, steered=result.steered, overridden=True
+                )
         return Reference(heading_of(rates), status, subject, goal.share)
 
     def of_tools(
@@ -131,7 +128,7 @@ class Director:
         at: Situation,
         z: Array | None,
         last_direction: Array,
-        denied: tuple[float, float],
+        denied: Denied,
     ) -> Reference:
         """The rates that give each tool its twist."""
         inverse, space, settings = at.inverse, at.inverse.space, self._settings
@@ -169,8 +166,8 @@ class Director:
             if at.constraints and settings.limit_avoidance:
                 rates = self_motion.avoid(rates, inverse, at.constraints, settings.limit_avoidance)
         if space.position_first and status is Status.OK:
-            missed = _unturned(twist - inverse.tools.jacobian.dot(rates), inverse)
-            asked = _unturned(twist, inverse)
+            missed = space.left_out.dot(twist - inverse.tools.jacobian.dot(rates))
+            asked = space.left_out.dot(twist)
             if missed.dot(missed) > _ORIENTATION_SLIP**2 * (wanted.dot(wanted) + asked.dot(asked)):
                 status, subject = Status.ORIENTATION_NOT_HELD, _about(missed)
         if space.redundant and (z is not None or self._has_objective):
@@ -206,7 +203,7 @@ class Director:
                 error = parts.sum(axis=0)
                 way, rest = np.sum(ways, axis=0), at.inverse.tools.rows.dot(error)
                 if max(way.dot(way), rest.dot(rest)) < _AT_TARGET**2:
-                    statuses[-1], missed = goal.arrived, _unturned(error, at.inverse)
+                    statuses[-1], missed = goal.arrived, at.inverse.space.left_out.dot(error)
                     if missed.dot(missed) > _ORIENTATION_MISS**2:
                         subject = f"too few joints for the orientation {_about(missed)}"
                     continue
@@ -243,7 +240,7 @@ class Director:
         gains: Array,
         goals: Sequence[Goal],
         at: Situation,
-        denied: tuple[float, float],
+        denied: Denied,
     ) -> Reference:
         inverse, constraints, twist = at.inverse, [*at.constraints], free.twist
         assert twist is not None
@@ -255,15 +252,10 @@ class Director:
         if not (rows := self._rows(rates * scale, constraints, at)):
             return free
         rates, wanted = rates * scale, inverse.tools.rows.dot(twist) * scale
-        if (rows.gradients.dot(rates) >= rows.least).all():
-            return free
-        sliding = np.array([goals[row // 6].slides for row in inverse.space.owners])
-        concessions = giving_way.concessions_for(rates, wanted, inverse, gains, sliding, denied)
-        result = giving_way.slide(rates, concessions, rows, constraints)
-        served = inverse.tools.jacobian.dot(result.rates)
+        result = slide_tools(rates, wanted, inverse, gains, goals, rows, denied)
+        served, turns = inverse.tools.jacobian.dot(result.rates), inverse.space.turns
         short = inverse.tools.rows.dot(inverse.tools.jacobian.dot(rates) - served)
-        turns = inverse.space.owners % 6 < 3
-        denied = math.hypot(*short[~turns].tolist()), math.hypot(*short[turns].tolist())
+        denied = Denied(math.hypot(*short[~turns].tolist()), math.hypot(*short[turns].tolist()))
         size = math.hypot(*wanted.tolist())
         kept = free._replace(steered=result.steered, projection=result.projection, denied=denied)
         if math.hypot(*denied) <= _ON_PATH * size:
@@ -278,7 +270,7 @@ class Director:
             subject=subject,
             share=share,
             twist=served,
-            sliding=sliding,
+            sliding=sliding_rows(goals, inverse),
             overridden=True,
         )
 
@@ -300,7 +292,7 @@ class Director:
             ]
         if not (rows := self._rows(rates * scale, constraints, at)):
             return reference
-        result = giving_way.hand_over(rates * scale, at.inverse, rows, constraints)
+        result = hand_over(rates * scale, at.inverse, rows)
         if not result.steered:
             return reference
         projection = reference.projection if result.projection is None else result.projection
@@ -317,9 +309,7 @@ class Director:
 
     def _rows(self, rates: Array, constraints: Sequence[Margins], at: Situation) -> Rows | None:
         seconds = min(max(SOONEST, 0.7 * self._bounds.braking_time(rates)), _LATEST) + at.dt
-        return giving_way.rows_for(
-            constraints, math.hypot(*rates.tolist()), seconds, self._standoff, at.inverse.space.units
-        )
+        return broken_rows(constraints, rates, seconds, self._standoff, at.inverse.space.units)
 
     def _is_gentle(self, speed: float, at: Situation) -> bool:
         """Whether the motion is so slow, and so far from everything, that the path's bend cannot matter."""
@@ -366,13 +356,6 @@ def _weak_directions(inverse: Inverse) -> Margins | None:
     rows = inverse.singular[:, -count:].T * (inverse.space.metric / inverse.space.weights)
     speeds = [_WEAK_RATE * sigma / (1.0 - sigma / NEAR) for sigma in inverse.sigma[-count:]]
     return Margins.of_speeds(speeds * 2, np.vstack([rows, -rows]), Status.SINGULARITY, lambda row: "")
-
-
-def _unturned(twist: Array, inverse: Inverse) -> Array:
-    """The angular parts of `twist` that the task's rows leave out for want of joints."""
-    return np.asarray(
-        (twist.reshape(-1, 6)[:, :3] * [[tip.position_first] for tip in inverse.space.tips]).ravel()
-    )
 
 
 def _about(omega: Array) -> str:

@@ -15,7 +15,8 @@ from velocity_kinematics.servo.bounds import Bounds
 from velocity_kinematics.servo.direction import Reference, Situation
 from velocity_kinematics.servo.look_ahead import Heading, along_path, heading_of
 from velocity_kinematics.servo.settings import ServoSettings
-from velocity_kinematics.servo.solver import NoSolutionError, least_squares
+from velocity_kinematics.servo.sliding import Denied
+from velocity_kinematics.servo.solver import NoSolutionError, cheapest
 from velocity_kinematics.servo.speed import Brakes, SpeedLimit
 from velocity_kinematics.servo.status import Status
 from velocity_kinematics.servo.task_space import LOST, Tools
@@ -36,6 +37,7 @@ _CORRECTED = 1e-4
 _RESERVE = 0.1
 # Where the path cannot be kept: the weight of slowing down against that of leaving the path.
 _SLOWING = 0.01
+_FREE = 100.0
 
 
 class Motion(NamedTuple):
@@ -55,7 +57,7 @@ class Motion(NamedTuple):
     path_error: Array | None = None
     projection: Array | None = None
     steered: frozenset[int] = frozenset()
-    denied: tuple[float, float] = (0.0, 0.0)
+    denied: Denied = Denied()
 
     @classmethod
     def without_path(cls, velocity: Array, last_direction: Array) -> Motion:
@@ -250,11 +252,11 @@ def _ramp_share(start: Array, target: Array, least: Array, greatest: Array) -> t
 def _nearest_to_path(jacobian: Array, twist: Array, least: Array, greatest: Array) -> tuple[Array, float]:
     """The q̇ in the box, and the β, that come nearest to J q̇ = β·twist; of those, the slowest."""
     count = len(least)
-    damping = np.diag([*[_SLOWING] * count, 1e-6])
-    model, box = np.vstack([np.hstack([jacobian, -twist[:, None]]), damping]), np.eye(count + 1)
+    model, box = np.hstack([jacobian, -twist[:, None]]) / _SLOWING, np.eye(count + 1)
+    box[-1, -1] = _FREE  # x holds β in this unit, so that β costs next to nothing.
     bounds = np.concatenate([least, [0.0], -greatest, [-2.0]])
     try:
-        best = least_squares(model, np.zeros(len(model)), np.vstack([box, -box]), bounds)
+        best = box.dot(cheapest(np.vstack([box, -box]), bounds, model.dot(box), np.zeros(len(model))).x)
     except NoSolutionError:
         return np.clip(0.0, least, greatest), 0.0
     return np.clip(best[:-1], least, greatest), float(best[-1])

@@ -7,6 +7,7 @@ number of dependent rows, and tells an infeasible problem from a solved one.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.optimize import nnls
 
 from velocity_kinematics.model.arrays import Array
@@ -53,13 +54,16 @@ def least_distance(matrix: Array, bounds: Array) -> Solution:
     return Solution(x * scale, weights * (scale / slack) / norms)
 
 
-def least_squares(model: Array, wanted: Array, matrix: Array, bounds: Array) -> Array:
-    """The x that brings `model` · x nearest to `wanted`, with `matrix` · x ≥ `bounds`.
-
-    `model` must have independent columns.
-    """
-    orthogonal, triangle = np.linalg.qr(model)
-    inverse = np.linalg.inv(triangle)
-    free = inverse.dot(wanted.dot(orthogonal))
-    x: Array = free + inverse.dot(least_distance(matrix.dot(inverse), bounds - matrix.dot(free)).x)
-    return x
+def cheapest(matrix: Array, bounds: Array, model: Array, wanted: Array) -> Solution:
+    """The x with the least |x|² + |`model` · x − `wanted`|², and `matrix` · x ≥ `bounds`."""
+    if not model.any():
+        return least_distance(matrix, bounds)
+    hessian = model.T.dot(model)
+    hessian.flat[:: len(hessian) + 1] += 1.0
+    factor, failed = dpotrf(hessian)
+    if failed:
+        raise NoSolutionError
+    inverse = dtrtri(factor)[0]
+    free = inverse.dot(wanted.dot(model).dot(inverse))
+    shortest, multipliers = least_distance(matrix.dot(inverse), bounds - matrix.dot(free))
+    return Solution(free + inverse.dot(shortest), multipliers)

@@ -73,7 +73,10 @@ class TaskSpace:
             [6 * index + row for index, tip in enumerate(self.tips) for row in tip.axes.rows]
         )
         """For each row, the row of the twists that it stands for."""
-        self.size = len(self.owners)
+        self.size, self.turns = len(self.owners), self.owners % 6 < 3
+        turning = np.outer([tip.position_first for tip in self.tips], np.arange(6) < 3).ravel()
+        self.left_out = np.eye(len(turning))[turning]
+        """Takes from the twists the rotations that the rows leave out for want of joints."""
         self._rows = block_diag(*(np.diag(twist_weights(length))[list(tip.axes.rows)] for tip in self.tips))
 
     def rows(self, postures: Sequence[Posture]) -> Array:

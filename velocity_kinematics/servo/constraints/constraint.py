@@ -47,11 +47,6 @@ class Horizon(NamedTuple):
         """For the joints together."""
         return (self.speed + self.gain) * self.seconds
 
-    @property
-    def travel(self) -> Array:
-        """For each joint. Along a bend, a joint that now stands still gets some of the others' speed."""
-        return (np.abs(self.velocity) + (self.gain + 0.25 * self.speed)) * self.seconds
-
 
 class Margins(NamedTuple):
     """The margins of one constraint that matter in this step."""

@@ -37,20 +37,19 @@ def has_objective(settings: ServoSettings) -> bool:
     return bool(settings.preferred_posture) or settings.manipulability_gain > 0.0
 
 
-def orient(rates: Array, twist: Array, inverse: Inverse) -> Array:
-    """`rates`, plus the self-motion that turns the tips of too few joints most nearly as `twist` does."""
-    rows = [
-        6 * index + row
-        for index, tip in enumerate(inverse.space.tips)
-        if tip.position_first
-        for row in range(3)
-    ]
-    angular = inverse.tools.jacobian[rows]
-    left, hold, right = np.linalg.svd(angular.dot(inverse.spare), full_matrices=False)
-    gains = hold / np.maximum(hold, _LEAST_HOLD) ** 2
-    return np.asarray(
-        rates + inverse.spare.dot(((twist[rows] - angular.dot(rates)).dot(left) * gains).dot(right))
+def orienting(inverse: Inverse) -> Array:
+    """The matrix from twists to the self-motion that turns the tips of too few joints most nearly so."""
+    rows = inverse.space.left_out
+    left, hold, right = np.linalg.svd(
+        rows.dot(inverse.tools.jacobian).dot(inverse.spare), full_matrices=False
     )
+    gains = hold / np.maximum(hold, _LEAST_HOLD) ** 2
+    return np.asarray(inverse.spare.dot(right.T * gains).dot(left.T.dot(rows)))
+
+
+def orient(rates: Array, twist: Array, inverse: Inverse) -> Array:
+    """`rates`, plus what `orienting` does for the part of `twist` that they leave."""
+    return np.asarray(rates + orienting(inverse).dot(twist - inverse.tools.jacobian.dot(rates)))
 
 
 def avoid(rates: Array, inverse: Inverse, constraints: Sequence[Margins], gain: float) -> Array:

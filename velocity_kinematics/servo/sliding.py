@@ -1,0 +1,125 @@
+"""Sliding: the part of a command that is possible, as the cheapest mix of the ways to give way.
+
+Each way is a joint motion with a price: a self-motion, a part of a tool's twist, or a slower tool. Standing
+still is always among the mixes, so the problem has a solution unless the numbers break down.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.servo.giving_way import Result, Rows, result_of
+from velocity_kinematics.servo.solver import cheapest
+from velocity_kinematics.servo.status import Status
+from velocity_kinematics.servo.task_space import NEAR, Inverse
+from velocity_kinematics.servo.tasks.self_motion import orienting
+from velocity_kinematics.servo.tasks.task import Goal
+
+# The prices of self-motion and of the orientation, beside 1 for the position.
+_SPARE_PRICE, _TURNING_PRICE = 1e-8, 1e-3
+# 1/s. A tool that is denied a part of its twist drifts toward the posture that is denied least. What is cheap
+# would race there, overshoot and shake, so it is damped in proportion to what is denied, to about this rate.
+_SETTLING_RATE = 5.0
+# Directions with a larger singular value need no damping.
+_STRONG = 2.0 * NEAR
+_NOTHING = 1e-18
+
+
+class Denied(NamedTuple):
+    """By how much the tools' twists fall short, in the task's units."""
+
+    position: float = 0.0
+    orientation: float = 0.0
+
+
+class _Way(NamedTuple):
+    motions: Array
+    """Joint motions, as columns, that may be added to the one that is wanted."""
+    price: float
+    turns: bool = False
+    """Whether it turns a tool in a way that nobody asked for. That may serve only some of the rows."""
+    takes_back: bool = False
+    """Whether it takes back a part of the command, so that it may be added 0 to 1 times."""
+
+
+def slide_joints(rates: Array, units: Array, rows: Rows) -> Result:
+    """The possible rates that are nearest to these. A joint that is not asked to move stays still."""
+    return _cheapest_mix(rates, [_Way(np.diag(units)[:, rates != 0.0], 1.0)], rows, rows.of_joints, None)
+
+
+def slide_tools(
+    rates: Array,
+    wanted: Array,
+    inverse: Inverse,
+    gains: Array,
+    goals: Sequence[Goal],
+    rows: Rows,
+    denied: Denied,
+) -> Result:
+    """Self-motion gives way first, then the orientation, then the position. Other tools can only slow down.
+
+    `rates` serve `wanted` through the inverse with these `gains`. `denied` is that of the last step.
+    """
+    space, columns = inverse.space, (inverse.right * gains).dot(inverse.left)
+    if space.position_first and space.redundant:
+        columns = columns - orienting(inverse).dot(inverse.tools.jacobian.dot(columns))
+    sliding = sliding_rows(goals, inverse)
+    turning, turning_price = sliding & space.turns, _TURNING_PRICE + denied.position / _SETTLING_RATE
+    ways = [_Way(columns[:, sliding & ~turning], 1.0), _Way(columns[:, turning], turning_price, turns=True)]
+    parts = [(wanted * turning, turning_price), (wanted * ~sliding, 1.0)]
+    ways += [_taking_back(columns.dot(part), price * part.dot(part)) for part, price in parts]
+    if space.redundant and space.position_first:
+        rest = rates - columns.dot(wanted)
+        ways += [
+            _Way(inverse.spare, turning_price, turns=True),
+            _taking_back(rest, turning_price * rest.dot(rest)),
+        ]
+    elif space.redundant:
+        ways.append(_Way(inverse.spare, _SPARE_PRICE))
+
+    # A tool turns to get a joint past its limit. It does not tilt to get nearer to an obstacle, nor for the
+    # last centimetres of reach, unless it has a target whose orientation it will come back to.
+    may_turn = rows.of_joints
+    if all(goal.error is None for goal in goals if goal.slides):
+        may_turn = may_turn & [status is not Status.SINGULARITY for status in rows.statuses()]
+    damped = inverse.spare.T * space.metric
+    if (rows.missing(rates) > 0.0)[rows.of_joints].any():
+        weak = np.sqrt(np.maximum(1.0 - np.square(inverse.sigma) / _STRONG**2, 0.0))
+        damped = np.vstack([damped, (inverse.singular * weak).T * (space.metric / space.weights)])
+    force = denied.position + turning_price * denied.orientation
+    return _cheapest_mix(rates, ways, rows, may_turn, damped * math.sqrt(force / _SETTLING_RATE))
+
+
+def sliding_rows(goals: Sequence[Goal], inverse: Inverse) -> NDArray[np.bool_]:
+    """Marks the task's rows whose tools slide."""
+    return np.array([goal.slides for goal in goals])[inverse.space.owners // 6]
+
+
+def _taking_back(motion: Array, price: float) -> _Way:
+    return _Way(-motion[:, None], float(price), takes_back=True)
+
+
+def _cheapest_mix(
+    rates: Array, ways: Sequence[_Way], rows: Rows, may_turn: NDArray[np.bool_], damped: Array | None
+) -> Result:
+    """Least Σ price·x² + |`damped`·q̇|², for q̇ = `rates` + Σ x·motion within the rows."""
+    ways = [way for way in ways if way.price > _NOTHING and (may_turn.any() or not way.turns)]
+    motions = np.hstack([way.motions / math.sqrt(way.price) for way in ways])
+    columns = [way for way in ways for _ in range(way.motions.shape[1])]
+    effects, missing = rows.gradients.dot(motions), rows.missing(rates)
+    # The other rows must be kept both with the turning and without it.
+    twice = np.flatnonzero(~may_turn & any(way.turns for way in ways))
+    once = [index for index, way in enumerate(columns) if way.takes_back]
+    taken = np.eye(len(columns))[once]
+    matrix = np.concatenate([effects, effects[twice] * [not way.turns for way in columns], taken, -taken])
+    most = [-math.sqrt(columns[index].price) for index in once]
+    bounds = np.concatenate([missing, missing[twice], np.zeros(len(once)), most])
+    damped = np.zeros((0, len(rates))) if damped is None else damped
+    x, pushes = cheapest(matrix, bounds, damped.dot(motions), -damped.dot(rates))
+    multipliers = pushes[: len(missing)].copy()
+    multipliers[twice] += pushes[len(missing) : len(missing) + len(twice)]
+    return result_of(rates + motions.dot(x), np.delete(motions, once, 1), rows, multipliers, damped)
