@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from velocity_kinematics.analysis.scaling import AXES
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.servo.bounds import Bounds
 from velocity_kinematics.servo.constraints.constraint import Margins
@@ -17,30 +16,26 @@ from velocity_kinematics.servo.escape import escape_motion
 from velocity_kinematics.servo.giving_way import Rows, broken_rows, hand_over
 from velocity_kinematics.servo.look_ahead import STILL, Heading, along_path, heading_of, workspace_edges
 from velocity_kinematics.servo.settings import ServoSettings
+from velocity_kinematics.servo.situation import Situation
 from velocity_kinematics.servo.sliding import Denied, slide_joints, slide_tools, sliding_rows
-from velocity_kinematics.servo.speed import braking_speed
 from velocity_kinematics.servo.status import Status
 from velocity_kinematics.servo.task_space import LOST, NEAR, Inverse
 from velocity_kinematics.servo.tasks import self_motion
+from velocity_kinematics.servo.tasks.approach import AT_TARGET, Approach, about
 from velocity_kinematics.servo.tasks.task import Goal
 from velocity_kinematics.servo.textbook import textbook_rates
 
 # rad/s at which the joints leave an exact singularity, for the few milliradians until the rank is back.
 _ESCAPE_SPEED = 0.2
-# 1/s. The last stretch to a target is covered at this rate, which also smooths a streamed target's steps.
-_APPROACH_RATE = 20.0
-# rad of joint motion to a target at which it is reached: 0.02 mm on a 1 m arm.
-_AT_TARGET = 2e-5
-# Share of the commanded motion, or rad at a pose, by which the orientation may miss without a word.
+# Share of the commanded motion by which the orientation may miss without a word.
 _ORIENTATION_SLIP = 0.02
-_ORIENTATION_MISS = 1e-3
 # A gentle motion saves a quarter of a step's time. It stops within this share of the way to any trouble, and
 # its speed² · dt (rad²/s) leaves feedback no more than about 0.01 mm to make up for.
 _GENTLE_STOP = 0.2
 _GENTLE_STEP = 6e-4
 # s. Giving way begins when a margin would be used up within this time, by how long the joints take to brake.
 # It is a little longer than the brakes' own, so that they have nothing left to do.
-SOONEST, _LATEST = 0.14, 0.3
+_SOONEST, _LATEST = 0.14, 0.3
 # rad/s. A slide that is left with less than this has come to rest.
 _SLID_TO_REST = 1e-4
 # A tool that is denied less than this share of its twist is on its path.
@@ -49,18 +44,6 @@ _ON_PATH = 1e-3
 _WEAK_RATE = 10.0
 # Times √(aσ): about the joint speed at which the bend of a path takes all of the acceleration a.
 _BEND_SPEED = 1.5
-
-
-class Situation(NamedTuple):
-    """What one step knows about the commanded posture."""
-
-    q: Array
-    inverse: Inverse
-    tool_jacobian: Array
-    """Six rows for each tool whose speed is limited."""
-    constraints: Sequence[Margins]
-    path_error: Array | None
-    dt: float
 
 
 class Reference(NamedTuple):
@@ -97,6 +80,7 @@ class Director:
         standoff: float,
     ) -> None:
         self._names, self._settings, self._bounds, self._objectives = names, settings, bounds, objectives
+        self._approach = Approach(settings, bounds)
         self._standoff, self._has_objective = 2.0 * standoff, self_motion.has_objective(settings)
 
     def of_joints(self, goal: Goal, at: Situation) -> Reference:
@@ -106,11 +90,11 @@ class Director:
         status, subject, rates = goal.status, "", goal.velocity * (units > 0.0)
         if goal.error is not None:
             way = goal.error * (units > 0.0)
-            if goal.arrived is None or way.dot(way) > _AT_TARGET**2:
-                rates = rates + way * self._approach_rate(way, at)
+            if goal.arrived is None or way.dot(way) > AT_TARGET**2:
+                rates = rates + way * self._approach.rate(way, at)
             else:
                 status = goal.arrived
-        if not units.all() and (locked := np.abs(asked) * (units == 0.0)).max() > _AT_TARGET:
+        if not units.all() and (locked := np.abs(asked) * (units == 0.0)).max() > AT_TARGET:
             status, subject = Status.JOINT_LIMIT, self._names[int(locked.argmax())]
         if goal.slides and rates.any():
             scale = 1.0 / max(self._load(rates, at), *self._bounds.velocity_loads(rates))
@@ -128,11 +112,10 @@ class Director:
         at: Situation,
         z: Array | None,
         last_direction: Array,
-        denied: Denied,
     ) -> Reference:
         """The rates that give each tool its twist."""
         inverse, space, settings = at.inverse, at.inverse.space, self._settings
-        twist, status, subject = self._twists(goals, at)
+        twist, status, subject = self._approach.twists(goals, at)
         turning, share = [goal.turning for goal in goals], min(goal.share for goal in goals)
         if settings.law != "path":
             return self._textbook(twist, goals, at)._replace(status=status, share=share, turning=turning)
@@ -169,69 +152,19 @@ class Director:
             missed = space.left_out.dot(twist - inverse.tools.jacobian.dot(rates))
             asked = space.left_out.dot(twist)
             if missed.dot(missed) > _ORIENTATION_SLIP**2 * (wanted.dot(wanted) + asked.dot(asked)):
-                status, subject = Status.ORIENTATION_NOT_HELD, _about(missed)
+                status, subject = Status.ORIENTATION_NOT_HELD, about(missed)
         if space.redundant and (z is not None or self._has_objective):
             rates = rates + self._objectives.motion(at.q, inverse, z, at.constraints)
             gains = inverse.gains if status is not Status.SINGULARITY else gains
 
         reference = Reference(heading_of(rates), status, subject, share, twist, turning)
         if reference.heading is not None and slides:
-            reference = self._slide(reference, rates, gains, goals, at, denied)
+            reference = self._slide(reference, rates, gains, goals, at)
         if reference.heading is not None and space.redundant:
             reference = self._hand_over(reference, reference.heading, at)
         if (heading := reference.heading) is None or self._is_gentle(heading.speed, at):
             return reference
         return Reference(along_path(heading, inverse, gains, turning, reference.projection), *reference[1:])
-
-    def _twists(self, goals: Sequence[Goal], at: Situation) -> tuple[Array, Status, str]:
-        """Each goal's velocity, plus what closes its error; and the status if nothing is in the way."""
-        if len(goals) == 1 and goals[0].error is None:
-            return goals[0].velocity, goals[0].status, ""
-        twist, statuses, subject = np.concatenate([goal.velocity for goal in goals]), [], ""
-        for index, goal in enumerate(goals):
-            statuses.append(goal.status)
-            if goal.error is None:
-                continue
-            # A tool that slides closes its two errors apart, so that neither waits for the other.
-            parts = np.zeros((1 + goal.slides, len(twist)))
-            parts[0, 6 * index : 6 * index + 3], parts[-1, 6 * index + 3 : 6 * index + 6] = (
-                goal.error[:3],
-                goal.error[3:],
-            )
-            ways = [self._way(part, goal.slides, at.inverse) for part in parts]
-            if goal.arrived is not None:
-                error = parts.sum(axis=0)
-                way, rest = np.sum(ways, axis=0), at.inverse.tools.rows.dot(error)
-                if max(way.dot(way), rest.dot(rest)) < _AT_TARGET**2:
-                    statuses[-1], missed = goal.arrived, at.inverse.space.left_out.dot(error)
-                    if missed.dot(missed) > _ORIENTATION_MISS**2:
-                        subject = f"too few joints for the orientation {_about(missed)}"
-                    continue
-            for part, way in zip(parts, ways, strict=True):
-                twist += part * self._approach_rate(way, at)
-        status = min(statuses, key=rank_of)
-        return twist, status, subject if status in (Status.POSE_REACHED, Status.PATH_DONE) else ""
-
-    def _way(self, error: Array, slides: bool, inverse: Inverse) -> Array:
-        """About how far the joints have to go to close an error."""
-        wanted = inverse.tools.rows.dot(error)
-        if slides:
-            way = inverse.right.dot(inverse.left.dot(wanted) * np.minimum(inverse.gains, 1.0 / NEAR))
-        else:
-            need = inverse.left.dot(wanted)
-            way = inverse.right.dot(need * inverse.gains_for(wanted, need))
-        space = inverse.space
-        return self_motion.orient(way, error, inverse) if space.position_first and space.redundant else way
-
-    def _approach_rate(self, way: Array, at: Situation) -> float:
-        """The share of the joints' `way` to a target to cover each second, so as to stop there."""
-        rate, distance = min(_APPROACH_RATE, 0.5 / at.dt), math.hypot(*way.tolist())
-        if distance < _AT_TARGET:
-            return rate
-        speed = braking_speed(distance, distance / self._bounds.braking_time(way), at.dt)
-        return min(
-            rate, speed / distance, 1.0 / max(tool_load(at.tool_jacobian, way, self._settings)[0], STILL)
-        )
 
     def _slide(
         self,
@@ -240,7 +173,6 @@ class Director:
         gains: Array,
         goals: Sequence[Goal],
         at: Situation,
-        denied: Denied,
     ) -> Reference:
         inverse, constraints, twist = at.inverse, [*at.constraints], free.twist
         assert twist is not None
@@ -252,7 +184,7 @@ class Director:
         if not (rows := self._rows(rates * scale, constraints, at)):
             return free
         rates, wanted = rates * scale, inverse.tools.rows.dot(twist) * scale
-        result = slide_tools(rates, wanted, inverse, gains, goals, rows, denied)
+        result = slide_tools(rates, wanted, inverse, gains, goals, rows, at.denied)
         served, turns = inverse.tools.jacobian.dot(result.rates), inverse.space.turns
         short = inverse.tools.rows.dot(inverse.tools.jacobian.dot(rates) - served)
         denied = Denied(math.hypot(*short[~turns].tolist()), math.hypot(*short[turns].tolist()))
@@ -308,7 +240,7 @@ class Director:
         return load / max(self._settings.speed_override, STILL)
 
     def _rows(self, rates: Array, constraints: Sequence[Margins], at: Situation) -> Rows | None:
-        seconds = min(max(SOONEST, 0.7 * self._bounds.braking_time(rates)), _LATEST) + at.dt
+        seconds = min(max(_SOONEST, 0.7 * self._bounds.braking_time(rates)), _LATEST) + at.dt
         return broken_rows(constraints, rates, seconds, self._standoff, at.inverse.space.units)
 
     def _is_gentle(self, speed: float, at: Situation) -> bool:
@@ -336,14 +268,6 @@ class Director:
         return Reference(heading_of(rates), twist=twist if has_path else None)
 
 
-def rank_of(status: Status) -> int:
-    """Of the statuses of several tips, the one with the lowest rank is reported."""
-    return _UNHINDERED.index(status) + 1 if status in _UNHINDERED else 0
-
-
-_UNHINDERED = (Status.OK, Status.BRAKING, Status.PATH_DONE, Status.POSE_REACHED, Status.IDLE)
-
-
 def _slid(rates: Array) -> Heading | None:
     return heading_of(rates) if rates.dot(rates) > _SLID_TO_REST**2 else None
 
@@ -356,7 +280,3 @@ def _weak_directions(inverse: Inverse) -> Margins | None:
     rows = inverse.singular[:, -count:].T * (inverse.space.metric / inverse.space.weights)
     speeds = [_WEAK_RATE * sigma / (1.0 - sigma / NEAR) for sigma in inverse.sigma[-count:]]
     return Margins.of_speeds(speeds * 2, np.vstack([rows, -rows]), Status.SINGULARITY, lambda row: "")
-
-
-def _about(omega: Array) -> str:
-    return f"about the base's {AXES[3 + int(np.abs(omega).argmax()) % 3]} axis"

@@ -21,13 +21,12 @@ from velocity_kinematics.servo.commands import (
 )
 from velocity_kinematics.servo.constraints.constraint import Horizon, Margins, Source
 from velocity_kinematics.servo.constraints.joint_limits import JointRange
-from velocity_kinematics.servo.direction import rank_of
 from velocity_kinematics.servo.limb import Limb, Outcome, Request, Shape
 from velocity_kinematics.servo.ramp import Motion
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.servo.solver import NoSolutionError
 from velocity_kinematics.servo.speed import SpeedLimit
-from velocity_kinematics.servo.status import Status
+from velocity_kinematics.servo.status import Status, rank_of
 from velocity_kinematics.servo.tasks.joints import JointTask
 from velocity_kinematics.servo.tasks.path import PathTask
 from velocity_kinematics.servo.tasks.pose import HoldTask, PoseTask

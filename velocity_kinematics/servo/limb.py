@@ -15,10 +15,11 @@ from velocity_kinematics.servo.bounds import Bounds, endless, per_joint
 from velocity_kinematics.servo.commands import JointCommand, TipCommand
 from velocity_kinematics.servo.constraints.constraint import Margins
 from velocity_kinematics.servo.constraints.tool_speed import tool_load
-from velocity_kinematics.servo.direction import Director, Reference, Situation
+from velocity_kinematics.servo.direction import Director, Reference
 from velocity_kinematics.servo.ramp import Motion, Ramp
 from velocity_kinematics.servo.reasons import Reasons
 from velocity_kinematics.servo.settings import ServoSettings
+from velocity_kinematics.servo.situation import Situation
 from velocity_kinematics.servo.solver import NoSolutionError
 from velocity_kinematics.servo.speed import Brakes, SpeedLimit
 from velocity_kinematics.servo.status import Status
@@ -102,7 +103,7 @@ class Limb:
         if self._held:
             jacobian = np.concatenate([jacobian, *(Posture(chain, q).jacobian for chain in self._held)])
         inverse = Inverse(self.space, tools, 0.0 if error is None else math.hypot(*error.tolist()))
-        at = Situation(q, inverse, jacobian, constraints, error, clock.dt)
+        at = Situation(q, inverse, jacobian, constraints, error, clock.dt, last.denied)
 
         goals: list[Goal] = []
         try:
@@ -117,7 +118,7 @@ class Limb:
                     else _STAY
                     for number, (task, tool) in enumerate(zip(tasks, tools.postures, strict=True))
                 ]
-                reference = self._director.of_tools(goals, at, z, last.last_direction, last.denied)
+                reference = self._director.of_tools(goals, at, z, last.last_direction)
             else:
                 reference = _BRAKE
         except NoSolutionError:

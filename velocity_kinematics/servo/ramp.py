@@ -12,9 +12,10 @@ import numpy as np
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.se3 import pose_error
 from velocity_kinematics.servo.bounds import Bounds
-from velocity_kinematics.servo.direction import Reference, Situation
+from velocity_kinematics.servo.direction import Reference
 from velocity_kinematics.servo.look_ahead import Heading, along_path, heading_of
 from velocity_kinematics.servo.settings import ServoSettings
+from velocity_kinematics.servo.situation import Situation
 from velocity_kinematics.servo.sliding import Denied
 from velocity_kinematics.servo.solver import NoSolutionError, cheapest
 from velocity_kinematics.servo.speed import Brakes, SpeedLimit

@@ -8,7 +8,8 @@ import numpy as np
 from velocity_kinematics.analysis.analysis import analyze
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
-from velocity_kinematics.servo.direction import Reference, Situation
+from velocity_kinematics.servo.direction import Reference
+from velocity_kinematics.servo.situation import Situation
 from velocity_kinematics.servo.speed import SpeedLimit
 from velocity_kinematics.servo.status import Status
 from velocity_kinematics.servo.task_space import WEAK

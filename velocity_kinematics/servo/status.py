@@ -75,6 +75,14 @@ class Status(IntEnum):
         return f"{self.meaning}: {subject}" if subject else self.meaning
 
 
+def rank_of(status: Status) -> int:
+    """Of the statuses of several tips, the one with the lowest rank is reported."""
+    return _UNHINDERED.index(status) + 1 if status in _UNHINDERED else 0
+
+
+_UNHINDERED = (Status.OK, Status.BRAKING, Status.PATH_DONE, Status.POSE_REACHED, Status.IDLE)
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class ServoStep:
     """The next command for the joints, and how it compares with what was asked."""
