@@ -8,6 +8,7 @@
 
 /**/servo_node:
   ros__parameters:
+    trajectory_buffer: 0.006  # s, less than the default, since all of it delays the answer to a force
     guide_axes: [x, "y", z]  # Add rx, ry and rz to turn the tool too. ROS reads a bare y as true.
     guide_axes_frame: base  # or tool
     guide_damping: 150.0  # N·s/m

@@ -2,6 +2,7 @@
 
 /**/servo_node:
   ros__parameters:
+    trajectory_buffer: 0.006  # s, less than the default, since all of it delays the answer to a force
     approach_speed: 0.003  # m/s
     approach_distance: 0.1  # m
     max_force: 50.0  # N

@@ -27,6 +27,8 @@ class Cycle:
     command_timeout: float = 0.1
     last_scale: float = 1.0
     """The share of the last cycle's command that the servo carried out."""
+    latency: float = 0.0
+    """The seconds that a step takes to become the controller's setpoint, beside the arm's own delay."""
     locked: bool = False
     """Whether the tip keeps its pose relative to another, and so is carried along by that one."""
     report: Report | None = None

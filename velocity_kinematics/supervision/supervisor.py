@@ -196,7 +196,15 @@ class Supervisor:
         timeout, scale = settings.command_timeout + self._clock.resolution, self.runner.scale
         cycles = {
             tip: Cycle(
-                now, dt, measured, commanded, self.frames[tip], timeout, scale, tip in self.arbiter.locks
+                now,
+                dt,
+                measured,
+                commanded,
+                self.frames[tip],
+                timeout,
+                scale,
+                self.output.latency,
+                tip in self.arbiter.locks,
             )
             for tip in self.runner.jobs
         }
