@@ -12,7 +12,7 @@ float64[] body  # About the tip's origin, in tip axes
 float64[] hybrid  # About the tip's origin, in base axes
 
 # The rest describes the hybrid Jacobian at reference_point, its angular rows times characteristic_length.
-float64[] singular_values  # min(6, n) of them, descending
+float64[] singular_values  # In metres, descending: one for each of controlled_axes, and at most n
 float64 characteristic_length  # In metres
 geometry_msgs/Point reference_point  # In the tip frame
 uint8 rank

@@ -8,6 +8,7 @@ import pytest
 from arm_zoo import HEALTHY, load
 from matplotlib.image import imread
 from numpy.testing import assert_allclose
+from PIL import Image
 
 from velocity_kinematics import bundled_urdf
 from velocity_kinematics.cli.main import main
@@ -136,6 +137,22 @@ def test_each_command_draws(text, tmp_path, line):
     assert (imread(tmp_path / "plot.png")[..., :3] < 0.9).mean() > 0.01
 
 
+def test_simulate_draws_the_arm_moving(text, tmp_path):
+    text("simulate arm6r --linear 0.2 0 0 --duration 0.2 --dt 0.02 --law path --plot", tmp_path / "arm.gif")
+    with Image.open(tmp_path / "arm.gif") as animation:
+        assert animation.n_frames >= 4
+
+
+def test_a_tool_and_free_axes_change_the_analysis(data):
+    line = f"inspect arm6r --q {Q} --tool 0 0.1 0.2 --controlled-axes x,y z"
+    linear = load("arm6r").hybrid_jacobian(HEALTHY, point=(0, 0.1, 0.2))[3:]
+    assert_allclose(data(line)["analysis"]["singular_values"], np.linalg.svd(linear)[1])
+
+
+def test_a_joint_at_its_limit_but_for_rounding_is_not_outside(data):
+    assert data("inspect arm6r --q 0 0 2.7000000000000006 0 0 3.2e3")["outside_limits"] == ["joint6"]
+
+
 @pytest.mark.parametrize(
     ("line", "words"),
     [
@@ -149,6 +166,9 @@ def test_each_command_draws(text, tmp_path, line):
         ("inspect arm6r --xacro-arg reach", "NAME:=VALUE"),
         ("inspect arm6r --plot picture", ".png"),
         ("inspect arm6r --plot nowhere/picture.png", "no folder"),
+        ("inspect arm6r --plot picture.gif", ".png"),
+        ("inspect arm6r --tool 0 0", "--tool needs x y z"),
+        ("inspect arm6r --controlled-axes x w", "cannot be 'w'"),
         ("sweep arm6r", "--to --family --slice"),
         ("sweep arm6r --family knee", "shoulder"),
         (f"sweep arm6r --family wrist --q {Q}", "its own posture"),

@@ -9,7 +9,7 @@ from builtin_interfaces.msg import Time
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, Header
 
-from velocity_kinematics import Chain, bundled_urdf
+from velocity_kinematics import Chain, Tree, bundled_urdf
 from velocity_kinematics.msg import Jacobians
 from velocity_kinematics.srv import GetJacobians
 
@@ -133,7 +133,7 @@ def test_nothing_is_computed_for_a_topic_without_a_subscriber(graph, monkeypatch
 
     monkeypatch.setattr("rclpy.node.get_default_context", lambda: graph.context)
     node = JacobianNode()
-    node.chain = ARM
+    node.arm = ARM
     node.on_arm(ARM)
     graph.executor.add_node(node)
     computed = set()
@@ -146,3 +146,21 @@ def test_nothing_is_computed_for_a_topic_without_a_subscriber(graph, monkeypatch
     graph.executor.remove_node(node)
     node.destroy_node()
     assert computed == {"body_jacobian"}
+
+
+def test_each_tip_has_its_own_service_and_topics_for_the_controlled_axes(graph):
+    tips = ["left_hand", "right_hand"]
+    tree = Tree.from_urdf_file(bundled_urdf("two_arms"), tips=tips)
+    graph.start("jacobian_node", "two", urdf_file="two_arms", tip_links=tips, controlled_axes=["x", "y", "z"])
+    state = JointState(name=tree.joint_names, position=np.linspace(-1, 1, 15).tolist())
+    space = graph.record(Float64MultiArray, "two/jacobian_node/right_hand/space")
+    stream = graph.stream(graph.publisher(JointState, "two/joint_states"), state, 20)
+    graph.wait_for(lambda: space)
+    stream.cancel()
+    np.testing.assert_allclose(matrix(space[-1].data), tree.space_jacobian(state.position, "right_hand"))
+    for tip in tips:
+        answer = graph.call(GetJacobians, f"two/jacobian_node/{tip}/get_jacobians").jacobians
+        linear = tree.hybrid_jacobian(state.position, tip)[3:]
+        assert answer.tip_frame == tip
+        np.testing.assert_allclose(answer.singular_values, np.linalg.svd(linear, compute_uv=False))
+    assert "twice" in graph.set_parameters("two/jacobian_node", controlled_axes=["x", "x"]).reason

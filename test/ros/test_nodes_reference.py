@@ -12,7 +12,6 @@ from velocity_kinematics.analysis.monitor import MonitorSettings
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.msg import Jacobians
 from velocity_kinematics.ros.arm_node import ARM_PARAMETERS
-from velocity_kinematics.ros.jacobian_node import SCALING
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.supervision.settings import SupervisorSettings
 
@@ -32,7 +31,7 @@ def test_the_configuration_holds_the_defaults(section, declared):
     assert values == {name: declared[name].default for name in values}
 
 
-def test_the_page_has_jacobian_nodes_parameters_and_message_fields_in_a_table():
+def test_the_page_has_jacobian_nodes_message_fields_in_a_table():
     first_cells = re.findall(r"^\| ([^|]+) \|", (ROOT / "docs" / "nodes.md").read_text("utf-8"), re.MULTILINE)
     named = set(re.findall(r"`(\w+)`", " ".join(first_cells)))
-    assert {*SCALING, *Jacobians.get_fields_and_field_types()} - named == set()
+    assert set(Jacobians.get_fields_and_field_types()) - named == set()

@@ -12,7 +12,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from sensor_msgs.msg import JointState
 from visualization_msgs.msg import Marker, MarkerArray
 
-from velocity_kinematics import analyze
+from velocity_kinematics import Tree, analyze, bundled_urdf
 from velocity_kinematics.display.scene import NAMESPACES, Scene, Style
 from velocity_kinematics.ros.markers import MarkerSet, shapes_from_markers
 
@@ -172,3 +172,24 @@ def test_an_unknown_focus_joint_stops_start_up_with_one_line(graph):
     process = graph.start("singularity_monitor", urdf_file="arm6r", focus_joint="joint9")
     assert process.wait() == 2
     assert process.output.count("\n") == 1 and "'joint9'" in process.output
+
+
+def test_each_tip_has_its_own_status_and_markers(graph):
+    tips = ["left_hand", "right_hand"]
+    names = Tree.from_urdf_file(bundled_urdf("two_arms"), tips=tips).joint_names
+    graph.start("singularity_monitor", urdf_file="two_arms", tip_links=tips, joint_state_timeout=60.0)
+    arrays = graph.record(MarkerArray, "singularity_monitor/markers")
+    reports = graph.record(DiagnosticArray, "/diagnostics")
+    bent, straight = [0, 1.1, 0, -1.6, 0, 0.5, 0], [0, 1.1, 0, 0, 0, 0.5, 0]
+    state = JointState(name=names, position=list(map(float, [0, *bent, *straight])))
+    graph.stream(graph.publisher(JointState, "joint_states"), state, 20)
+    graph.wait_for(lambda: arrays and reports and reports[-1].status[0].values)
+    left, right = reports[-1].status
+    assert (left.hardware_id, left.message) == ("left_hand", "healthy")
+    assert (right.name, values_of(right)["families"]) == (
+        "singularity_monitor: singularity of right_hand",
+        "elbow",
+    )
+    assert_valid(arrays[-1])
+    assert len(shown(arrays[-1], "left_hand/screw_axes")) == 8
+    assert {"right_hand/label", "left_hand/label"} & shown(arrays[-1]) == {"right_hand/label"}

@@ -15,7 +15,7 @@ from velocity_kinematics.analysis.directions import (
     unit_rows,
 )
 from velocity_kinematics.analysis.families import Condition, conditions_met, names_of
-from velocity_kinematics.analysis.lines import Lines
+from velocity_kinematics.analysis.lines import Lines, moving_joints
 from velocity_kinematics.analysis.scaling import (
     AXES,
     NEAR_SINGULAR,
@@ -113,7 +113,7 @@ class Analysis:
     @cached_property
     def singular_values(self) -> Array:
         """In m, descending: one for each controlled axis, or for each joint if those are fewer."""
-        return np.asarray(np.linalg.svd(self._matrix, compute_uv=False))
+        return np.asarray(np.linalg.svd(self._matrix, compute_uv=False)[: len(moving_joints(self._chain))])
 
     @property
     def structural_rank(self) -> int:
@@ -149,7 +149,8 @@ class Analysis:
     @property
     def determinant(self) -> float | None:
         """`None` unless there is one joint for each controlled axis. It changes sign across a singularity."""
-        return float(np.linalg.det(self._matrix)) if len(self._q) == len(self._axes.rows) else None
+        matrix = self._matrix[:, moving_joints(self._chain)]
+        return float(np.linalg.det(matrix)) if matrix.shape[0] == matrix.shape[1] else None
 
     @property
     def families(self) -> tuple[str, ...]:

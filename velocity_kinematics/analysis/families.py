@@ -13,7 +13,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from velocity_kinematics.analysis.lines import Lines
+from velocity_kinematics.analysis.lines import Lines, moving_joints
 from velocity_kinematics.analysis.scaling import default_length, structural_rank
 from velocity_kinematics.model.chain import Chain
 
@@ -60,11 +60,12 @@ def conditions_of(chain: Chain) -> tuple[Condition, ...]:
     """All that this arm's build allows."""
     home = Lines(chain, np.zeros(len(chain.joint_names)))
     rank = structural_rank(chain)
-    spare = len(chain.joint_names) - rank
+    joints = len(moving_joints(chain))
+    spare = joints - rank
     found = list(_planar_elbows(chain, home, spare))
     if rank < 6 and not spare and home.turn(0, len(home) - 1) and not home.parallel(0, min(1, len(home) - 1)):
         found += _tool_on_first_axis(chain, home)
-    if len(home) == len(chain.joint_names):  # With mimic joints, an axis is not a column of the Jacobian.
+    if len(home) == joints:  # With mimic joints, an axis is not a column of the Jacobian.
         if not spare:
             found += _dependent_axes(chain, home)
         if rank == 6 and spare <= _MOST_SPARE:

@@ -15,6 +15,11 @@ _PARALLEL = 0.02
 _MEETING = 0.01
 
 
+def moving_joints(chain: Chain) -> list[int]:
+    """The columns of the joints that move the tip. A tree's chain also has those of the other branches."""
+    return sorted({axis.driver for axis in chain.geometry.axes})
+
+
 class Lines:
     """One line for each moving joint, mimic joints included, at one posture and in the base frame."""
 

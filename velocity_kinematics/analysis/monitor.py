@@ -1,15 +1,24 @@
 """How near an arm is to a singularity, as a level that does not flicker."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
-from velocity_kinematics.analysis.analysis import REFERENCE_POINTS
-from velocity_kinematics.analysis.scaling import AT_SINGULAR, NEAR_SINGULAR
+from velocity_kinematics.analysis.analysis import (
+    REFERENCE_POINTS,
+    SCALE_RANGE,
+    Analysis,
+    analyze,
+    named_point,
+)
+from velocity_kinematics.analysis.scaling import AT_SINGULAR, AXES, AXES_FRAMES, NEAR_SINGULAR
 from velocity_kinematics.declare import Settings, setting
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.group import JointGroup
 
 # rad/s or m/s. No joint is this fast; a larger report is cut to it, so that what is drawn stays finite.
 _FASTEST = 1e3
@@ -25,8 +34,8 @@ class Level(IntEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MonitorSettings(Settings):
-    """The thresholds are on `Analysis.margin`: the smallest singular value over the length."""
+class AnalysisSettings(Settings):
+    """The arguments of `analyze`, as parameters of a node."""
 
     characteristic_length: float = setting(
         0.0,
@@ -38,9 +47,29 @@ class MonitorSettings(Settings):
     reference_point: str = setting(
         "wrist",
         "name",
-        "Where the Jacobian is read. An arm with no wrist centre uses its tip",
+        "Where the Jacobian is read. With no wrist centre, or with free axes, it is the tip",
         choices=REFERENCE_POINTS,
     )
+    controlled_axes: Sequence[str] = setting(
+        (), "names", "The tool's axes that count. Empty: all", choices=AXES
+    )
+    controlled_axes_frame: str = setting("base", "name", "Whose axes these are", choices=AXES_FRAMES)
+
+    def analyze(self, chain: Chain, q: Array) -> Analysis:
+        length = max(self.characteristic_length, SCALE_RANGE[0]) if self.characteristic_length else None
+        point = named_point(self.reference_point)
+        return analyze(chain, q, length, point, None, self.controlled_axes, self.controlled_axes_frame)
+
+    def check(self, arm: JointGroup) -> None:
+        """Raise `InputError` if the settings do not suit each of this arm's tips."""
+        for chain in arm.chains.values():
+            self.analyze(chain, np.zeros(len(arm.joint_names)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class MonitorSettings(AnalysisSettings):
+    """The thresholds are on `Analysis.margin`: the smallest singular value over the length."""
+
     warn_threshold: float = setting(NEAR_SINGULAR, "number", "WARN below this σ / length", "", (0.0, 100.0))
     error_threshold: float = setting(AT_SINGULAR, "number", "ERROR below this σ / length", "", (0.0, 100.0))
     hysteresis: float = setting(0.2, "number", "A level ends this share above its threshold", "", (0.0, 10.0))

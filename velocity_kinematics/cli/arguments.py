@@ -4,6 +4,7 @@ import argparse
 import math
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -66,7 +67,7 @@ def protect_negative_numbers(words: Sequence[str]) -> list[str]:
     return [f" {word}" if re.match(r"-\.?\d", word) else word for word in words]
 
 
-def add_arm_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arm_arguments(parser: argparse.ArgumentParser, formats: Sequence[str]) -> None:
     parser.add_argument("urdf", metavar="URDF", help=f"a URDF or xacro file, or {' or '.join(BUNDLED_ARMS)}")
     parser.add_argument("--base", metavar="LINK", help="where the chain starts (default: the root)")
     parser.add_argument("--tip", metavar="LINK", help="where it ends (default: tool0, else the only leaf)")
@@ -87,7 +88,9 @@ def add_arm_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--q", action=Numbers, help="the posture: one value for each joint, in rad or m")
     parser.add_argument("--degrees", action="store_true", help="angles are given in degrees")
     parser.add_argument("--json", action="store_true", help="print JSON in place of tables")
-    parser.add_argument("--plot", type=_plot_file, metavar="FILE", help=f"draw to {listing(PLOT_FORMATS)}")
+    parser.add_argument(
+        "--plot", type=partial(_plot_file, formats), metavar="FILE", help=f"draw to {listing(formats)}"
+    )
 
 
 def arm_of(args: argparse.Namespace) -> Chain:
@@ -157,11 +160,11 @@ def _xacro_argument(word: str) -> tuple[str, str]:
     return match[1], match[2]
 
 
-def _plot_file(word: str) -> Path:
+def _plot_file(formats: Sequence[str], word: str) -> Path:
     """Checked before the work begins, which may be long."""
     path = Path(word).expanduser()
-    if path.suffix.lower() not in PLOT_FORMATS:
-        raise argparse.ArgumentTypeError(f"{word!r} must end in one of {listing(PLOT_FORMATS)}")
+    if path.suffix.lower() not in formats:
+        raise argparse.ArgumentTypeError(f"{word!r} must end in one of {listing(formats)}")
     if not path.parent.is_dir():
         raise argparse.ArgumentTypeError(f"there is no folder {str(path.parent)!r}")
     return path

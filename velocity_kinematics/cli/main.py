@@ -6,8 +6,14 @@ import sys
 from collections.abc import Sequence
 
 from velocity_kinematics.cli import inspect, simulate, sweep
-from velocity_kinematics.cli.arguments import Parser, add_arm_arguments, arm_of, protect_negative_numbers
-from velocity_kinematics.cli.output import print_json, print_text, save_plot
+from velocity_kinematics.cli.arguments import (
+    PLOT_FORMATS,
+    Parser,
+    add_arm_arguments,
+    arm_of,
+    protect_negative_numbers,
+)
+from velocity_kinematics.cli.output import ANIMATED, print_json, print_text, save_plot
 from velocity_kinematics.errors import VelocityKinematicsError
 
 PROGRAM = "velocity-kinematics"
@@ -20,7 +26,7 @@ def make_parser() -> Parser:
     commands = parser.add_subparsers(dest="command", required=True)
     for name, module in {"inspect": inspect, "sweep": sweep, "simulate": simulate}.items():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
-        add_arm_arguments(command)
+        add_arm_arguments(command, (*PLOT_FORMATS, ANIMATED) if module is simulate else PLOT_FORMATS)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     return parser

@@ -18,6 +18,7 @@ from rich.progress import Progress
 from rich.table import Column, Table
 from rich.text import Text
 
+from velocity_kinematics.display.animation import FRAME_RATE
 from velocity_kinematics.display.shapes import joint_colour
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 # A file or a pipe has no width of its own, and a row reads best on one line.
 _PIPE_COLUMNS = 200
 _FIGURE_INCHES, _DOTS_PER_INCH = (9.0, 7.0), 110
+ANIMATED, _ANIMATION_DOTS_PER_INCH = ".gif", 80
 # Below this, a table shows rounding error as the zero that it is.
 _ROUNDING = 1e-12
 # rad or m. A posture that passes a limit by less than this is at the limit, but for rounding.
@@ -40,6 +42,8 @@ class Result:
     data: dict[str, Any]
     text: Sequence[Table | str]
     draw: Callable[[Figure], None]
+    animate: Callable[[Figure], Iterator[None]] | None = None
+    """Yields whenever the figure holds the next frame."""
 
 
 def table(title: str, headers: Sequence[str], rows: Iterable[Iterable[object]]) -> Table:
@@ -107,12 +111,25 @@ def save_plot(result: Result, path: Path) -> None:
 
     colours = rcsetup.cycler("color", [joint_colour(index) for index in range(7)])
     with rc_context({"text.parse_math": False, "axes.prop_cycle": colours}):
-        figure = Figure(figsize=_FIGURE_INCHES, layout="constrained")
-        result.draw(figure)
         try:
-            figure.savefig(path, dpi=_DOTS_PER_INCH)
+            if path.suffix.lower() == ANIMATED:
+                _save_animation(result, Figure(), path)
+            else:
+                figure = Figure(figsize=_FIGURE_INCHES, layout="constrained")
+                result.draw(figure)
+                figure.savefig(path, dpi=_DOTS_PER_INCH)
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _save_animation(result: Result, figure: Figure, path: Path) -> None:
+    from matplotlib.animation import PillowWriter
+
+    assert result.animate is not None
+    writer, frames = PillowWriter(fps=FRAME_RATE), result.animate(figure)
+    with progress("Drawing", None), writer.saving(figure, path, _ANIMATION_DOTS_PER_INCH):
+        for _ in frames:
+            writer.grab_frame()
 
 
 @contextmanager

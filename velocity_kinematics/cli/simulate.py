@@ -14,6 +14,7 @@ from rich.table import Table
 from velocity_kinematics.analysis.directions import vector_text
 from velocity_kinematics.cli.arguments import Numbers, number, posture_of
 from velocity_kinematics.cli.output import Result, limit_notes, numbers, progress, table
+from velocity_kinematics.display.animation import animate
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.servo.commands import TwistCommand
@@ -90,7 +91,9 @@ def run(chain: Chain, args: argparse.Namespace) -> Result:
         text.append(table("What the path law said", ["status", "for, s"], times))
     data = {"joint_names": chain.joint_names, "q": q, "command": vars(command), "dt": args.dt}
     data["laws"] = {law: summaries[law] | vars(rollout) for law, rollout in runs.items()}
-    return Result(data, text, lambda figure: _draw(figure, runs, title))
+    return Result(
+        data, text, lambda figure: _draw(figure, runs, title), lambda figure: animate(figure, chain, runs)
+    )
 
 
 def _summary(chain: Chain, rollout: Rollout) -> dict[str, Any]:

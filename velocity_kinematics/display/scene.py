@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from velocity_kinematics.analysis.analysis import Analysis
-from velocity_kinematics.analysis.lines import Lines
+from velocity_kinematics.analysis.lines import Lines, moving_joints
 from velocity_kinematics.analysis.scaling import AT_SINGULAR, NEAR_SINGULAR, default_length
 from velocity_kinematics.analysis.statics import velocity_shares
 from velocity_kinematics.display.shapes import (
@@ -89,8 +89,8 @@ class Scene:
 
     def _screw_axes(self) -> Iterator[Shape]:
         drivers = [axis.driver for axis in self._chain.geometry.axes]
-        for index, column in enumerate(self._space.T):
-            origin = self._lines.origins[drivers.index(index)]
+        for index in moving_joints(self._chain):
+            column, origin = self._space[:, index], self._lines.origins[drivers.index(index)]
             yield self._focused(self._axis("screw_axes", index, column, origin, joint_colour(index)))
 
     def _axis(self, namespace: str, number: int, twist: Array, beside: Array, colour: Colour) -> Shape:

@@ -1,20 +1,22 @@
 """singularity_monitor: joint states in; RViz markers and diagnostics out."""
 
 import math
-from typing import Any
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from sensor_msgs.msg import JointState
 from visualization_msgs.msg import MarkerArray
 
-from velocity_kinematics.analysis.analysis import SCALE_RANGE, Analysis, analyze, named_point
+from velocity_kinematics.analysis.analysis import Analysis
 from velocity_kinematics.analysis.monitor import Level, MonitorSettings, RateEstimate
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.display.scene import Scene, Style, check_focus
 from velocity_kinematics.display.shapes import Shape
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.markers import MarkerSet
 from velocity_kinematics.ros.parameters import Parameter, Parameters, settings_parameters
@@ -25,21 +27,28 @@ DIAGNOSTICS_PERIOD = 0.5  # s between reports while the level and the family sta
 LIFETIME_MARGIN = 2.0  # s by which a marker outlives the period, so that a busy machine does not blink.
 
 
+class _Verdict(NamedTuple):
+    tip: str
+    level: Level
+    words: str
+    analysis: Analysis | None = None
+
+
 class SingularityMonitor(ArmNode):
     def __init__(self) -> None:
         super().__init__("singularity_monitor")
         self._period = 1.0 / Parameters(self, [RATE])["rate"]
         declared = settings_parameters(MonitorSettings, live=declarations(MonitorSettings))
         self._apply(dict(Parameters(self, declared, self._apply)))
-        self._level = Level.OK
         self._received = 0.0
-        self._reported: tuple[Level, str] | None = None
+        self._reported: list[tuple[Level, str]] = []
         self._reported_at = -math.inf
 
-    def on_arm(self, chain: Chain) -> None:
-        check_focus(chain, self._settings.focus_joint)
-        self._rates = RateEstimate(len(chain.joint_names))
-        self._marker_set = MarkerSet(self.frame_id(chain.base), self._period + LIFETIME_MARGIN)
+    def on_arm(self, arm: JointGroup) -> None:
+        self._check(self._settings)
+        self._levels = dict.fromkeys(arm.tips, Level.OK)
+        self._rates = RateEstimate(len(arm.joint_names))
+        self._marker_set = MarkerSet(self.frame_id(arm.base), self._period + LIFETIME_MARGIN)
         self._markers = self.create_publisher(MarkerArray, "~/markers", 1)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._states = self.listen_to_joint_states(self._on_joint_state)
@@ -47,9 +56,13 @@ class SingularityMonitor(ArmNode):
 
     def _apply(self, values: dict[str, Any]) -> None:
         settings = MonitorSettings(**values)
-        if hasattr(self, "chain"):
-            check_focus(self.chain, settings.focus_joint)
+        if hasattr(self, "arm"):
+            self._check(settings)
         self._settings = settings
+
+    def _check(self, settings: MonitorSettings) -> None:
+        settings.check(self.arm)
+        check_focus(self.chain, settings.focus_joint)
 
     def _on_joint_state(self, _: JointState) -> None:
         self._received = self.now()
@@ -58,50 +71,63 @@ class SingularityMonitor(ArmNode):
         if not (self._markers.get_subscription_count() or self._diagnostics.get_subscription_count()):
             return
         if not self._states.complete:
-            self._report(Level.STALE, f"waiting for {self.waiting_for()}")
+            self._report_stale(f"waiting for {self.waiting_for()}")
             return
         settings, q = self._settings, self._states.positions
-        length = settings.characteristic_length and max(settings.characteristic_length, SCALE_RANGE[0])
         try:
-            analysis = analyze(self.chain, q, length or None, named_point(settings.reference_point))
+            analyses = {tip: settings.analyze(chain, q) for tip, chain in self.arm.chains.items()}
         except InputError as error:
-            self._report(Level.STALE, f"unusable joint state: {error}")
+            self._report_stale(f"unusable joint state: {error}")
             self._show([])
             return
-        self._level = settings.level(analysis.margin, self._level)
+        self._levels = {tip: settings.level(each.margin, self._levels[tip]) for tip, each in analyses.items()}
         if stale := self._states.stale(self.now(), settings.joint_state_timeout):
-            self._report(Level.STALE, f"no recent state of {listing(stale)}")
+            self._report_stale(f"no recent state of {listing(stale)}")
         else:
-            near = self._level > Level.OK
-            self._report(self._level, analysis.describe(near=True) if near else "healthy", analysis)
+            self._report([_verdict(tip, self._levels[tip], analysis) for tip, analysis in analyses.items()])
         if self._markers.get_subscription_count():
             rates = self._rates.update(q, self._states.velocities, self._received)
-            self._show(self._shapes(q, analysis, None if stale else rates))
+            self._show(self._shapes(q, analyses, None if stale else rates))
 
-    def _shapes(self, q: Array, analysis: Analysis, rates: Array | None) -> list[Shape]:
+    def _shapes(self, q: Array, analyses: dict[str, Analysis], rates: Array | None) -> Iterator[Shape]:
+        """With several tips, each namespace begins with its tip."""
         style = Style(**{name: getattr(self._settings, name) for name in Style.__dataclass_fields__})
-        return Scene(self.chain, q, analysis, style, self._level > Level.OK, rates).shapes()
+        for tip, analysis in analyses.items():
+            scene = Scene(self.arm.chains[tip], q, analysis, style, self._levels[tip] > Level.OK, rates)
+            for shape in scene.shapes():
+                yield replace(shape, namespace=f"{tip}/{shape.namespace}") if len(analyses) > 1 else shape
 
-    def _show(self, shapes: list[Shape]) -> None:
+    def _show(self, shapes: Iterable[Shape]) -> None:
         self._markers.publish(self._marker_set.update(shapes, self.get_clock().now().to_msg()))
 
-    def _report(self, level: Level, words: str, analysis: Analysis | None = None) -> None:
-        """At once when the level or the family changes, and otherwise now and then."""
-        news = level, words.partition(":")[0]
+    def _report_stale(self, words: str) -> None:
+        self._report([_Verdict(tip, Level.STALE, words) for tip in self.arm.tips])
+
+    def _report(self, verdicts: list[_Verdict]) -> None:
+        """At once when a level or a family changes, and otherwise now and then."""
+        news = [(verdict.level, verdict.words.partition(":")[0]) for verdict in verdicts]
         recent = news == self._reported and 0.0 <= self.now() - self._reported_at < DIAGNOSTICS_PERIOD
         if recent or not self._diagnostics.get_subscription_count():
             return
         self._reported, self._reported_at = news, self.now()
-        status = DiagnosticStatus(
-            level=bytes([level]),
-            name=f"{self.get_fully_qualified_name().lstrip('/')}: singularity",
-            message=words,
-            hardware_id=self.frame_id(self.chain.tip),
-            values=_values(analysis, level) if analysis else [],
-        )
-        array = DiagnosticArray(status=[status])
+        name = f"{self.get_fully_qualified_name().lstrip('/')}: singularity"
+        statuses = [
+            DiagnosticStatus(
+                level=bytes([level]),
+                name=f"{name} of {tip}" if len(verdicts) > 1 else name,
+                message=words,
+                hardware_id=self.frame_id(tip),
+                values=_values(analysis, level) if analysis else [],
+            )
+            for tip, level, words, analysis in verdicts
+        ]
+        array = DiagnosticArray(status=statuses)
         array.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(array)
+
+
+def _verdict(tip: str, level: Level, analysis: Analysis) -> _Verdict:
+    return _Verdict(tip, level, analysis.describe(near=True) if level > Level.OK else "healthy", analysis)
 
 
 def _values(analysis: Analysis, level: Level) -> list[KeyValue]:
