@@ -27,6 +27,7 @@ from velocity_kinematics.model.screws import Screw, transform_twist, transform_w
 from velocity_kinematics.model.se3 import adjoint, exp_twist, log_pose
 from velocity_kinematics.model.srdf import Srdf
 from velocity_kinematics.model.tree import Tree
+from velocity_kinematics.servo.checking.check_path import PathCheck, check_path
 from velocity_kinematics.servo.commands import (
     HoldCommand,
     JogCommand,
@@ -68,6 +69,7 @@ __all__ = [
     "JointLimits",
     "Mesh",
     "MissingDependencyError",
+    "PathCheck",
     "PathCommand",
     "Plane",
     "Points",
@@ -90,6 +92,7 @@ __all__ = [
     "adjoint",
     "analyze",
     "bundled_urdf",
+    "check_path",
     "draw_arm",
     "euler_rate_matrix",
     "exp_twist",

@@ -158,8 +158,9 @@ def test_a_bad_value_is_refused_with_the_reason(monitor):
 
 def test_wild_and_missing_joint_states_are_reported_and_survived(monitor):
     monitor.put([1e308] * 6)
-    assert monitor.status(lambda status: "unusable" in status.message).level == DiagnosticStatus.STALE
+    assert monitor.status(lambda status: "joint1" in status.message).level == DiagnosticStatus.STALE
     monitor.put(HEALTHY, rates=1e308)
+    monitor.set(joint_state_timeout=1.0)
     monitor.markers(lambda array: "tool_velocity" in shown(array))
     monitor.put(changed(HEALTHY, q4=np.nan), rates=0.3)
     monitor.set(joint_state_timeout=0.2)
@@ -180,7 +181,7 @@ def test_each_tip_has_its_own_status_and_markers(graph):
     graph.start("singularity_monitor", urdf_file="two_arms", tip_links=tips, joint_state_timeout=60.0)
     arrays = graph.record(MarkerArray, "singularity_monitor/markers")
     reports = graph.record(DiagnosticArray, "/diagnostics")
-    bent, straight = [0, 1.1, 0, -1.6, 0, 0.5, 0], [0, 1.1, 0, 0, 0, 0.5, 0]
+    bent, straight = [0, 1.1, 0, -1.6, 0, 0.5, 0], [0, np.pi / 2, 0, 0, 0, 0.5, 0]
     state = JointState(name=names, position=list(map(float, [0, *bent, *straight])))
     graph.stream(graph.publisher(JointState, "joint_states"), state, 20)
     graph.wait_for(lambda: arrays and reports and reports[-1].status[0].values)

@@ -64,8 +64,14 @@ class PoseSolver:
     `mobility` multiplies each joint's share of a step, where the arm has a choice; 0 locks the joint.
     """
 
-    def __init__(self, chain: Chain, axes: ControlledAxes = ALL_AXES, mobility: Array | float = 1.0) -> None:
-        self.chain, self.axes = chain, axes
+    def __init__(
+        self,
+        chain: Chain,
+        axes: ControlledAxes = ALL_AXES,
+        mobility: Array | float = 1.0,
+        tolerance: float = TOLERANCE,
+    ) -> None:
+        self.chain, self.axes, self._tolerance = chain, axes, tolerance
         self.length = default_length(chain)
         self.units = joint_units(chain, self.length)
         self.columns = self.units * mobility
@@ -85,7 +91,7 @@ class PoseSolver:
         going, q = np.arange(len(seeds)), postures
         least, waited = np.full(len(seeds), np.inf), np.zeros(len(seeds))
         for remaining in range(steps, -1, -1):
-            error, jacobian = self.linearize(q, targets)
+            error, jacobian = self._linearize(q, targets)
             size = np.sqrt((error * error).sum(axis=1))
             postures[going], errors[going] = q, size
             waited = (waited + 1) * (size > _PROGRESS * least)
@@ -98,12 +104,12 @@ class PoseSolver:
                     each[keep] for each in (going, q, targets, error, jacobian, size, least, waited)
                 )
             damping = _DAMPING * size * size + _LEAST_DAMPING
-            step = bounded_rates(jacobian, error, damping, q <= lower, q >= upper)
+            step = _bounded_rates(jacobian, error, damping, q <= lower, q >= upper)
             step /= np.maximum(np.abs(step).max(axis=1, keepdims=True) / _LONGEST_STEP, 1.0)
             q = np.minimum(np.maximum(q + step * self.columns, lower), upper)
-        return Solutions(postures, errors, errors * max(self.length, 1.0) < 0.99 * TOLERANCE)
+        return Solutions(postures, errors, errors * max(self.length, 1.0) < 0.99 * self._tolerance)
 
-    def linearize(self, q: Array, targets: Array) -> tuple[Array, Array]:
+    def _linearize(self, q: Array, targets: Array) -> tuple[Array, Array]:
         """The scaled errors (m, rows), and how a step of the joints reduces them (m, rows, n).
 
         The turn that is left counts as twice its quaternion's vector part. That is the angle while it is
@@ -149,20 +155,21 @@ class PoseSolver:
         return replace(found, postures=self.nearest_turn(found.postures, seeds))
 
 
-def bounded_rates(
+def _bounded_rates(
     jacobian: Array, wanted: Array, damping: Array, at_lower: NDArray[np.bool_], at_upper: NDArray[np.bool_]
 ) -> Array:
     """The damped least-squares solutions, in which a joint that would pass its bound stands still."""
-    rates = _damped(jacobian, wanted, damping)
+    rates = damped_rates(jacobian, wanted, damping)
     blocked = np.zeros(rates.shape, dtype=bool)
     while (passing := np.where(rates < 0.0, at_lower, at_upper & (rates > 0.0))).any():
         blocked |= passing
         again = passing.any(axis=1)
-        rates[again] = _damped(jacobian[again] * ~blocked[again, None], wanted[again], damping[again])
+        rates[again] = damped_rates(jacobian[again] * ~blocked[again, None], wanted[again], damping[again])
     return rates
 
 
-def _damped(jacobian: Array, wanted: Array, damping: Array) -> Array:
+def damped_rates(jacobian: Array, wanted: Array, damping: Array) -> Array:
+    """Jᵀ(JJᵀ + damping · I)⁻¹ `wanted`, for a batch of each."""
     transposed = np.ascontiguousarray(jacobian.swapaxes(1, 2))
     normal = jacobian @ transposed + damping[:, None, None] * np.eye(wanted.shape[1])
     return np.asarray((transposed @ np.linalg.solve(normal, wanted[..., None]))[..., 0])

@@ -1,11 +1,11 @@
-"""velocity-kinematics inspect | sweep | simulate URDF ..."""
+"""velocity-kinematics inspect | sweep | simulate | check URDF ..."""
 
 import io
 import os
 import sys
 from collections.abc import Sequence
 
-from velocity_kinematics.cli import inspect, simulate, sweep
+from velocity_kinematics.cli import check, inspect, simulate, sweep
 from velocity_kinematics.cli.arguments import (
     PLOT_FORMATS,
     Parser,
@@ -22,9 +22,9 @@ MISTAKE, INTERRUPTED, READER_GONE = 2, 130, 141
 
 
 def make_parser() -> Parser:
-    parser = Parser(prog=PROGRAM, description="See and understand an arm's Jacobians and singularities.")
+    parser = Parser(prog=PROGRAM, description="Study an arm's Jacobians and singularities, and check a path.")
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, module in {"inspect": inspect, "sweep": sweep, "simulate": simulate}.items():
+    for name, module in {"inspect": inspect, "sweep": sweep, "simulate": simulate, "check": check}.items():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         add_arm_arguments(command, (*PLOT_FORMATS, ANIMATED) if module is simulate else PLOT_FORMATS)
         module.add_arguments(command)

@@ -61,7 +61,7 @@ def read_path_file(path: Path, length_unit: str | None, degrees: bool) -> PathFi
         if len(content) > _MAX_BYTES:
             raise InputError(f"it is larger than the limit of {_MAX_BYTES // 1_000_000} MB")
         return _parse(content.decode("utf-8-sig", "replace"), length_unit, degrees)
-    except (InputError, csv.Error) as error:
+    except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
 
 
@@ -75,7 +75,7 @@ def _parse(text: str, length_unit: str | None, degrees: bool) -> PathFile:
         for name in names:
             if (unit := columns[name].unit) and unit not in units:
                 raise InputError(
-                    f"line {header.line} gives {name} in {unit!r}; use one of {listing(units)}, saved as UTF-8"
+                    f"line {header.line} gives {name} in {unit!r}; use {listing(units)}, saved as UTF-8"
                 )
         return np.column_stack([values[name] * units[columns[name].unit or default] for name in names])
 
@@ -105,17 +105,24 @@ def _table(lines: list[str]) -> tuple[str, _Row, list[_Row]]:
         for delimiter in _DELIMITERS:
             cells = [" ".join(cell.split()) for cell in line.replace('"', "").lower().split(delimiter)]
             if {match[1] for cell in cells if (match := _HEADING.fullmatch(cell))} >= set(_POSITION):
-                reader = csv.reader(
-                    lines[above + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True
-                )
-                rows = [_Row(above + 1 + reader.line_num, [cell.strip() for cell in row]) for row in reader]
-                rows = [row for row in rows if any(row.cells) and not row.cells[0].startswith("# ")]
+                rows = _rows(lines, above + 1, delimiter)
                 if not rows:
                     raise InputError(f"there are no poses below the names in line {above + 1}")
                 return delimiter, _Row(above + 1, cells), rows
     raise InputError(
         "no line names the columns x, y and z; put the names in line 1, and save it as CSV in UTF-8"
     )
+
+
+def _rows(lines: list[str], skipped: int, delimiter: str) -> list[_Row]:
+    reader = csv.reader(lines[skipped:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows = [_Row(skipped, [])]
+    try:
+        for cells in reader:
+            rows.append(_Row(skipped + reader.line_num, [cell.strip() for cell in cells]))
+    except csv.Error as error:
+        raise InputError(f"line {rows[-1].line + 1} is not CSV: {error}") from None
+    return [row for row in rows if any(row.cells) and not row.cells[0].startswith("# ")]
 
 
 def _columns(header: _Row) -> dict[str, _Column]:

@@ -13,7 +13,7 @@ from velocity_kinematics.analysis.directions import vector_text
 from velocity_kinematics.analysis.scaling import NEAR_SINGULAR, ControlledAxes, structural_rank
 from velocity_kinematics.analysis.workspace import postures_on_grid
 from velocity_kinematics.cli.arguments import analysis_at, axes_options, number, posture_of
-from velocity_kinematics.cli.output import Result, numbers, progress, short, table
+from velocity_kinematics.cli.output import Result, map_table, numbers, progress, short
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 # The map goes this share of the arm's size to each side of the shoulder.
 _HALF_SIDE = 1.05
-_TABLE_POINTS = 11
 
 
 def parse(word: str) -> tuple[str, float | None]:
@@ -89,21 +88,9 @@ def _text(data: dict[str, Any]) -> list[Table | str]:
             _title(data),
             f"No point of this plane was reached with the tool turned as at q = {numbers(data['q'])}.",
         ]
-    shown = np.unique(np.linspace(0, len(margin) - 1, _TABLE_POINTS).round().astype(int))
-    cells = (
-        [
-            round(rows["at"][row], 2),
-            *("·" if np.isnan(each) else f"{each:.2f}" for each in margin[row, shown]),
-        ]
-        for row in shown[::-1]
-    )
-    headers = [
-        f"{rows['axis']} \\ {columns['axis']} (m)",
-        *(short(at) for at in columns["at"][shown].round(2)),
-    ]
     reached, near = int((~np.isnan(margin)).sum()), int((margin < NEAR_SINGULAR).sum())
     return [
-        table(_title(data), headers, cells),
+        map_table(_title(data), rows, columns, margin),
         f"With the tool turned as at q = {numbers(data['q'])}, "
         f"{reached} of {margin.size} points were reached; "
         f"{near} of them are near a singularity (below {NEAR_SINGULAR}).",

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 FRAME_RATE = 20
 # A longer run is shown faster than it went.
 _MOST_FRAMES = 200
-_PANEL_INCHES, _CAPTION_COLUMNS = (4.2, 3.4), 42
+_PANEL_INCHES, _CAPTION_COLUMNS = (4.2, 3.4), 48
 _TITLES = {
     "path": "velocity_kinematics",
     "pseudo_inverse": "pseudo-inverse",
@@ -57,7 +57,7 @@ def _set_stage(axes: Axes3D, corners: Array) -> None:
     room = 0.15 * (high - low).max()
     low, high = low - (room, room, 0.0), high + room * np.array([1.0, 1.0, 0.3])
     x, y = np.meshgrid(np.linspace(low[0], high[0], 11), np.linspace(low[1], high[1], 5))
-    axes.plot_wireframe(x, y, np.full_like(x, low[2]), color="0.85", linewidth=0.8)
+    axes.plot_wireframe(x, y, np.full_like(x, low[2]), color="0.85", linewidth=0.8, clip_on=False)
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), zlim=(low[2], high[2]))
     axes.set_box_aspect(high - low, zoom=1.2)
     axes.view_init(elev=14, azim=-75)

@@ -1,7 +1,7 @@
 """singularity_monitor: joint states in; RViz markers and diagnostics out."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from velocity_kinematics.analysis.monitor import Level, MonitorSettings, RateEst
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.display.scene import Scene, Style, check_focus
 from velocity_kinematics.display.shapes import Shape
-from velocity_kinematics.errors import InputError, listing
+from velocity_kinematics.errors import listing
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.ros.arm_node import ArmNode
@@ -74,12 +74,7 @@ class SingularityMonitor(ArmNode):
             self._report_stale(f"waiting for {self.waiting_for()}")
             return
         settings, q = self._settings, self._states.positions
-        try:
-            analyses = {tip: settings.analyze(chain, q) for tip, chain in self.arm.chains.items()}
-        except InputError as error:
-            self._report_stale(f"unusable joint state: {error}")
-            self._show([])
-            return
+        analyses = {tip: settings.analyze(chain, q) for tip, chain in self.arm.chains.items()}
         self._levels = {tip: settings.level(each.margin, self._levels[tip]) for tip, each in analyses.items()}
         if stale := self._states.stale(self.now(), settings.joint_state_timeout):
             self._report_stale(f"no recent state of {listing(stale)}")
@@ -87,7 +82,8 @@ class SingularityMonitor(ArmNode):
             self._report([_verdict(tip, self._levels[tip], analysis) for tip, analysis in analyses.items()])
         if self._markers.get_subscription_count():
             rates = self._rates.update(q, self._states.velocities, self._received)
-            self._show(self._shapes(q, analyses, None if stale else rates))
+            shapes = self._shapes(q, analyses, None if stale else rates)
+            self._markers.publish(self._marker_set.update(shapes, self.get_clock().now().to_msg()))
 
     def _shapes(self, q: Array, analyses: dict[str, Analysis], rates: Array | None) -> Iterator[Shape]:
         """With several tips, each namespace begins with its tip."""
@@ -96,9 +92,6 @@ class SingularityMonitor(ArmNode):
             scene = Scene(self.arm.chains[tip], q, analysis, style, self._levels[tip] > Level.OK, rates)
             for shape in scene.shapes():
                 yield replace(shape, namespace=f"{tip}/{shape.namespace}") if len(analyses) > 1 else shape
-
-    def _show(self, shapes: Iterable[Shape]) -> None:
-        self._markers.publish(self._marker_set.update(shapes, self.get_clock().now().to_msg()))
 
     def _report_stale(self, words: str) -> None:
         self._report([_Verdict(tip, Level.STALE, words) for tip in self.arm.tips])

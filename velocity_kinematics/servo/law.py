@@ -21,7 +21,7 @@ from velocity_kinematics.servo.commands import (
 )
 from velocity_kinematics.servo.constraints.constraint import Horizon, Margins, Source
 from velocity_kinematics.servo.constraints.joint_limits import JointRange
-from velocity_kinematics.servo.limb import Limb, Outcome, Request, Shape
+from velocity_kinematics.servo.limb import Limb, Outcome, Preview, Request, Shape
 from velocity_kinematics.servo.ramp import Motion
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.servo.solver import NoSolutionError
@@ -124,10 +124,8 @@ class Law:
     ) -> Step:
         """The next velocity. An `InputError` from a user's constraint changes nothing."""
         dt, trouble = clock.dt, None
-        gain = min(_LEAST_GAIN + 2.0 * self._most_acceleration * dt, self._most_speed)
-        seconds = max(_LEAST_HORIZON, _HORIZON_SHARE * self.bounds.braking_time(self.velocity)) + dt
         try:
-            self.margins = self._near(q, Horizon(self.velocity, self.speed, gain, seconds, self._avoiding))
+            self.margins = self._near(q, self._horizon(self.velocity, dt))
         except NoSolutionError as error:
             command, trouble, self.margins = None, str(error), []
         request = self._request(command, clock, z, limit)
@@ -145,6 +143,15 @@ class Law:
         if trouble is not None:
             return Step(velocity, 0.0, Status.NO_SOLUTION, trouble, None)
         return Step(velocity, *outcome[1:])
+
+    def preview(self, q: Array, twist: Array, velocity: Array, dt: float) -> Preview:
+        """What a step with this twist would aim for, if the joints had about this velocity."""
+        return self._limbs[0].preview(q, twist, self._near(q, self._horizon(velocity, dt)), dt)
+
+    def _horizon(self, velocity: Array, dt: float) -> Horizon:
+        gain = min(_LEAST_GAIN + 2.0 * self._most_acceleration * dt, self._most_speed)
+        seconds = max(_LEAST_HORIZON, _HORIZON_SHARE * self.bounds.braking_time(velocity)) + dt
+        return Horizon(velocity, math.hypot(*velocity.tolist()), gain, seconds, self._avoiding)
 
     def _near(self, q: Array, horizon: Horizon) -> list[Margins]:
         return [margins for constraint in self._constraints if (margins := constraint.near(q, horizon))]

@@ -16,6 +16,7 @@ from velocity_kinematics.servo.commands import JointCommand, TipCommand
 from velocity_kinematics.servo.constraints.constraint import Margins
 from velocity_kinematics.servo.constraints.tool_speed import tool_load
 from velocity_kinematics.servo.direction import Director, Reference
+from velocity_kinematics.servo.look_ahead import Heading, along_path
 from velocity_kinematics.servo.ramp import Motion, Ramp
 from velocity_kinematics.servo.reasons import Reasons
 from velocity_kinematics.servo.settings import ServoSettings
@@ -51,6 +52,15 @@ class Outcome(NamedTuple):
     status: Status
     subject: str
     progress: float | None = None
+
+
+class Preview(NamedTuple):
+    """What a limb that is already under way would do with a twist."""
+
+    heading: Heading | None
+    limit: SpeedLimit
+    """The most that the heading's speed could be."""
+    inverse: Inverse
 
 
 class Shape(NamedTuple):
@@ -136,6 +146,20 @@ class Limb:
         return Outcome(
             motion, scale, *self._reasons.explain(reference, limit, at, motion.speed, has_target), progress
         )
+
+    def preview(self, q: Array, twist: Array, constraints: Sequence[Margins], dt: float) -> Preview:
+        """For a limb that is the whole arm and has one tip."""
+        inverse = Inverse(self.space, Tools(self.space, q))
+        at = Situation(q, inverse, inverse.tools.jacobian, constraints, None, dt)
+        try:
+            reference = self._director.of_tools([Goal(twist)], at, None, np.zeros(len(q)), (0.0, 0.0))
+        except NoSolutionError:
+            reference = Reference(None, Status.NO_SOLUTION)
+        if (heading := reference.heading) is not None:
+            if heading.bend is None:
+                heading = along_path(heading, inverse, inverse.gains, [False], reference.projection)
+            reference = reference._replace(heading=heading._replace(speed=math.inf))
+        return Preview(heading, self._speed(reference, None, at), inverse)
 
     def _speed(self, reference: Reference, outside: SpeedLimit | None, at: Situation) -> SpeedLimit:
         heading, override = reference.heading, self._settings.speed_override

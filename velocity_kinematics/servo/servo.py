@@ -29,6 +29,7 @@ from velocity_kinematics.servo.constraints.constraint import Constraint, Source,
 from velocity_kinematics.servo.constraints.workcell import Walls
 from velocity_kinematics.servo.following import PROBE_SPEED, FollowingMonitor
 from velocity_kinematics.servo.law import Law
+from velocity_kinematics.servo.limb import Preview
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.servo.smoothing import MovingAverage
 from velocity_kinematics.servo.speed import SpeedLimit
@@ -169,6 +170,10 @@ class Servo:
         """Raise the `InputError` that `step` would raise for these, or return `dt` as a float."""
         self._checked(command)
         return _checked_dt(dt)
+
+    def preview(self, q: Array, twist: Array, velocity: Array, dt: float) -> Preview:
+        """`Law.preview`, with which `check_path` asks a servo of its own. Nothing is checked."""
+        return self._law.preview(q, twist, velocity, dt)
 
     def braking_tail(self, coast: float = 0.0) -> list[Waypoint]:
         """From the last command, at time 0, to rest: what a controller is to play if no other comes.

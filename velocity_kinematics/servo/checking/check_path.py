@@ -1,0 +1,190 @@
+"""Whether the tool can follow some poses, and how fast."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from velocity_kinematics.analysis.inverse_kinematics import as_posture, postures_at, solver_for
+from velocity_kinematics.analysis.pose_solver import TOLERANCE, PoseSolver
+from velocity_kinematics.analysis.scaling import AXES, ControlledAxes, structural_rank
+from velocity_kinematics.errors import InputError, listing
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.limits import JointLimits
+from velocity_kinematics.servo.bounds import per_joint
+from velocity_kinematics.servo.checking.profile import Profile, profile_of
+from velocity_kinematics.servo.checking.route import Route
+from velocity_kinematics.servo.checking.starts import ranked_starts
+from velocity_kinematics.servo.checking.trace import OFF_ROUTE, Trace, Tracer
+from velocity_kinematics.servo.servo import Servo
+from velocity_kinematics.servo.settings import ServoSettings
+
+if TYPE_CHECKING:
+    from velocity_kinematics.collision.model import CollisionModel
+
+JOINTS_ONLY = ServoSettings(max_linear_speed=1000.0, max_angular_speed=1000.0)
+# Starts that are traced: as many as a six-joint arm has branches, and fewer for each place of a map.
+_MOST_STARTS, _QUICK_STARTS = 8, 2
+# Another start must be this many times as fast to be preferred.
+_FASTER = 1.001
+# Postures between two nodes of a trace at which collisions are looked for: 1.5 cm apart on a 1 m arm.
+_LOOKS = 4
+_POSITION = ControlledAxes.named(("x", "y", "z"))
+
+
+@dataclass(frozen=True, eq=False)
+class PathCheck:
+    """What `check_path` returns."""
+
+    feasible: bool
+    reason: str
+    """What ends the path, and where. Empty if it is feasible."""
+    positions: Array
+    """A posture for each pose that is reached."""
+    max_speed: float
+    """m/s: the highest constant tool speed along all of it; 0 if it is not feasible."""
+    limited_by: str
+    """What sets `max_speed`, and where. Empty if it is not feasible."""
+    distances: Array
+    """m along the path, for each pose. Divided by a speed, they are the times of a `PathCommand`."""
+    profile: Profile
+
+
+def check_path(
+    chain: Chain,
+    poses: ArrayLike,
+    settings: ServoSettings | None = None,
+    *,
+    start: ArrayLike | None = None,
+    collisions: CollisionModel | None = None,
+) -> PathCheck:
+    """Whether a servo with these settings can follow the poses base_T_tip without a change of branch.
+
+    It begins at the posture that `start` leads to, or at the best one that it finds. Without `settings`,
+    the defaults hold, but with no limit on the tool's speed.
+    """
+    return PathChecker(chain, settings, collisions).check(poses, start)
+
+
+class PathChecker:
+    """Checks any number of paths for one arm."""
+
+    def __init__(
+        self, chain: Chain, settings: ServoSettings | None, collisions: CollisionModel | None
+    ) -> None:
+        if not isinstance(chain, Chain):
+            raise InputError(f"a path is checked for a Chain, such as tree.chain(tip), not for {chain!r}")
+        settings = replace(settings or JOINTS_ONLY, law="path", speed_override=1.0)
+        axes = ControlledAxes.named(settings.controlled_axes, settings.controlled_axes_frame)
+        if not (rank := structural_rank(chain, axes)):
+            raise InputError(f"no joint moves the tool along {listing(AXES[row] for row in axes.rows)}")
+        weights = per_joint(settings.joint_weights or 1.0, chain, "joint_weights")
+        if np.isinf(weights).all():
+            raise InputError("joint_weights locks every joint")
+        tolerance = OFF_ROUTE if rank < len(axes.rows) else TOLERANCE
+        self._solver = PoseSolver(chain, axes, np.sqrt(weights.min() / weights), tolerance)
+        self._servo = Servo(chain, settings)
+        self._tracer, self._collisions = Tracer(self._servo, self._solver), collisions
+
+    def check(self, poses: ArrayLike, start: ArrayLike | None = None) -> PathCheck:
+        solver = self._solver
+        route = Route(poses, solver.length)
+        if start is None:
+            starts = self._starts(route)[0][:_MOST_STARTS]
+        else:
+            found = solver.reach(as_posture(solver.chain, start, "start")[None], route.poses[0])
+            starts = found.postures[found.reached]
+        return self._best(route, starts) or self._unreachable(route)
+
+    def quick_speed(self, poses: Array) -> float:
+        """`max_speed` from the first few of the starts that seem to reach the end; 0 if none does."""
+        route = Route(poses, self._solver.length)
+        starts, shares = self._starts(route)
+        starts = starts[shares == 1.0][:_MOST_STARTS]
+        for first in range(0, len(starts), _QUICK_STARTS):
+            if (best := self._best(route, starts[first : first + _QUICK_STARTS])) and best.feasible:
+                return best.max_speed
+        return 0.0
+
+    def _starts(self, route: Route) -> tuple[Array, Array]:
+        found = postures_at(self._solver, route.poses[0])
+        free = [q for q in found if not self._contact(q)] or found[:1]
+        if not free:
+            return np.empty((0, len(self._solver.units))), np.empty(0)
+        return ranked_starts(route, np.array(free), self._solver, self._servo.limits)
+
+    def _best(self, route: Route, starts: Array) -> PathCheck | None:
+        """The fastest that is feasible, or else the one that gets furthest."""
+        best: PathCheck | None = None
+        for start in starts:
+            trace = self._tracer.trace(route, start, best.max_speed * _FASTER if best else 0.0)
+            if trace is None or (best and best.feasible and trace.obstacle):
+                continue
+            check = self._result(route, self._until_contact(trace))
+            if best is None or _merit(check) > _merit(best):
+                best = check
+        return best
+
+    def _result(self, route: Route, trace: Trace) -> PathCheck:
+        profile, slowest = profile_of(trace, route, self._solver, self._servo.limits)
+        end = trace.nodes[-1].distance
+        positions = profile.postures[
+            np.searchsorted(profile.distances, route.distances[route.distances <= end])
+        ]
+        if trace.obstacle:
+            reason = f"{trace.obstacle}, {route.place(end)}"
+            return PathCheck(False, reason, positions, 0.0, "", route.distances, profile)
+        limited_by = f"{self._tracer.cause(slowest)}, {route.place(slowest.distance)}" if route.end else ""
+        return PathCheck(
+            True, "", positions, float(profile.speeds.min()), limited_by, route.distances, profile
+        )
+
+    def _until_contact(self, trace: Trace) -> Trace:
+        """The law stops a trace at an obstacle. This finds one at its start, or a thin one within a step."""
+        for index, node in enumerate(trace.nodes if self._collisions else ()):
+            before = trace.nodes[max(index - 1, 0)]
+            for q in np.linspace(before.q, node.q, _LOOKS + 1)[1:]:
+                if contact := self._contact(q, 0.5 if index else 1.0):
+                    return Trace(trace.nodes[: max(index, 1)], contact)
+        return trace
+
+    def _contact(self, q: Array, share: float = 1.0) -> str:
+        """The nearest pair that is within this share of its margin, in words; empty if there is none."""
+        if self._collisions is None:
+            return ""
+        settings = self._servo.settings
+        near = self._collisions.violations(
+            q, share * settings.collision_margin, share * settings.self_collision_margin
+        )
+        return f"a collision: {' and '.join(near[0].names)}" if near else ""
+
+    def _unreachable(self, route: Route) -> PathCheck:
+        nothing, postures = np.empty(0), np.empty((0, len(self._solver.units)))
+        reason = f"{_why_unreachable(self._solver, route.poses[0])}, {route.place(0.0)}"
+        profile = Profile(nothing, postures, nothing, nothing)
+        return PathCheck(False, reason, postures, 0.0, "", route.distances, profile)
+
+
+def _merit(check: PathCheck) -> tuple[float, float]:
+    return check.max_speed, float(check.profile.distances[-1])
+
+
+def _why_unreachable(solver: PoseSolver, pose: Array) -> str:
+    chain, limits = solver.chain, solver.chain.limits
+    if postures_at(solver, pose):
+        return "a first pose to which the start does not lead"
+    turning = np.where(chain.prismatic, chain.size, np.inf)
+    unlimited = chain.with_limits(
+        JointLimits(limits.lower - turning, limits.upper + turning, limits.velocity)
+    )
+    middle = np.clip(0.0, limits.lower, limits.upper)
+    if found := postures_at(solver_for(unlimited, solver.axes), pose, middle):
+        excess = np.maximum(limits.lower - found, found - limits.upper) / solver.units
+        return f"the position limit of {chain.joint_names[excess[excess.max(axis=1).argmin()].argmax()]}"
+    if solver.axes != _POSITION and postures_at(solver_for(chain, _POSITION), pose):
+        return "an orientation that is out of reach (controlled_axes can free it)"
+    return "a pose that is out of reach"

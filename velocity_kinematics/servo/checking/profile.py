@@ -1,0 +1,75 @@
+"""A trace, filled in at every pose, with the speed that the route's own bends allow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from velocity_kinematics.analysis.pose_solver import PoseSolver, damped_rates
+from velocity_kinematics.analysis.scaling import margins, twist_weights
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.servo.bounds import Bounds
+from velocity_kinematics.servo.checking.route import Route
+from velocity_kinematics.servo.checking.trace import Node, Trace
+from velocity_kinematics.servo.status import Status
+
+# m: the step of the finite difference that gives the joints' acceleration.
+_DIFFERENCE = 1e-7
+_DAMPING = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Samples along the part of the path that can be followed: its poses, and more between them."""
+
+    distances: Array
+    """m along the path."""
+    postures: Array
+    margins: Array
+    """σ / length, as `analyze` gives it for the controlled axes."""
+    speeds: Array
+    """m/s: the highest tool speed at each."""
+
+
+def profile_of(trace: Trace, route: Route, solver: PoseSolver, bounds: Bounds) -> tuple[Profile, Node]:
+    """The profile, and its slowest sample."""
+    chain, nodes = solver.chain, trace.nodes
+    traced = np.array([node.distance for node in nodes])
+    distances = np.union1d(traced, route.knots[route.knots <= traced[-1]])
+
+    def between_nodes(values: list[Array]) -> Array:
+        return np.column_stack([np.interp(distances, traced, column) for column in np.transpose(values)])
+
+    targets, twists = route.at(distances)
+    guesses = between_nodes([node.q for node in nodes])
+    q = solver.solve(guesses, targets, chain.limits.lower, chain.limits.upper).postures
+    rates = between_nodes([node.rates for node in nodes])
+    rates += _missing_rates(solver, q, rates, twists)
+    nudge = np.where(distances + _DIFFERENCE < route.end, _DIFFERENCE, -_DIFFERENCE)[:, None]
+    bends = _missing_rates(solver, q + nudge * rates, rates, route.at(distances + nudge[:, 0])[1])
+    bends = (bends - _missing_rates(solver, q, rates, twists)) / nudge
+
+    by_law = np.interp(distances, traced, [1.0 / node.speed if node.speed else np.inf for node in nodes])
+    by_joints = np.hstack([np.abs(rates) / bounds.velocity, np.sqrt(np.abs(bends) / bounds.acceleration)])
+    with np.errstate(divide="ignore"):
+        speeds = 1.0 / np.maximum(by_law, by_joints.max(axis=1))
+
+    index = int(speeds.argmin())
+    slowest = min(nodes, key=lambda node: node.speed)
+    if speeds[index] < 0.999 * slowest.speed:
+        kind, joint = divmod(int(by_joints[index].argmax()), len(chain.joint_names))
+        status = Status.ACCELERATION_LIMIT if kind else Status.VELOCITY_LIMIT
+        slowest = Node(
+            distances[index], q[index], rates[index], speeds[index], status, chain.joint_names[joint]
+        )
+    return Profile(distances, q, margins(chain, q, solver.axes), speeds), slowest
+
+
+def _missing_rates(solver: PoseSolver, q: Array, rates: Array, twists: Array) -> Array:
+    """The least that must be added to these joint rates for the controlled axes to have these twists."""
+    chain = solver.chain
+    rows = solver.axes.selector(chain.pose(q)[:, :3, :3]) * twist_weights(solver.length)
+    jacobians = chain.hybrid_jacobian(q)
+    missing = (rows @ (twists[..., None] - jacobians @ rates[..., None]))[..., 0]
+    return (
+        damped_rates(rows @ jacobians * solver.columns, missing, np.full(len(q), _DAMPING)) * solver.columns
+    )

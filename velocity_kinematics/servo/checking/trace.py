@@ -1,0 +1,148 @@
+"""The joints' way along a route, with the direction and the speed limit that the servo's law gives."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from velocity_kinematics.analysis.analysis import analyze
+from velocity_kinematics.analysis.pose_solver import PoseSolver
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.servo.checking.route import Route
+from velocity_kinematics.servo.limb import Preview
+from velocity_kinematics.servo.servo import Servo
+from velocity_kinematics.servo.status import Status
+from velocity_kinematics.servo.task_space import WEAK
+
+# rad of joint motion: the longest step, and the one at which halving a failed step ends.
+_LONGEST_STEP, _SHORTEST_STEP = 0.06, 2e-4
+# A step has failed if Newton's method has to correct it by more than this share of its length.
+_MOST_CORRECTION = 0.25
+# Or if it leaves less than this share of the weakest singular value, which keeps it on its branch.
+_LEAST_KEPT = 0.4
+# The scaled error that is still on the route: 1 mrad, or 0.3 mm on a 1 m arm. An arm of few joints can
+# reach poses exactly, but not the curve between them.
+OFF_ROUTE = 1e-3
+# σ / length. A path that comes nearer than this meets the singularity: it misses it by about 0.1°.
+_SINGULAR = 1e-3
+# m/s. Spare joints give way by how fast the arm goes, which is this until a limit is known.
+_FIRST_SPEED = 0.05
+# s: the control period that the law is asked about. A shorter one brakes a little later.
+_PERIOD = 0.01
+# Limits and obstacles are looked for as far as matters at this many times the lowest speed so far.
+_AHEAD = 10.0
+_CAUSES = {
+    Status.JOINT_LIMIT: "the position limit of {}",
+    Status.VELOCITY_LIMIT: "the velocity limit of {}",
+    Status.ACCELERATION_LIMIT: "the acceleration limit of {}",
+    Status.SPEED_LIMIT: "the setting {}",
+    Status.COLLISION: "a collision: {}",
+}
+_NO_JOINT = "a motion for which the arm has no joint"
+
+
+class Node(NamedTuple):
+    distance: float
+    q: Array
+    rates: Array
+    """Per m of the route."""
+    speed: float
+    """m/s: the most at which the law would not slow the tool here."""
+    status: Status
+    subject: str
+
+
+class Trace(NamedTuple):
+    nodes: list[Node]
+    obstacle: str
+    """What ends it at its last node; empty if that is the route's end."""
+
+    @property
+    def speed(self) -> float:
+        return min(node.speed for node in self.nodes)
+
+
+class Tracer:
+    """Steps along the law's direction, and returns to the route by Newton's method."""
+
+    def __init__(self, servo: Servo, solver: PoseSolver) -> None:
+        self._servo, self._solver = servo, solver
+
+    def trace(self, route: Route, start: Array, to_beat: float = 0.0) -> Trace | None:
+        """From `start`, which is at the first pose. `None` as soon as it is no faster than `to_beat`."""
+        twist = route.at(0.0)[1][0]
+        node, _ = self._node(0.0, start, twist, _FIRST_SPEED, self._servo.limits.velocity)
+        speed = node.speed if 0.0 < node.speed < math.inf else _FIRST_SPEED
+        node, preview = self._node(0.0, start, twist, speed, node.rates * speed)
+        nodes, step, last_tried = [node], _LONGEST_STEP, node
+        while node.speed and node.distance < route.end and step > _SHORTEST_STEP:
+            if (speed := min(speed, node.speed)) <= to_beat:
+                return None
+            ahead, next_preview = self._step(route, node, preview, step, speed)
+            if ahead.speed:
+                node, preview, step = ahead, next_preview, min(1.5 * step, _LONGEST_STEP)
+                nodes.append(node)
+            else:
+                last_tried, step = ahead, 0.5 * step
+        return Trace(nodes, "" if node.distance == route.end else self.cause(last_tried))
+
+    def cause(self, node: Node) -> str:
+        """What sets a node's speed, in words."""
+        settings = self._servo.settings
+        if node.status is Status.UNREACHABLE:
+            return _NO_JOINT
+        if node.status in _CAUSES:
+            return _CAUSES[node.status].format(node.subject)
+        axes = settings.controlled_axes, settings.controlled_axes_frame
+        report = analyze(self._solver.chain, node.q, None, None, None, *axes)
+        families = " and ".join(report.nearest_families).replace("other", "arm's")
+        return f"the {families} singularity{' (out of reach)' if report.elbow else ''}"
+
+    def _step(
+        self, route: Route, node: Node, preview: Preview, step: float, speed: float
+    ) -> tuple[Node, Preview]:
+        """The next node. Its speed is 0 if the step has failed."""
+        solver, bounds = self._solver, self._servo.limits
+        # Where the joints hardly move, as along a free axis, the route must still be looked at.
+        pace = max(math.hypot(*(node.rates / solver.units).tolist()), 0.5 / solver.length)
+        distance = min(node.distance + step / pace, route.end)
+        guess = node.q + node.rates * (distance - node.distance)
+        target, twist = route.at(distance)
+        lower, upper = np.minimum(bounds.lower, node.q), np.maximum(bounds.upper, node.q)
+        found = solver.solve(guess[None], target, lower, upper, steps=1)
+        q = found.postures[0]
+        if (
+            math.hypot(*((q - guess) / solver.units).tolist()) > _MOST_CORRECTION * step
+            or found.errors[0] > OFF_ROUTE
+        ):
+            if (passed := np.flatnonzero((guess < lower) | (guess > upper))).size:
+                return node._replace(
+                    speed=0.0, status=Status.JOINT_LIMIT, subject=solver.chain.joint_names[passed[0]]
+                ), preview
+            status = Status.SINGULARITY if preview.inverse.sigma[-1] < WEAK else Status.UNREACHABLE
+            return node._replace(speed=0.0, status=status), preview
+        ahead, next_preview = self._node(
+            distance, q, twist[0], speed, node.rates * min(node.speed, _AHEAD * speed)
+        )
+        old, new = preview.inverse, next_preview.inverse
+        kept = old.left[-1].dot(new.tools.rows).dot(new.tools.jacobian).dot(old.singular[:, -1])
+        if kept < _LEAST_KEPT * old.sigma[-1] and old.sigma[-1] < WEAK:
+            ahead = ahead._replace(speed=0.0, status=Status.SINGULARITY)
+        return ahead, next_preview
+
+    def _node(
+        self, distance: float, q: Array, twist: Array, speed: float, near: Array
+    ) -> tuple[Node, Preview]:
+        """For a tool at `speed`, and joints whose velocity is about `near`."""
+        preview = self._servo.preview(q, twist * speed, near, _PERIOD)
+        heading, (joint_speed, status, subject), inverse = preview
+        if inverse.sigma[-1] < _SINGULAR:
+            return Node(distance, q, np.zeros(len(q)), 0.0, Status.SINGULARITY, ""), preview
+        if heading is None:
+            return Node(
+                distance, q, np.zeros(len(q)), math.inf if status is Status.OK else 0.0, status, subject
+            ), preview
+        if heading.sigma < WEAK and status in (Status.VELOCITY_LIMIT, Status.ACCELERATION_LIMIT):
+            status = Status.SINGULARITY
+        pace = heading.speed / speed
+        return Node(distance, q, heading.direction * pace, joint_speed / pace, status, subject), preview
