@@ -42,6 +42,7 @@ class Followed(NamedTuple):
     """m from the polygon through the poses, at the worst."""
     held_up: float
     """Seconds lost after the tool has got up to speed, and before it has to brake for the end."""
+    travelled: float
     status: Status
     subject: str
 
@@ -60,5 +61,9 @@ def follow(chain, poses, start, times, settings=SETTINGS, patience=3.0, **option
             held_up += (1.0 - step.scale) * DT
     corners = poses[:, :3, 3]
     polygon = np.linspace(corners[:-1], corners[1:], 100).reshape(-1, 3)
-    error = KDTree(polygon).query(chain.pose(postures)[:, :3, 3])[0].max()
-    return Followed(step.status is Status.PATH_DONE, error, held_up, step.status, step.subject)
+    tool = chain.pose(postures)[:, :3, 3]
+    error, travelled = (
+        KDTree(polygon).query(tool)[0].max(),
+        np.linalg.norm(np.diff(tool, axis=0), axis=1).sum(),
+    )
+    return Followed(step.status is Status.PATH_DONE, error, held_up, travelled, step.status, step.subject)

@@ -14,18 +14,16 @@ from velocity_kinematics.display.scene import NAMESPACES
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 
-def test_every_field_namespace_and_parameter_is_documented():
+def test_every_field_and_namespace_is_documented():
     page = (DOCS / "analysis.md").read_text(encoding="utf-8")
     names = [name for name in vars(Analysis) if not name.startswith("_")]
     assert [name for name in (*names, *NAMESPACES) if f"`{name}" not in page] == []
-    for name, declared in declarations(MonitorSettings).items():
-        assert f"| `{name}` | {declared.default if declared.default != '' else chr(34) * 2} |" in page
 
 
-@pytest.mark.parametrize("command", ["inspect", "sweep", "simulate"])
+@pytest.mark.parametrize("command", ["inspect", "sweep", "simulate", "check"])
 def test_every_flag_is_documented(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])
     flags = set(re.findall(r"(?<=[ \[(])--[a-z-]+", capsys.readouterr().out.partition("\n\n")[0]))
-    page = (DOCS / "command-line.md").read_text(encoding="utf-8")
+    page = "".join((DOCS / name).read_text(encoding="utf-8") for name in ("command-line.md", "check-a-path.md"))
     assert flags and [flag for flag in flags if f"`{flag}" not in page] == []

@@ -5,12 +5,15 @@ import pytest
 from arm_zoo import HEALTHY, X, Y, Z, changed, from_axes, load, scara
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
-from seams import SETTINGS, seam
+from seams import SETTINGS, follow, seam
 
 from velocity_kinematics import (
+    Ball,
+    CollisionModel,
     InputError,
     JointLimits,
     ServoSettings,
+    Status,
     check_path,
     exp_twist,
     inverse_kinematics,
@@ -45,7 +48,7 @@ def test_the_tools_speed_limit_counts_only_where_settings_are_given():
 
 
 def test_there_is_a_posture_for_each_pose_also_a_repeated_one():
-    poses = seam(ARM.pose(HEALTHY), "arc", 0.2 * Y, Z, (0, 0, 0.4), 30)[[0, *range(30), 29]]
+    poses = seam(ARM.pose(HEALTHY), "arc", 0.2 * Y, -Z, (0, 0, 0.4), 30)[[0, *range(30), 29]]
     check = check_path(ARM, poses, start=np.add(HEALTHY, 0.05))
     assert (check.feasible, check.reason) == (True, "")
     assert_allclose(check.positions[0], HEALTHY, atol=1e-6)
@@ -98,7 +101,7 @@ def test_a_joints_limit_is_named_and_the_best_start_is_on_a_turn_that_avoids_it(
 
 
 def test_the_best_start_is_as_fast_as_any():
-    poses = line(HEALTHY, (-0.1, 0.2, 0.1))
+    poses = line(changed(HEALTHY, q5=0.3), (-0.1, 0.2, 0.1))
     speeds = [check_path(ARM, poses, start=q).max_speed for q in inverse_kinematics(ARM, poses[0])]
     assert min(speeds) < 0.9 * max(speeds) < check_path(ARM, poses).max_speed
 
@@ -137,3 +140,17 @@ def test_an_arm_of_few_joints_follows_what_it_can_and_names_what_it_cannot():
 def test_bad_input_is_named(poses, start, cause):
     with pytest.raises(InputError, match=cause):
         check_path(ARM, poses, start=start)
+
+
+def test_an_obstacle_is_named_with_the_link_where_the_servo_stops_for_it():
+    pytest.importorskip("coal", reason="needs coal")
+    model, poses = CollisionModel(ARM), line(DOWN, (0, 0.3, 0))
+    model.add(Ball("clamp", poses[35, :3, 3] + (0, 0, 0.02), 0.005))
+    check = check_path(ARM, poses, SETTINGS, start=DOWN, collisions=model)
+    assert not check.feasible and "collision" in check.reason and "clamp" in check.reason
+    followed = follow(ARM, poses, DOWN, check.distances / 0.3, patience=0.5, collisions=model)
+    assert followed.status is Status.COLLISION
+    assert followed.travelled == pytest.approx(check.profile.distances[-1], abs=0.002)
+    touching = check_path(ARM, poses[35:], SETTINGS, collisions=model)
+    assert "clamp" in touching.reason and "at pose 0" in touching.reason and not len(touching.positions)
+    assert inverse_kinematics(ARM, poses[35], collisions=model) == []

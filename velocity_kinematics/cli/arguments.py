@@ -103,6 +103,13 @@ def arm_of(args: argparse.Namespace) -> Chain:
     return chain.with_tool(make_pose(Rotation.from_euler("xyz", angles, args.degrees).as_matrix(), position))
 
 
+def add_collision_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--collisions", action="store_true", help="use the URDF's collision geometry")
+    add("--package-dir", action="append", default=[], metavar="DIR", help="where package:// is looked up")
+    add("--srdf", metavar="FILE", help="an SRDF with the pairs of links that may touch")
+
+
 def add_axes_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--controlled-axes",

@@ -12,9 +12,18 @@ from rich.table import Table
 
 from velocity_kinematics.analysis.scaling import NEAR_SINGULAR
 from velocity_kinematics.cli import place
-from velocity_kinematics.cli.arguments import Numbers, add_axes_arguments, axes_options, number, posture_of
+from velocity_kinematics.cli.arguments import (
+    Numbers,
+    add_axes_arguments,
+    add_collision_arguments,
+    axes_options,
+    number,
+    posture_of,
+)
 from velocity_kinematics.cli.output import Result, numbers, progress, table
 from velocity_kinematics.cli.path_file import LENGTH_UNITS, PathFile, read_path_file
+from velocity_kinematics.collision.model import CollisionModel
+from velocity_kinematics.collision.shapes import Plane
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.limits_file import read_limits_file
@@ -40,6 +49,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the servo's limit for each joint, rad/s² (default: %(default)s)",
     )
     add("--limits", metavar="FILE", help="a joint_limits.yaml")
+    add_collision_arguments(parser)
+    add("--table", type=number, metavar="Z", help="keep the arm above this height in m; implies --collisions")
     add("--place", action="store_true", help="move the part along x and y, and map the highest speed")
     add(
         "--area",
@@ -64,7 +75,7 @@ def run(chain: Chain, args: argparse.Namespace) -> Result:
         )
     if args.limits:
         chain = read_limits_file(Path(args.limits).expanduser(), chain)
-    checker = PathChecker(chain, settings, None)
+    checker = PathChecker(chain, settings, _collisions(chain, args))
     if args.place:
         found = place.run(chain, checker, file.poses, args)
         return replace(found, text=[*found.text, *([] if found.data["best"] else _unit_hint(chain, file))])
@@ -79,6 +90,16 @@ def run(chain: Chain, args: argparse.Namespace) -> Result:
     }
     text = _text(chain, check, line) + ([] if check.feasible else _unit_hint(chain, file))
     return Result(data, text, lambda figure: _draw(figure, chain, check))
+
+
+def _collisions(chain: Chain, args: argparse.Namespace) -> CollisionModel | None:
+    if not (args.collisions or args.package_dir or args.srdf or args.table is not None):
+        return None
+    with progress("Reading the collision geometry", None):
+        model = CollisionModel(chain, args.package_dir, args.srdf)
+    if args.table is not None:
+        model.add(Plane("table", (0.0, 0.0, args.table), (0.0, 0.0, 1.0)))
+    return model
 
 
 def _unit_hint(chain: Chain, file: PathFile) -> list[Table | str]:

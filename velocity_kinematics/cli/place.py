@@ -32,7 +32,7 @@ def run(chain: Chain, checker: PathChecker, poses: Array, args: argparse.Namespa
     area = args.area or (base[:, None] + (-chain.size, chain.size)).ravel().tolist()
     if len(area) != 4 or area[0] >= area[1] or area[2] >= area[3]:
         raise InputError("--area needs four values: the least and the greatest x, then those of y")
-    x, y = np.linspace(*area[:2], num=steps), np.linspace(*area[2:], num=steps)
+    x, y = np.linspace(area[::2], area[1::2], steps).T
     points = poses[:, :2, 3]
     middle = 0.5 * (points.min(axis=0) + points.max(axis=0))
     shifts = np.stack(np.meshgrid(x, y), axis=-1) - middle

@@ -43,7 +43,7 @@ def animate(figure: Figure, chain: Chain, runs: Mapping[str, Rollout]) -> Iterat
     for index, (law, run) in enumerate(runs.items()):
         axes = figure.add_axes((index / len(runs), 0.12, 1.0 / len(runs), 0.82), projection="3d")
         _set_stage(axes, corners)
-        axes.text2D(0.5, 1.0, _TITLES[law], transform=axes.transAxes, ha="center", weight="bold", size=12)
+        figure.text((index + 0.5) / len(runs), 0.93, _TITLES[law], ha="center", weight="bold", size=12)
         panels.append((_panel(axes, run), arms[law]))
     for frame, step in enumerate(steps):
         for show, arm in panels:

@@ -1,9 +1,7 @@
 """Whether the tool can follow some poses, and how fast."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +9,7 @@ from numpy.typing import ArrayLike
 from velocity_kinematics.analysis.inverse_kinematics import as_posture, postures_at, solver_for
 from velocity_kinematics.analysis.pose_solver import TOLERANCE, PoseSolver
 from velocity_kinematics.analysis.scaling import AXES, ControlledAxes, structural_rank
+from velocity_kinematics.collision.model import CollisionModel
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
@@ -23,9 +22,6 @@ from velocity_kinematics.servo.checking.trace import OFF_ROUTE, Trace, Tracer
 from velocity_kinematics.servo.servo import Servo
 from velocity_kinematics.servo.settings import ServoSettings
 
-if TYPE_CHECKING:
-    from velocity_kinematics.collision.model import CollisionModel
-
 JOINTS_ONLY = ServoSettings(max_linear_speed=1000.0, max_angular_speed=1000.0)
 # Starts that are traced: as many as a six-joint arm has branches, and fewer for each place of a map.
 _MOST_STARTS, _QUICK_STARTS = 8, 2
@@ -33,6 +29,8 @@ _MOST_STARTS, _QUICK_STARTS = 8, 2
 _FASTER = 1.001
 # Postures between two nodes of a trace at which collisions are looked for: 1.5 cm apart on a 1 m arm.
 _LOOKS = 4
+# The share of the margin that counts there, since the law itself goes right up to the whole of it.
+_PASSED = 0.5
 _POSITION = ControlledAxes.named(("x", "y", "z"))
 
 
@@ -87,32 +85,38 @@ class PathChecker:
             raise InputError("joint_weights locks every joint")
         tolerance = OFF_ROUTE if rank < len(axes.rows) else TOLERANCE
         self._solver = PoseSolver(chain, axes, np.sqrt(weights.min() / weights), tolerance)
-        self._servo = Servo(chain, settings)
+        self._servo = Servo(chain, settings, collisions=collisions)
         self._tracer, self._collisions = Tracer(self._servo, self._solver), collisions
 
     def check(self, poses: ArrayLike, start: ArrayLike | None = None) -> PathCheck:
         solver = self._solver
         route = Route(poses, solver.length)
         if start is None:
-            starts = self._starts(route)[0][:_MOST_STARTS]
+            found = postures_at(solver, route.poses[0])
+            starts = self._ranked(route, found)[0][:_MOST_STARTS]
         else:
-            found = solver.reach(as_posture(solver.chain, start, "start")[None], route.poses[0])
-            starts = found.postures[found.reached]
-        return self._best(route, starts) or self._unreachable(route)
+            led_to = solver.reach(as_posture(solver.chain, start, "start")[None], route.poses[0])
+            found = list(led_to.postures[led_to.reached])
+            starts = np.array([q for q in found if not self._contact(q)])
+        if best := self._best(route, starts):
+            return best
+        cause = self._contact(found[0]) if found else _why_unreachable(solver, route.poses[0])
+        nothing, postures = np.empty(0), np.empty((0, len(solver.units)))
+        profile = Profile(nothing, postures, nothing, nothing)
+        return PathCheck(False, f"{cause}, {route.place(0.0)}", postures, 0.0, "", route.distances, profile)
 
     def quick_speed(self, poses: Array) -> float:
         """`max_speed` from the first few of the starts that seem to reach the end; 0 if none does."""
         route = Route(poses, self._solver.length)
-        starts, shares = self._starts(route)
+        starts, shares = self._ranked(route, postures_at(self._solver, route.poses[0]))
         starts = starts[shares == 1.0][:_MOST_STARTS]
         for first in range(0, len(starts), _QUICK_STARTS):
             if (best := self._best(route, starts[first : first + _QUICK_STARTS])) and best.feasible:
                 return best.max_speed
         return 0.0
 
-    def _starts(self, route: Route) -> tuple[Array, Array]:
-        found = postures_at(self._solver, route.poses[0])
-        free = [q for q in found if not self._contact(q)] or found[:1]
+    def _ranked(self, route: Route, found: list[Array]) -> tuple[Array, Array]:
+        free = [q for q in found if not self._contact(q)]
         if not free:
             return np.empty((0, len(self._solver.units))), np.empty(0)
         return ranked_starts(route, np.array(free), self._solver, self._servo.limits)
@@ -144,12 +148,11 @@ class PathChecker:
         )
 
     def _until_contact(self, trace: Trace) -> Trace:
-        """The law stops a trace at an obstacle. This finds one at its start, or a thin one within a step."""
-        for index, node in enumerate(trace.nodes if self._collisions else ()):
-            before = trace.nodes[max(index - 1, 0)]
-            for q in np.linspace(before.q, node.q, _LOOKS + 1)[1:]:
-                if contact := self._contact(q, 0.5 if index else 1.0):
-                    return Trace(trace.nodes[: max(index, 1)], contact)
+        """The law stops a trace at an obstacle. This finds a thin one that a step has passed through."""
+        for index, (before, after) in enumerate(pairwise(trace.nodes if self._collisions else ()), 1):
+            for q in np.linspace(before.q, after.q, _LOOKS + 1)[1:]:
+                if contact := self._contact(q, _PASSED):
+                    return Trace(trace.nodes[:index], contact)
         return trace
 
     def _contact(self, q: Array, share: float = 1.0) -> str:
@@ -161,12 +164,6 @@ class PathChecker:
             q, share * settings.collision_margin, share * settings.self_collision_margin
         )
         return f"a collision: {' and '.join(near[0].names)}" if near else ""
-
-    def _unreachable(self, route: Route) -> PathCheck:
-        nothing, postures = np.empty(0), np.empty((0, len(self._solver.units)))
-        reason = f"{_why_unreachable(self._solver, route.poses[0])}, {route.place(0.0)}"
-        profile = Profile(nothing, postures, nothing, nothing)
-        return PathCheck(False, reason, postures, 0.0, "", route.distances, profile)
 
 
 def _merit(check: PathCheck) -> tuple[float, float]:
