@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from velocity_kinematics import JobSettings, ServoSettings, Status
+from velocity_kinematics.analysis.monitor import MonitorSettings
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.ros.arm_node import ARM_PARAMETERS
 from velocity_kinematics.sim.sensor import SimSensorSettings
@@ -64,6 +65,7 @@ def tables(old):
     fixed = [f"`{name}`" for name in declarations(SupervisorSettings) if name in FIXED_SETTINGS]
     return {
         **{settings.__name__: parameter_table(declarations(settings)) for settings in SETTINGS},
+        "MonitorSettings": parameter_table(declarations(MonitorSettings)),
         "arm": parameter_table({each.name: each.declaration for each in ARM_PARAMETERS}),
         "Status": status_table(old),
         "states": table(["state", "meaning"], [[f"`{each.name}`", each.value] for each in State]),

@@ -6,9 +6,7 @@ from pathlib import Path
 import pytest
 
 from velocity_kinematics import Analysis
-from velocity_kinematics.analysis.monitor import MonitorSettings
 from velocity_kinematics.cli.main import main
-from velocity_kinematics.declare import declarations
 from velocity_kinematics.display.scene import NAMESPACES
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
@@ -25,5 +23,7 @@ def test_every_flag_is_documented(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])
     flags = set(re.findall(r"(?<=[ \[(])--[a-z-]+", capsys.readouterr().out.partition("\n\n")[0]))
-    page = "".join((DOCS / name).read_text(encoding="utf-8") for name in ("command-line.md", "check-a-path.md"))
+    page = "".join(
+        (DOCS / name).read_text(encoding="utf-8") for name in ("command-line.md", "check-a-path.md")
+    )
     assert flags and [flag for flag in flags if f"`{flag}" not in page] == []
