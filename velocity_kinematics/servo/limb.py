@@ -152,7 +152,7 @@ class Limb:
         inverse = Inverse(self.space, Tools(self.space, q))
         at = Situation(q, inverse, inverse.tools.jacobian, constraints, None, dt)
         try:
-            reference = self._director.of_tools([Goal(twist)], at, None, np.zeros(len(q)), (0.0, 0.0))
+            reference = self._director.of_tools([Goal(twist)], at, None, np.zeros(len(q)))
         except NoSolutionError:
             reference = Reference(None, Status.NO_SOLUTION)
         if (heading := reference.heading) is not None:
