@@ -1,0 +1,114 @@
+"""A step with collision checks beside mink's and Pink's; loading; far obstacles; clouds."""
+
+import time
+import timeit
+from functools import partial
+from dataclasses import replace
+
+import numpy as np
+from collision_peers import driven_urdf, mink_step, pink_step
+from rich.table import Table
+from scenarios import DT, SETTINGS
+
+from velocity_kinematics import Box, CollisionModel, Servo, TwistCommand
+
+STEPS, ROUNDS = 750, 5
+# With the hand pointing down, ahead of the base.
+STARTS = {
+    "panda_link0": (0.0, -0.3, 0.0, -2.2, 0.0, 1.9, 0.785),
+    "base_link": (0.0, -1.0, 0.0, 1.7, 0.0, np.pi / 2 - 0.7, 0.0),
+}
+CIRCLE = [TwistCommand(0.1 * np.array([np.cos(a), np.sin(a), 0.0])) for a in np.linspace(1.0, 4.0, STEPS)]
+PRESSED = [TwistCommand((0.0, 0.08, -0.08))] * STEPS
+TABLE = Box("table", (0.5, 0.0, -0.06), (2.0, 2.0, 0.1))
+BOXES = [
+    Box("left", (0.4, 0.45, 0.15), (0.2, 0.2, 0.3)),
+    Box("right", (0.45, -0.35, 0.1), (0.2, 0.2, 0.2)),
+    Box("ahead", (0.8, 0.0, 0.2), (0.2, 0.3, 0.4)),
+]
+
+
+def our_step(arm, text, model, start, on_limit="stop"):
+    servo, q = Servo(arm, replace(SETTINGS, on_limit=on_limit), collisions=model), start
+
+    def step(twist):
+        nonlocal q
+        q = servo.step(q, twist, DT).position
+
+    return step
+
+
+def step_times(makers, twists, rounds=ROUNDS):
+    """The mean and the 99th percentile of each, in µs. Each step counts with its best round."""
+    times = np.empty((len(makers), rounds, len(twists)))
+    for turn, number in np.ndindex(rounds, len(makers)):
+        step = makers[number]()
+        for index, twist in enumerate(twists):
+            began = time.perf_counter()
+            step(twist)
+            times[number, turn, index] = time.perf_counter() - began
+    best = 1e6 * times.min(axis=1)[:, 50:]
+    return list(zip(best.mean(axis=1), np.percentile(best, 99, axis=1), strict=True))
+
+
+def furnished(arm, package_dirs, shapes):
+    model = CollisionModel(arm, package_dirs)
+    for shape in shapes:
+        model.add(shape)
+    return model
+
+
+def under_hand(model, start):
+    """A table 15 mm below the hand, and clear of the base."""
+    x, y, _ = model.group.pose(start)[:3, 3]
+    model.add(Box("table", (x, y, -0.05), (0.4, 0.8, 0.1)))
+    gaps = (each for each in model.contacts(start, 1.0) if "table" in each.names)
+    lowest = min(each.points[0][2] for each in gaps if each.points[0][0] > x - 0.2)
+    return Box("table", (x, y, lowest - 0.065), (0.4, 0.8, 0.1))
+
+
+def far_boxes(count):
+    rng = np.random.default_rng(0)
+    directions = rng.normal(size=(count, 3))
+    centres = directions * (rng.uniform(1.5, 5.0, count) / np.linalg.norm(directions, axis=1))[:, None]
+    return [Box(f"far{number}", centre, (0.1, 0.1, 0.1)) for number, centre in enumerate(centres)]
+
+
+def comparison(arm, urdf, package_dirs, peers=(mink_step, pink_step)):
+    text, start = driven_urdf(arm, urdf, package_dirs), np.array(STARTS[arm.base])
+    table = Table("checks", "ours", "mink", "Pink", "ours / mink", "target", title=f"A step of {urdf.stem}: mean (99th percentile), µs")
+    raised = under_hand(CollisionModel(arm, package_dirs), start)
+    for name, shapes, twists, target in [
+        ("none", None, CIRCLE, ""),
+        ("itself", [], CIRCLE, "≤ 1"),
+        ("itself, a table and three boxes", [TABLE, *BOXES], CIRCLE, "≤ 1"),
+        ("sliding on a table", [raised, *BOXES], PRESSED, "≤ 1.5"),
+    ]:
+        given = arm, text, None if shapes is None else furnished(arm, package_dirs, shapes), start
+        on_limit = "slide" if twists is PRESSED else "stop"
+        makers = [partial(our_step, *given, on_limit), *(partial(peer, *given) for peer in peers)]
+        times = step_times(makers, twists)
+        table.add_row(name, *(f"{mean:.0f} ({high:.0f})" for mean, high in times), f"{times[0][0] / times[1][0]:.2f}", target)
+    return table
+
+
+def growth(arm, package_dirs):
+    """Call it first: meshes are read once in a process."""
+    table, start = Table("work", "time", "target", title="Scenes"), np.array(STARTS[arm.base])
+    began = time.process_time()
+    model = CollisionModel(arm, package_dirs)
+    table.add_row("loading the model", f"{time.process_time() - began:.2f} s", "< 2 s")
+    models = [furnished(arm, package_dirs, far_boxes(count)) for count in (3, 1000)]
+    (few, _), (many, high) = step_times([partial(our_step, arm, "", each, start) for each in models], CIRCLE)
+    table.add_row("a step among 1,000 far boxes", f"{many:.0f} ({high:.0f}) µs, {many / few:.2f} × three", "≤ 1.5 ×")
+
+    top = under_hand(model, start).centre + np.array([0.0, 0.0, 0.04])
+    pixels = np.stack(np.meshgrid(np.linspace(-0.25, 0.95, 640), np.linspace(-0.45, 0.45, 480), [0.0]), -1) + top
+    pixels = (pixels + np.random.default_rng(0).normal(0.0, 0.001, pixels.shape)).astype(np.float32)
+    body = model.body_filter(start)
+    seconds = min(timeit.repeat(lambda: body.prepare("table", pixels, np.eye(4)), number=1, repeat=10))
+    table.add_row("preparing a 640 × 480 cloud", f"{1e3 * seconds:.1f} ms", "< 33 ms")
+    model.add(body.prepare("table", pixels))
+    ((mean, high),) = step_times([partial(our_step, arm, "", model, start)], [TwistCommand((0, 0, -0.05))] * STEPS)
+    table.add_row("a step down onto that cloud", f"{mean:.0f} ({high:.0f}) µs", "")
+    return table
