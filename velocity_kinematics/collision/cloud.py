@@ -121,9 +121,9 @@ def _distances(piece: Envelope, points: Array, refine_within: float) -> tuple[Ar
     highest = heights.argmax(axis=1)
     distances, normals = heights[np.arange(len(points)), highest], piece.planes[:3].T[highest]
     if piece.parts and (close := distances < refine_within).any():
-        (first, along), (second, other) = (
-            _distances(each, points[close], refine_within) for each in piece.parts
+        heights, directions = zip(
+            *(_distances(each, points[close], refine_within) for each in piece.parts), strict=True
         )
-        distances[close] = np.minimum(first, second)
-        normals[close] = np.where((first < second)[:, None], along, other)
+        nearest = np.argmin(heights, axis=0), np.arange(len(heights[0]))
+        distances[close], normals[close] = np.array(heights)[nearest], np.array(directions)[nearest]
     return distances, normals

@@ -140,6 +140,21 @@ def cylinder(radius: float, length: float) -> Piece:
     return Piece(load_coal().Cylinder(radius, length), corners)
 
 
+def with_boxes_joined(pieces: list[tuple[Piece, Array]]) -> list[tuple[Piece, Array]]:
+    """The posed pieces of one link, with its boxes as the parts of one hull: one query then serves them all."""
+    boxes = [each for each in pieces if isinstance(each[0].geometry, load_coal().Box)]
+    if len(boxes) < 2:
+        return pieces
+    corners = [piece.corners @ pose[:3, :3].T + pose[:3, 3] for piece, pose in boxes]
+    parts = tuple(polyhedron(*hull_of(each), 0.0, ()) for each in corners)
+    every = np.concatenate(corners)
+    whole = polyhedron(*hull_of(every), 0.5 * float(np.ptp(every, axis=0).max()), parts)
+    return [
+        (whole, np.eye(4)),
+        *(each for each in pieces if not isinstance(each[0].geometry, load_coal().Box)),
+    ]
+
+
 def half_space() -> Piece:
     """All that lies below z = 0."""
     return Piece(load_coal().Halfspace(np.array([0.0, 0.0, 1.0]), 0.0), np.zeros((0, 3)))

@@ -36,8 +36,12 @@ class Place(NamedTuple):
     """The second solid is `distance` from `point` of the first, along `normal`; in the base frame."""
 
     distance: float
-    point: Array
-    normal: Array
+    point: list[float]
+    normal: list[float]
+
+    def other_point(self) -> list[float]:
+        """The point of the second solid."""
+        return [at + self.distance * along for at, along in zip(self.point, self.normal, strict=True)]
 
 
 class Gauge:
@@ -46,7 +50,7 @@ class Gauge:
     def __init__(self) -> None:
         self._coal = coal = load_coal()
         self._request, self._result = coal.DistanceRequest(), coal.DistanceResult()
-        self._dot, self._at_dot = coal.Sphere(0.0), coal.Transform3s()
+        self._dot, self._at_dot, self._lift = coal.Sphere(0.0), coal.Transform3s(), coal.Transform3s()
 
     def nearest(self, at: Placement, first: Solid, second: Solid | CloudSolid, within: float) -> Place | None:
         """The nearest place of the finest hulls, if it is nearer than `within`."""
@@ -76,9 +80,10 @@ class Gauge:
             a = first.piece
         places = [nearest]
         for place, _, _ in found[1:]:
-            if _is_new(place.point, places):
+            if _is_new(place.point, [each.point for each in places]):
                 places.append(place)
-        if len(a.corners) != 1 and len(b.corners) != 1:  # A ball has one nearest point.
+        # A ball has one nearest point, and the corners of a piece that is small for its gap move alike.
+        if min(a.radius, b.radius) > nearest.distance - margin and 1 not in (len(a.corners), len(b.corners)):
             places += self._corners(a, b, poses, places)
         return places, within
 
@@ -86,9 +91,9 @@ class Gauge:
         result = self._result
         result.clear()
         distance = self._coal.distance(a, at_a, b, at_b, self._request, result)
-        point, normal = result.getNearestPoint1(), result.normal.copy()
+        point, normal = result.getNearestPoint1().tolist(), result.normal.tolist()
         if math.isnan(point[0] + normal[0]):  # Shapes that coincide: any way out is as good as another.
-            return Place(min(0.0, distance), at_a.getTranslation().copy(), np.array([0.0, 0.0, -1.0]))
+            return Place(min(0.0, distance), at_a.getTranslation().tolist(), [0.0, 0.0, -1.0])
         return Place(distance, point, normal)
 
     def _search(
@@ -102,8 +107,8 @@ class Gauge:
         while queue and queue[0][0] < within and len(found) < most:
             distance, _, place, a, b = heapq.heappop(queue)
             enough = max(_COARSENESS * (distance - margin), 0.0)
-            loose_a = _looseness(a, at_a, place.point, enough)
-            loose_b = _looseness(b, at_b, place.point + distance * place.normal, enough) if b.parts else 0.0
+            loose_a = _looseness(a, at_a, place.point, enough) if a.parts else 0.0
+            loose_b = _looseness(b, at_b, place.other_point(), enough) if b.parts else 0.0
             if not (loose_a or loose_b):
                 found.append((place, a, b))
                 continue
@@ -119,44 +124,38 @@ class Gauge:
 
         Each is the true distance of a point of the piece, so none forbids a motion that is free.
         """
-        distance, _, normal = known[0]
-        swapped = b.radius < a.radius
+        nearest, swapped, coal, result = known[0], b.radius < a.radius, self._coal, self._result
         small, large, at_small, at_large = (b, a, *poses[::-1]) if swapped else (a, b, *poses)
-        toward = -normal if swapped else normal
-        to_small = at_small.inverse()
-        pivot = self._coal.Transform3s(_frame_along(toward.dot(at_small.getRotation())), small.centre)
+        toward = np.negative(nearest.normal) if swapped else np.array(nearest.normal)
+        pivot = coal.Transform3s(_frame_along(toward.dot(at_small.getRotation())), small.centre)
         # It is lifted by as much as the tilt lowers any point: the distance of overlapping shapes is slow.
-        lift = self._coal.Transform3s()
-        lift.setTranslation(toward * (min(distance, 0.0) - _TILT * small.radius))
-        lifted, from_pivot = lift * at_small * pivot, pivot.inverse()
-        places = list(known)
+        self._lift.setTranslation(toward * (min(nearest.distance, 0.0) - _TILT * small.radius))
+        lifted, from_pivot = self._lift * at_small * pivot, pivot.inverse()
+        seen, places = [place.other_point() if swapped else place.point for place in known], []
         for tilt in _tilts():
             tilted = lifted * tilt * from_pivot
-            self._result.clear()
-            self._coal.distance(small.geometry, tilted, large.geometry, at_large, self._request, self._result)
-            point = (at_small * tilted.inverse()).transform(self._result.getNearestPoint1())
-            if not _is_new(point + distance * toward if swapped else point, places):
-                continue
-            if not small.parts or small.has_vertex(to_small.transform(point)):
+            result.clear()
+            coal.distance(small.geometry, tilted, large.geometry, at_large, self._request, result)
+            local = tilted.inverse().transform(result.getNearestPoint1())
+            point = at_small.transform(local)
+            if _is_new(here := point.tolist(), seen) and (not small.parts or small.has_vertex(local)):
+                seen.append(here)
                 self._at_dot.setTranslation(point)
-                gap, _, along = self._measure(self._dot, self._at_dot, large.geometry, at_large)
-                places.append(
-                    Place(gap, point + gap * along, -along) if swapped else Place(gap, point, along)
-                )
-        return places[len(known) :]
+                ends = (self._dot, self._at_dot), (large.geometry, at_large)
+                places.append(self._measure(*ends[swapped], *ends[not swapped]))
+        return places
 
 
-def _looseness(piece: Piece, at: Any, point: Array, enough: float) -> float:
+def _looseness(piece: Piece, at: Any, point: list[float], enough: float) -> float:
     """How much further the parts may be than this point of their hull; 0 where that is not worth asking."""
-    if not piece.parts or piece.excess <= enough or piece.has_vertex(at.inverse().transform(point)):
+    if piece.excess <= enough or piece.has_vertex(at.inverse().transform(np.array(point))):
         return 0.0
     return piece.excess
 
 
-def _is_new(point: Array, places: list[Place]) -> bool:
+def _is_new(point: list[float], seen: list[list[float]]) -> bool:
     """False for NaN, too."""
-    here = point.tolist()
-    return all(math.dist(here, place.point.tolist()) > _SAME_PLACE for place in places)
+    return min([math.dist(point, each) for each in seen]) > _SAME_PLACE
 
 
 def _frame_along(direction: Array) -> Array:
@@ -189,4 +188,4 @@ def _cloud_places(
     chosen = list(dict.fromkeys([nearest, *order[firsts].tolist()]))
     rotation = pose[:3, :3].T
     points, normals = points[chosen].dot(rotation) + pose[:3, 3], normals[chosen].dot(rotation)
-    return list(map(Place, distances[chosen].tolist(), points, normals))
+    return list(map(Place, distances[chosen].tolist(), points.tolist(), normals.tolist()))

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from velocity_kinematics.collision.body_filter import BodyFilter
-from velocity_kinematics.collision.convex import load_coal
+from velocity_kinematics.collision.convex import load_coal, with_boxes_joined
 from velocity_kinematics.collision.distance import Gauge
 from velocity_kinematics.collision.link_geometry import read_link_geometry
 from velocity_kinematics.collision.pairs import Pair, link_pairs, sample_postures
@@ -67,9 +67,9 @@ class CollisionModel:
         unplaced = dict(_unplaced_links(self._robot, self.group.base))
         placed = [link for link in self._robot.links if link not in unplaced]
         self._skeleton = skeleton = Skeleton(self.group, self._robot, placed)
-        self._others = np.array([self._robot.joint(name).nearest_to_zero for name in skeleton.others])
+        self._others = tuple(self._robot.joint(name).nearest_to_zero for name in skeleton.others)
         links = {
-            link: [skeleton.solid(link, piece, link, pose) for piece, pose in pieces[link]]
+            link: [skeleton.solid(link, piece, link, pose) for piece, pose in with_boxes_joined(pieces[link])]
             for link in placed
             if link in pieces
         }
@@ -118,15 +118,13 @@ class CollisionModel:
     def set_joints(self, positions: Mapping[str, float]) -> None:
         """Say where `other_joints` are. Driven, mimic and fixed joints are passed over."""
         with _CHANGING:
-            others = self._others.copy()
+            others = dict(zip(self.other_joints, self._others, strict=True))
             for name, position in positions.items():
-                if name in self.other_joints:
-                    others[self.other_joints.index(name)] = as_array(
-                        position, (), f"the position of {name!r}"
-                    )
+                if name in others:
+                    others[name] = float(as_array(position, (), f"the position of {name!r}"))
                 else:
                     self._known(name, "joint", self._robot.joint_names)
-            self._others = others
+            self._others = tuple(others.values())
 
     def contacts(self, q: ArrayLike, within: float) -> list[Contact]:
         """The pairs that are nearer than `within` m, nearest first."""
@@ -150,6 +148,11 @@ class CollisionModel:
     def other_joints(self) -> tuple[str, ...]:
         """The independent joints that the servo does not drive."""
         return self._skeleton.others
+
+    @property
+    def other_positions(self) -> tuple[float, ...]:
+        """Where `other_joints` are."""
+        return self._others
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -207,7 +210,7 @@ class CollisionModel:
         for pair in [*now.arm.pairs, *(now.pair(*each[:2]) for each in now.pairs_near(at, widest))]:
             limit = nearest[pair.names].distance if pair.names in nearest else within(pair)
             if place := gauge.nearest(at, pair.first, pair.second, limit):
-                points = place.point, place.point + place.distance * place.normal
+                points = np.array(place.point), np.array(place.other_point())
                 nearest[pair.names] = Contact(pair.names, place.distance, points)
         return sorted(nearest.values(), key=lambda contact: contact.distance)
 

@@ -73,7 +73,7 @@ def link_pairs(
     return pairs, skipped
 
 
-def sample_postures(lower: Array, upper: Array, others: Array) -> Array:
+def sample_postures(lower: Array, upper: Array, others: Sequence[float]) -> Array:
     """Postures that are spread over the limits, or over one turn; the same ones each time."""
     low = np.where(np.isfinite(lower), lower, np.minimum(upper - 2.0 * math.pi, -math.pi))
     high = np.where(np.isfinite(upper), upper, low + 2.0 * math.pi)

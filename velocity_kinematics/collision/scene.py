@@ -63,6 +63,10 @@ class Arm:
         return [pair for pair in pairs if frozenset(pair.names) not in self.allowed]
 
     @cached_property
+    def pair_levers(self) -> Array:
+        return np.array([pair.levers for pair in self.pairs]).reshape(-1, len(self.skeleton.joints))
+
+    @cached_property
     def levers(self) -> Array:
         """For each of `moving` and each joint, the most that it moves per rad or per m."""
         levers = np.array([solid.levers for solid in self.moving])

@@ -1,7 +1,7 @@
 """Collisions: the arm's own geometry against itself and against the scene."""
 
 from velocity_kinematics.collision.model import CollisionModel
-from velocity_kinematics.collision.proximity import Proximity
+from velocity_kinematics.collision.proximity import Outlook, Proximity
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.group import JointGroup
@@ -36,8 +36,8 @@ class Collisions:
         return self._proximity.clearance(q)
 
     def near(self, q: Array, horizon: Horizon) -> Margins | None:
-        spread = (horizon.gain + _BEND * horizon.speed) * horizon.seconds
-        places = self._proximity.near(q, horizon.velocity * horizon.seconds, spread)
+        spread, braking = horizon.gain + _BEND * horizon.speed, max(horizon.braking, 1.0 / _CLOSING_RATE)
+        places = self._proximity.near(q, Outlook(horizon.velocity.tolist(), spread, braking, horizon.seconds))
         if places is None:
             return None
 
