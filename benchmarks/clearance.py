@@ -50,7 +50,9 @@ class Cell:
             for number in range(3):
                 angle, radius, height = rng.uniform((-np.pi, 0.45, 0.1), (np.pi, 0.8, 0.7))
                 centre = shoulder + size * np.array([radius * np.cos(angle), radius * np.sin(angle), height])
-                shapes.append(Box(f"box{number}", centre, size * rng.uniform(0.08, 0.25, 3), rng.uniform(-1, 1, 3)))
+                shapes.append(
+                    Box(f"box{number}", centre, size * rng.uniform(0.08, 0.25, 3), rng.uniform(-1, 1, 3))
+                )
             self.set_scene(shapes)
             if any(self.is_free(random_posture(self.arm, rng)) for _ in range(40)):
                 return
@@ -81,7 +83,9 @@ class Run:
         """The number of steps that pass a limit."""
         limits, q, velocity = self.cell.arm.limits, np.array(self.q), np.array(self.velocity)
         jerk = self.servo.limits.jerk * (1 + 1e-6)
-        past = ((q < limits.lower) | (q > limits.upper) | (np.abs(velocity) > limits.velocity + 1e-9)).any(axis=1)
+        past = ((q < limits.lower) | (q > limits.upper) | (np.abs(velocity) > limits.velocity + 1e-9)).any(
+            axis=1
+        )
         past[1:] |= np.abs(np.diff(velocity, axis=0)).max(axis=1) > ACCELERATION * DT * (1 + 1e-6)
         past[2:] |= (np.abs(np.diff(velocity, 2, axis=0)) > jerk * DT**2).any(axis=1)
         return int(past.sum())
@@ -105,7 +109,7 @@ def unit(vector):
 
 
 def line_from(arm, start, motion, count=20):
-    """Postures that carry the tool along a straight line, well clear of limits and singularities; or `None`."""
+    """Postures that carry the tool along a straight line, clear of limits and singularities; or `None`."""
     postures = [start]
     for _ in range(count):
         q = postures[-1]
@@ -135,7 +139,9 @@ def free(cell, rng, lines=10, **settings):
     while len(arrived) < lines:
         start = cell.free_posture(rng)
         direction, length = unit(random_posture(cell.arm, rng) - start), 0.0
-        while length < 1.0 and _inside(cell.arm, q := start + (length + 0.01) * direction) and cell.is_free(q):
+        while (
+            length < 1.0 and _inside(cell.arm, q := start + (length + 0.01) * direction) and cell.is_free(q)
+        ):
             length += 0.01
         if length > 0.2:
 
@@ -159,7 +165,11 @@ def over_table(cell, rng, drop, along=STILL, flat=False):
         for _ in range(6 * (flat and arm.pose(start)[2, 2] < -0.8)):
             tilt = np.cross(arm.pose(start)[:3, 2], -Z)
             start = start + np.linalg.pinv(arm.hybrid_jacobian(start)) @ np.r_[tilt, STILL]
-        down = line_from(arm, start, -(drop + 0.01) * Z) if arm.pose(start)[2, 2] < (-0.99999 if flat else -0.5) else None
+        down = (
+            line_from(arm, start, -(drop + 0.01) * Z)
+            if arm.pose(start)[2, 2] < (-0.99999 if flat else -0.5)
+            else None
+        )
         on = down and line_from(arm, down[-1], along)
         judge.set_scene([])
         if not on or not all(map(cell.is_free, [*down, *on][::3])):
@@ -171,7 +181,10 @@ def over_table(cell, rng, drop, along=STILL, flat=False):
         table = Box("table", (*centre[:2], gaps[lowest] - drop - 2.05), (0.55, 0.55, 0.1))
         judge.set_scene([table])
         # Nothing but the hand may meet the table on the way.
-        if all(abs(judge.gap(q) - (drop - (drop + 0.01) * step / 20)) < 0.002 for step, q in [(0, start), (16, down[16])]):
+        if all(
+            abs(judge.gap(q) - (drop - (drop + 0.01) * step / 20)) < 0.002
+            for step, q in [(0, start), (16, down[16])]
+        ):
             lifted = line_from(arm, down[16], along)
             if lifted and all(abs(judge.gap(q) - judge.gap(lifted[0])) < 0.002 for q in lifted[::5]):
                 return start, table
@@ -186,7 +199,13 @@ def approach(cell, rng, speed=0.5, as_points=False, **settings):
     run = Run(cell, start, **settings).go(TwistCommand(-speed * Z, STILL), drop / speed + 1.5)
     rest, gap, lowest = np.abs(run.velocity[-100:]).max(), cell.judge.gap(run.q[-1]), run.moved()[-1, 2]
     run.go(TwistCommand(0.1 * Z, STILL), 1.0)
-    return {"rest": rest, "gap": gap, "off": run.off_line(Z), "back": run.moved()[-1, 2] - lowest, "past_limits": run.past_limits()}
+    return {
+        "rest": rest,
+        "gap": gap,
+        "off": run.off_line(Z),
+        "back": run.moved()[-1, 2] - lowest,
+        "past_limits": run.past_limits(),
+    }
 
 
 def cloud(cell, rng, speed=0.5, **settings):
@@ -231,7 +250,12 @@ def dodge(cell, rng, **settings):
         cell.set_scene([ball])
         if cell.is_free(start) and _can_swing(cell, way[12], -swing):
             run = Run(cell, start, **settings).go(TwistCommand(0.1 * direction, STILL), 3.0)
-            return {"along": run.moved()[-1] @ direction / 0.3, "off": run.off_line(direction), "contacts": run.contacts(), "past_limits": run.past_limits()}
+            return {
+                "along": run.moved()[-1] @ direction / 0.3,
+                "off": run.off_line(direction),
+                "contacts": run.contacts(),
+                "past_limits": run.past_limits(),
+            }
     raise LookupError("this arm has no line past a ball")
 
 
@@ -258,4 +282,9 @@ def clap(cell, rng, start, **settings):
     run.go({left: TwistCommand(-0.25 * way, STILL), right: TwistCommand(0.25 * way, STILL)}, seconds)
     nearest, clearance = apart() @ way, run.servo.clearance
     run.go({left: TwistCommand(0.1 * way, STILL), right: TwistCommand(-0.1 * way, STILL)}, 1.0)
-    return {"contacts": run.contacts(), "clearance": clearance, "back": apart() @ way - nearest, "past_limits": run.past_limits()}
+    return {
+        "contacts": run.contacts(),
+        "clearance": clearance,
+        "back": apart() @ way - nearest,
+        "past_limits": run.past_limits(),
+    }

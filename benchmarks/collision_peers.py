@@ -62,14 +62,20 @@ def mink_step(arm, text, model, start):
         own, moving = checked_names(model)
         names = [*own, *((link, box) for link in moving for box in model.scene)]
         pairs = [[mink.get_body_geom_ids(world, world.body(name).id) for name in pair] for pair in names]
-        limits.append(mink.CollisionAvoidanceLimit(world, pairs, 0.85, SETTINGS.collision_margin, LOOKS_AHEAD))
+        limits.append(
+            mink.CollisionAvoidanceLimit(world, pairs, 0.85, SETTINGS.collision_margin, LOOKS_AHEAD)
+        )
     target = configuration.get_transform_frame_to_world(arm.tip, "body")
 
     def step(twist):
         nonlocal target
-        target = mink.SE3.from_rotation_and_translation(target.rotation(), target.translation() + twist.linear * DT)
+        target = mink.SE3.from_rotation_and_translation(
+            target.rotation(), target.translation() + twist.linear * DT
+        )
         task.set_target(target)
-        configuration.integrate_inplace(mink.solve_ik(configuration, [task], DT, "daqp", PINK_DAMPING, limits=limits), DT)
+        configuration.integrate_inplace(
+            mink.solve_ik(configuration, [task], DT, "daqp", PINK_DAMPING, limits=limits), DT
+        )
 
     return step
 
@@ -99,7 +105,9 @@ def pink_step(arm, text, model, start):
     def step(twist):
         target.translation += twist.linear * DT
         task.set_target(target)
-        velocity = pink.solve_ik(configuration, [task], DT, "daqp", damping=PINK_DAMPING, barriers=barriers, safety_break=False)
+        velocity = pink.solve_ik(
+            configuration, [task], DT, "daqp", damping=PINK_DAMPING, barriers=barriers, safety_break=False
+        )
         configuration.integrate_inplace(velocity, DT)
 
     return step

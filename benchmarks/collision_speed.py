@@ -2,8 +2,8 @@
 
 import time
 import timeit
-from functools import partial
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from collision_peers import driven_urdf, mink_step, pink_step
@@ -76,7 +76,15 @@ def far_boxes(count):
 
 def comparison(arm, urdf, package_dirs, peers=(mink_step, pink_step)):
     text, start = driven_urdf(arm, urdf, package_dirs), np.array(STARTS[arm.base])
-    table = Table("checks", "ours", "mink", "Pink", "ours / mink", "target", title=f"A step of {urdf.stem}: mean (99th percentile), µs")
+    table = Table(
+        "checks",
+        "ours",
+        "mink",
+        "Pink",
+        "ours / mink",
+        "target",
+        title=f"A step of {urdf.stem}: mean (99th percentile), µs",
+    )
     raised = under_hand(CollisionModel(arm, package_dirs), start)
     for name, shapes, twists, target in [
         ("none", None, CIRCLE, ""),
@@ -88,7 +96,12 @@ def comparison(arm, urdf, package_dirs, peers=(mink_step, pink_step)):
         on_limit = "slide" if twists is PRESSED else "stop"
         makers = [partial(our_step, *given, on_limit), *(partial(peer, *given) for peer in peers)]
         times = step_times(makers, twists)
-        table.add_row(name, *(f"{mean:.0f} ({high:.0f})" for mean, high in times), f"{times[0][0] / times[1][0]:.2f}", target)
+        table.add_row(
+            name,
+            *(f"{mean:.0f} ({high:.0f})" for mean, high in times),
+            f"{times[0][0] / times[1][0]:.2f}",
+            target,
+        )
     return table
 
 
@@ -100,15 +113,21 @@ def growth(arm, package_dirs):
     table.add_row("loading the model", f"{time.process_time() - began:.2f} s", "< 2 s")
     models = [furnished(arm, package_dirs, far_boxes(count)) for count in (3, 1000)]
     (few, _), (many, high) = step_times([partial(our_step, arm, "", each, start) for each in models], CIRCLE)
-    table.add_row("a step among 1,000 far boxes", f"{many:.0f} ({high:.0f}) µs, {many / few:.2f} × three", "≤ 1.5 ×")
+    table.add_row(
+        "a step among 1,000 far boxes", f"{many:.0f} ({high:.0f}) µs, {many / few:.2f} × three", "≤ 1.5 ×"
+    )
 
     top = under_hand(model, start).centre + np.array([0.0, 0.0, 0.04])
-    pixels = np.stack(np.meshgrid(np.linspace(-0.25, 0.95, 640), np.linspace(-0.45, 0.45, 480), [0.0]), -1) + top
+    pixels = (
+        np.stack(np.meshgrid(np.linspace(-0.25, 0.95, 640), np.linspace(-0.45, 0.45, 480), [0.0]), -1) + top
+    )
     pixels = (pixels + np.random.default_rng(0).normal(0.0, 0.001, pixels.shape)).astype(np.float32)
     body = model.body_filter(start)
     seconds = min(timeit.repeat(lambda: body.prepare("table", pixels, np.eye(4)), number=1, repeat=10))
     table.add_row("preparing a 640 × 480 cloud", f"{1e3 * seconds:.1f} ms", "< 33 ms")
     model.add(body.prepare("table", pixels))
-    ((mean, high),) = step_times([partial(our_step, arm, "", model, start)], [TwistCommand((0, 0, -0.05))] * STEPS)
+    ((mean, high),) = step_times(
+        [partial(our_step, arm, "", model, start)], [TwistCommand((0, 0, -0.05))] * STEPS
+    )
     table.add_row("a step down onto that cloud", f"{mean:.0f} ({high:.0f}) µs", "")
     return table

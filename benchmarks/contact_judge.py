@@ -11,7 +11,9 @@ SURVEY = 60  # Postures that tell which pairs touch by design.
 
 def random_posture(arm, rng):
     """Within one turn, and a little inside the limits."""
-    return rng.uniform(np.maximum(arm.limits.lower, -np.pi) + 0.05, np.minimum(arm.limits.upper, np.pi) - 0.05)
+    return rng.uniform(
+        np.maximum(arm.limits.lower, -np.pi) + 0.05, np.minimum(arm.limits.upper, np.pi) - 0.05
+    )
 
 
 class Judge:
@@ -23,7 +25,9 @@ class Judge:
         self.geometry = pin.buildGeomFromUrdf(self.model, str(urdf), pin.COLLISION, package_dirs=folders)
         self._data, self._placed = self.model.createData(), pin.GeometryData(self.geometry)
         self._joints = [self.model.joints[self.model.getJointId(name)] for name in arm.joint_names]
-        self._rest = np.clip(pin.neutral(self.model), self.model.lowerPositionLimit, self.model.upperPositionLimit)
+        self._rest = np.clip(
+            pin.neutral(self.model), self.model.lowerPositionLimit, self.model.upperPositionLimit
+        )
         self._objects = objects = list(self.geometry.geometryObjects)
         self.links = [self.model.frames[each.parentFrame].name for each in objects]
         self._shapes = [each.geometry for each in objects]
@@ -42,8 +46,12 @@ class Judge:
             and objects[b].parentJoint != parents[objects[a].parentJoint]
         ]
         rng = np.random.default_rng(0)
-        seen = [{self._names(*pair) for pair in self._own(random_posture(arm, rng), 0.0)} for _ in range(SURVEY)]
-        self.pairs = [pair for pair in self.pairs if sum(self._names(*pair) in each for each in seen) <= SURVEY / 2]
+        seen = [
+            {self._names(*pair) for pair in self._own(random_posture(arm, rng), 0.0)} for _ in range(SURVEY)
+        ]
+        self.pairs = [
+            pair for pair in self.pairs if sum(self._names(*pair) in each for each in seen) <= SURVEY / 2
+        ]
 
     def set_scene(self, shapes):
         """Boxes and balls, in the base frame."""
@@ -89,7 +97,9 @@ class Judge:
 
     def _own(self, q, gap):
         self._place(q)
-        centres = np.array([pose.transform(s.aabb_center) for pose, s in zip(self._poses, self._shapes, strict=True)])
+        centres = np.array(
+            [pose.transform(s.aabb_center) for pose, s in zip(self._poses, self._shapes, strict=True)]
+        )
         a, b = np.array(self.pairs).T
         near = np.linalg.norm(centres[a] - centres[b], axis=1) < self._radii[a] + self._radii[b] + gap
         for i, j in itertools.compress(self.pairs, near):
@@ -99,9 +109,13 @@ class Judge:
     def _place(self, q):
         full = self._rest.copy()
         for joint, value in zip(self._joints, q, strict=True):
-            full[joint.idx_q : joint.idx_q + joint.nq] = (np.cos(value), np.sin(value)) if joint.nq == 2 else value
+            full[joint.idx_q : joint.idx_q + joint.nq] = (
+                (np.cos(value), np.sin(value)) if joint.nq == 2 else value
+            )
         pin.updateGeometryPlacements(self.model, self._data, self.geometry, self._placed, full)
-        base = pin.updateFramePlacement(self.model, self._data, self.model.getFrameId(self.arm.base, pin.BODY))
+        base = pin.updateFramePlacement(
+            self.model, self._data, self.model.getFrameId(self.arm.base, pin.BODY)
+        )
         poses = map(base.actInv, self._placed.oMg)
         self._poses = [coal.Transform3s(pose.rotation, pose.translation) for pose in poses]
 

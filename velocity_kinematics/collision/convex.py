@@ -141,7 +141,7 @@ def cylinder(radius: float, length: float) -> Piece:
 
 
 def with_boxes_joined(pieces: list[tuple[Piece, Array]]) -> list[tuple[Piece, Array]]:
-    """The posed pieces of one link, with its boxes as the parts of one hull: one query then serves them all."""
+    """A link's posed pieces, with its boxes as the parts of one hull, so that one query serves them all."""
     boxes = [each for each in pieces if isinstance(each[0].geometry, load_coal().Box)]
     if len(boxes) < 2:
         return pieces

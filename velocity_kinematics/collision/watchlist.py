@@ -67,7 +67,7 @@ class Watchlist:
         margins: tuple[float, float],
         old: Watchlist | None,
     ) -> None:
-        """Pairs of the `old` list keep their budgets. `travel` is how far each joint may go before it rests."""
+        """Pairs of the `old` list keep their budgets. `travel` is each joint's way to rest."""
         self.scene, arm = scene, scene.arm
         self._own: list[Watched]
         if old is not None and old.scene.arm is arm:

@@ -107,7 +107,7 @@ class Law:
         """Whether a small jump of the posture takes no margin below zero, or further below."""
         jump = new - old
         try:
-            found = self._near(old, Horizon(jump, math.hypot(*jump.tolist()), 0.0, 1.0, False))
+            found = self._near(old, Horizon(jump, math.hypot(*jump.tolist()), 0.0, 1.0, False, 1.0))
         except NoSolutionError:
             return False
         return all(
@@ -150,8 +150,9 @@ class Law:
 
     def _horizon(self, velocity: Array, dt: float) -> Horizon:
         gain = min(_LEAST_GAIN + 2.0 * self._most_acceleration * dt, self._most_speed)
-        seconds = max(_LEAST_HORIZON, _HORIZON_SHARE * self.bounds.braking_time(velocity)) + dt
-        return Horizon(velocity, math.hypot(*velocity.tolist()), gain, seconds, self._avoiding)
+        braking = _HORIZON_SHARE * self.bounds.braking_time(velocity) + dt
+        seconds = max(_LEAST_HORIZON + dt, braking)
+        return Horizon(velocity, math.hypot(*velocity.tolist()), gain, seconds, self._avoiding, braking)
 
     def _near(self, q: Array, horizon: Horizon) -> list[Margins]:
         return [margins for constraint in self._constraints if (margins := constraint.near(q, horizon))]

@@ -41,6 +41,8 @@ class Horizon(NamedTuple):
     seconds: float
     avoiding: bool
     """Whether self-motion wants the margins within their zones too."""
+    braking: float
+    """The part of `seconds` that braking needs. The rest is for giving way early."""
 
     @property
     def distance(self) -> float:
