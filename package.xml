@@ -42,7 +42,6 @@
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
   <exec_depend>rviz2</exec_depend>
-  <exec_depend>sensor_msgs_py</exec_depend>
   <exec_depend>shape_msgs</exec_depend>
   <exec_depend>spacenav</exec_depend>
   <exec_depend>std_srvs</exec_depend>
@@ -58,6 +57,7 @@
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>rosgraph_msgs</test_depend>
+  <test_depend>sensor_msgs_py</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
 

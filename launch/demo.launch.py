@@ -1,4 +1,4 @@
-"""A simulated arm with the three nodes and RViz: everything but the hardware."""
+"""A simulated arm with the three nodes and RViz, in which the tool can be dragged by its handle."""
 
 from velocity_kinematics.ros.launching import describe_launch
 
@@ -8,4 +8,4 @@ def actions(arm):
 
 
 def generate_launch_description():
-    return describe_launch(actions, urdf_file="arm6r", launch_rviz="true")
+    return describe_launch(actions, urdf_file="arm6r", launch_rviz="true", handle="true")

@@ -10,6 +10,9 @@ from velocity_kinematics import JobSettings, ServoSettings, Status
 from velocity_kinematics.analysis.monitor import MonitorSettings
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.ros.arm_node import ARM_PARAMETERS
+from velocity_kinematics.ros.handle import HANDLE
+from velocity_kinematics.ros.moveit.parameters import PREFIX, TAKEN
+from velocity_kinematics.ros.scene.parameters import COLLISION_PARAMETERS
 from velocity_kinematics.sim.sensor import SimSensorSettings
 from velocity_kinematics.sim.settings import SimArmSettings
 from velocity_kinematics.supervision.gamepad import GamepadSettings
@@ -67,6 +70,11 @@ def tables(old):
         **{settings.__name__: parameter_table(declarations(settings)) for settings in SETTINGS},
         "MonitorSettings": parameter_table(declarations(MonitorSettings)),
         "arm": parameter_table({each.name: each.declaration for each in ARM_PARAMETERS}),
+        "scene": parameter_table({each.name: each.declaration for each in (*COLLISION_PARAMETERS, HANDLE)}),
+        "moveit": table(
+            ["parameter", "here"],
+            [[f"`{each.name.removeprefix(PREFIX)}`", each.declaration.meaning] for each in TAKEN],
+        ),
         "Status": status_table(old),
         "states": table(["state", "meaning"], [[f"`{each.name}`", each.value] for each in State]),
         "transitions": state_diagram(),

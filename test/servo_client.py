@@ -32,7 +32,8 @@ class ServoClient:
         self.graph, self.output, self.namespace = graph, output, namespace
         self.node = f"{namespace}/servo_node"
         self._before = set(graph.node.subscriptions), set(graph.node.publishers)
-        self.states = graph.record(JointState, f"{namespace}/joint_states")
+        self.states = []
+        graph.node.create_subscription(JointState, f"{namespace}/joint_states", self._on_state, 1000)
         self.statuses = graph.record(ServoStatus, f"{self.node}/status")
         message_type = JointTrajectory if output == "trajectory" else Float64MultiArray
         self.commands = graph.record(message_type, f"{namespace}/{CONTROLLER_TOPICS[output]}")
@@ -102,6 +103,10 @@ class ServoClient:
         times = np.array([seconds_from_msg(state.header.stamp) for state in self.states[first:]])
         postures = np.array([self._posture(state) for state in self.states[first:]])
         return times - times[0], arm6r().pose(postures)[:, :3, 3]
+
+    def _on_state(self, state):
+        if "joint1" in state.name:  # A gripper's joints may come in messages of their own.
+            self.states.append(state)
 
     def _posture(self, state):
         positions = dict(zip(state.name, state.position, strict=True))

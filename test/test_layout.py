@@ -28,7 +28,14 @@ LAYERS = [
     "demo",
 ]
 ROS_PACKAGE = re.compile(r"rclpy|rcl_interfaces|builtin_interfaces|tf2_ros|launch.*|ament_.*|.*_(msgs|srvs)")
-OPTIONAL = ("tf2_ros", "control_msgs", "velocity_kinematics.msg", "velocity_kinematics.srv")
+OPTIONAL = (
+    "tf2_ros",
+    "control_msgs",
+    "moveit_msgs",
+    "interactive_markers",
+    "velocity_kinematics.msg",
+    "velocity_kinematics.srv",
+)
 
 
 def imports_of(folder):

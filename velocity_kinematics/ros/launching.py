@@ -29,6 +29,7 @@ ARGUMENTS = (
     ("params_file", "", "The nodes' parameters. The four arguments above, where not empty, override it"),
     ("namespace", "", "The namespace of every node and topic"),
     ("launch_rviz", "false", "Whether to start RViz"),
+    ("handle", "false", "Whether each tip has a handle in RViz, which moves the arm when it is dragged"),
     ("use_sim_time", "false", "Whether the nodes follow /clock"),
 )
 ARM_ARGUMENTS = ("urdf_file", "xacro_args", "base_link", "tip_link")
@@ -107,7 +108,8 @@ class ArmLaunch:
 
     def servo_nodes(self, **servo_parameters: Any) -> list[Node]:
         """The three nodes that go beside a driver."""
-        servo = self.node("servo_node", **servo_parameters)
+        handle = {"handle": True} if self.flag("handle") else {}
+        servo = self.node("servo_node", **handle, **servo_parameters)
         return [self.node("jacobian_node"), servo, self.node("singularity_monitor")]
 
     def simulated_arm(self, **parameters: Any) -> list[Node]:

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point
+from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from velocity_kinematics.display.shapes import Shape, ShapeKind
+from velocity_kinematics.display.shapes import Colour, Shape, ShapeKind
 from velocity_kinematics.ros.conversions import (
     duration_to_msg,
     pose_from_msg,
@@ -47,6 +48,11 @@ class MarkerSet:
             self._markers[key].header.stamp = stamp
             _fill(self._markers[key], shape)
         return MarkerArray(markers=list(self._markers.values()))
+
+
+def colour_to_msg(colour: Colour, opacity: float) -> ColorRGBA:
+    red, green, blue = colour
+    return ColorRGBA(r=red, g=green, b=blue, a=opacity)
 
 
 def _fill(marker: Marker, shape: Shape) -> None:

@@ -3,9 +3,10 @@
 import gc
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rclpy.clock import Clock, ClockType
+from sensor_msgs.msg import JointState
 
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.model.chain import Chain
@@ -13,8 +14,10 @@ from velocity_kinematics.model.limits_file import read_limits_file
 from velocity_kinematics.model.tree import Tree
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.controllers import ControllerLink, declare_controllers
+from velocity_kinematics.ros.handle import HANDLE, Handles
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.parameters import Parameters, settings_parameters
+from velocity_kinematics.ros.scene.servo_scene import ServoScene
 from velocity_kinematics.ros.servo_commands import CommandTopics
 from velocity_kinematics.ros.servo_gamepad import RosGamepad
 from velocity_kinematics.ros.servo_jobs import RosJobs
@@ -29,9 +32,6 @@ from velocity_kinematics.supervision.joint_states import JointStates
 from velocity_kinematics.supervision.outputs import Commands, Output
 from velocity_kinematics.supervision.settings import FIXED_SETTINGS, SupervisorSettings
 from velocity_kinematics.supervision.supervisor import Supervisor
-
-if TYPE_CHECKING:
-    from velocity_kinematics.collision.model import CollisionModel
 
 _WATCH_PERIOD = 0.01  # s between looks at a simulated clock, and between braking steps while it stands.
 _FAREWELL = 0.2  # s that the last command gets to reach the controller before the process ends.
@@ -54,6 +54,9 @@ class ServoNode(ArmNode):
         self._workcell = declare_workcell(self)
         self._controllers = declare_controllers(self)
         self._jobs, self._gamepad = RosJobs(self), RosGamepad(self)
+        self.scene = ServoScene(self)
+        self._wants_handles = Parameters(self, [HANDLE])["handle"]
+        self._handles: Handles | None = None
         self._last_sent = -_FAREWELL
 
     def load_arm(self) -> bool:
@@ -65,16 +68,19 @@ class ServoNode(ArmNode):
         if settings.joint_limits_file:
             path = Path(settings.joint_limits_file).expanduser()
             arm = read_limits_file(path, arm, log=self.get_logger().info)
-        servo = Servo(arm, ServoSettings(**self._servo), self._workcell, collisions=self.make_collisions(arm))
+        servo = Servo(arm, ServoSettings(**self._servo), self._workcell, collisions=self.scene.load(arm))
         simulated, states = self.get_parameter("use_sim_time").value, JointStates.to_command(arm)
         output = Output(servo, arm, settings, self._controllers)
         self._link = ControllerLink(self, output)
         supervisor = Supervisor(servo, states, RosSurroundings(self), settings, output, simulated)
         self.supervisor, self.reporter = supervisor, StatusReporter(self, supervisor, self.status_topic)
-        self.listen_to_joint_states(states=states, on_any=self._link.on_joint_state)
+        self.listen_to_joint_states(states=states, on_any=self._on_joint_state)
         self.listen_to_commands()
         self._jobs.attach(supervisor)
         self._gamepad.attach(supervisor)
+        self.scene.attach(supervisor, self.reporter)
+        if self._wants_handles and (markers := import_optional(self, "interactive_markers")):
+            self._handles = Handles(self, supervisor, markers)
 
         # A timer on the system clock would stop for as long as that clock is set back.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
@@ -87,10 +93,6 @@ class ServoNode(ArmNode):
         if simulated:
             self.create_timer(_WATCH_PERIOD, self._watch_clock, clock=steady)
         gc.freeze()  # A full collection would walk all that was imported, which takes as long as a stall.
-
-    def make_collisions(self, arm: Chain | Tree) -> "CollisionModel | None":
-        """What the whole arm is kept clear of."""
-        return None
 
     def listen_to_commands(self) -> None:
         CommandTopics(self, self.supervisor).listen()
@@ -113,9 +115,17 @@ class ServoNode(ArmNode):
                 self._link.send(commands)
                 time.sleep(_WATCH_PERIOD)
             time.sleep(_FAREWELL)
+        self.scene.close()
+        if self._handles:
+            self._handles.close()
         super().destroy_node()
 
+    def _on_joint_state(self, message: JointState) -> None:
+        self._link.on_joint_state(message)
+        self.scene.on_joint_state(message)
+
     def _cycle(self) -> None:
+        self.scene.on_cycle()
         self._send(self.supervisor.cycle(self.now(), time.monotonic()))
 
     def _watch_clock(self) -> None:
@@ -138,4 +148,6 @@ class ServoNode(ArmNode):
 
 
 def main() -> int:
-    return run_node(ServoNode)
+    from velocity_kinematics.ros.moveit.node import make_servo_node  # That module builds on this one.
+
+    return run_node(make_servo_node)

@@ -1,0 +1,164 @@
+"""Collision checking in `servo_node`: the model, with its scene and its other joints kept up to date."""
+
+import sys
+import warnings
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.clock import Clock, ClockType
+from sensor_msgs.msg import JointState
+
+from velocity_kinematics.collision.model import CollisionModel
+from velocity_kinematics.errors import UrdfError, VelocityKinematicsError, listing
+from velocity_kinematics.model.group import JointGroup
+from velocity_kinematics.model.srdf import Srdf
+from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
+from velocity_kinematics.ros.optional import import_optional
+from velocity_kinematics.ros.parameters import Parameters
+from velocity_kinematics.ros.scene.cloud_process import CloudPlace
+from velocity_kinematics.ros.scene.clouds import Clouds
+from velocity_kinematics.ros.scene.markers import SceneMarkers
+from velocity_kinematics.ros.scene.objects import ObjectReader
+from velocity_kinematics.ros.scene.parameters import COLLISION_PARAMETERS, declare_shapes
+from velocity_kinematics.ros.scene.placer import FramePlacer
+from velocity_kinematics.ros.scene.planning_scene import PlanningScene
+from velocity_kinematics.ros.scene.topics import SceneTopics
+from velocity_kinematics.ros.servo_status import StatusReporter
+from velocity_kinematics.supervision.supervisor import Supervisor
+
+_PERIOD = 0.05  # s between looks at the clouds, the world's frame and the markers.
+_PAIRS_PERIOD = 0.2  # s between searches for the nearest pairs, which cost about a cycle.
+_SWITCH_INTERVAL = 0.0002  # s that the servo's thread waits for Python's lock; the default is over a cycle.
+_REFUSALS_KEPT = 10  # The last changes of the scene that could not be made stay in /diagnostics.
+_FARTHEST_JOINT = 1e6  # rad or m: a position beyond this is a fault of the driver.
+
+
+class ServoScene:
+    """Declare it with the node's parameters, `load` it for the servo, and `attach` it to the supervisor."""
+
+    def __init__(self, node: ArmNode) -> None:
+        self._node = node
+        self._parameters = parameters = Parameters(node, COLLISION_PARAMETERS)
+        self._shapes = declare_shapes(node)
+        self.srdf: Srdf | None = None
+        if parameters["srdf_file"]:
+            self.srdf = Srdf.from_file(parameters["srdf_file"])
+        elif parameters["robot_description_semantic"]:
+            self.srdf = Srdf.from_text(parameters["robot_description_semantic"])
+        self._model: CollisionModel | None = None
+        self._warnings: list[str] = []
+        self._refused: deque[str] = deque(maxlen=_REFUSALS_KEPT)
+        self._unheard: set[str] = set()  # The joints that we do not drive, and have had no position of
+        self._topics: SceneTopics | None = None
+        self._clouds: Clouds | None = None
+        self._worker = ThreadPoolExecutor(max_workers=1)
+
+    def load(self, arm: JointGroup) -> CollisionModel | None:
+        """The model, unless `check_collisions` is false, or is auto and the geometry does not load."""
+        wanted = self._parameters["check_collisions"]
+        if wanted == "false":
+            self._warnings = ["check_collisions is false, so scene.* has no effect"] if self._shapes else []
+            return None
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", UserWarning)  # They go to the log instead.
+                model = CollisionModel(arm, self._parameters["package_dirs"], self.srdf)
+            if not model.snapshot.arm.links:
+                raise UrdfError("no link of the URDF has a <collision> element")
+        except VelocityKinematicsError as error:
+            if wanted == "true":
+                raise UrdfError(f"check_collisions is true, but {error}") from None
+            self._warnings = [f"collisions are not checked, with the arm itself or with a scene: {error}"]
+            return None
+        for shape in self._shapes:
+            model.add(shape)
+        model.body_filter(np.zeros(len(arm.joint_names)))  # The first takes many cycles, and later ones none.
+        self._model, self._warnings, self._unheard = model, list(model.warnings), set(model.other_joints)
+        return model
+
+    def attach(self, supervisor: Supervisor, reporter: StatusReporter) -> None:
+        node, model = self._node, self._model
+        self._supervisor, self._notes = supervisor, reporter.notes
+        for text in self._warnings:
+            node.get_logger().warning(text)
+        self._diagnose()
+        if model is None or model.group.robot is None:
+            return
+        sys.setswitchinterval(_SWITCH_INTERVAL)
+        world = self.srdf.world_frame if self.srdf else ""
+        self._placer = placer = FramePlacer(node, supervisor, model, model.group.robot, world)
+        if messages := import_optional(node, "moveit_msgs.msg"):
+            scene = PlanningScene(model, placer, ObjectReader(self._worker))
+            self._topics = SceneTopics(node, scene, messages, self._refuse)
+
+        def place_cloud(frame_id: str, stamp: float) -> CloudPlace:
+            body = model.body_filter(placer.posture(stamp))
+            return CloudPlace(placer.base_T_frame(frame_id, stamp), body, self._parameters["cloud_padding"])
+
+        self._clouds = Clouds(node, model, place_cloud, self._parameters["cloud_timeout"])
+        self._markers = SceneMarkers(node, model, self._worker)
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        node.create_timer(_PERIOD, self._update, clock=steady)
+        node.create_timer(_PAIRS_PERIOD, self._show_pairs, clock=steady)
+
+    def ask_for_scene(self) -> None:
+        """For a node beside `move_group`, which may hold a scene already."""
+        if self._topics and (services := import_optional(self._node, "moveit_msgs.srv")):
+            self._topics.ask_for_scene(services)
+
+    def on_cycle(self) -> None:
+        if self._topics:
+            self._topics.work()
+
+    def on_joint_state(self, message: JointState) -> None:
+        if self._model and self._model.other_joints and len(message.name) == len(message.position):
+            others = self._model.other_joints
+            given = zip(message.name, message.position, strict=True)
+            if found := {name: at for name, at in given if name in others and abs(at) < _FARTHEST_JOINT}:
+                self._model.set_joints(found)
+                if not self._unheard.isdisjoint(found):
+                    self._unheard -= found.keys()
+                    self._diagnose()
+
+    def close(self) -> None:
+        self._worker.shutdown(wait=False, cancel_futures=True)
+        if self._clouds:
+            self._clouds.close()
+
+    def _update(self) -> None:
+        if self._topics:
+            self._topics.update()
+        if self._clouds:
+            warning = self._clouds.watch()
+            if warning and warning != self._supervisor.warning:
+                self._node.get_logger().warning(warning.message, throttle_duration_sec=REMINDER_PERIOD)
+            if warning != self._supervisor.warning:
+                self._supervisor.warning = warning
+                self._diagnose()
+        if self._markers.wanted:
+            self._markers.publish_shapes()
+
+    def _show_pairs(self) -> None:
+        if self._markers.wanted and self._supervisor.states.complete:
+            self._markers.publish_pairs(
+                self._placer.posture(), self._supervisor.servo.settings.collision_margin
+            )
+
+    def _refuse(self, text: str) -> None:
+        """MoveIt repeats its scene many times a second, so the same text is logged once."""
+        if text not in self._refused:
+            self._refused.append(text)
+            self._node.get_logger().error(text)
+            self._diagnose()
+
+    def _diagnose(self) -> None:
+        lines = [*self._warnings, *self._refused]
+        if self._unheard:
+            lines.append(f"not in joint_states, and so taken to be at zero: {listing(sorted(self._unheard))}")
+        if self._supervisor.warning:
+            lines.append(self._supervisor.warning.message)
+        state = "checked" if self._model else "not checked, since check_collisions is false"
+        level = DiagnosticStatus.WARN if lines else DiagnosticStatus.OK
+        self._notes["collisions"] = bytes(level), "; ".join(lines) or state
