@@ -101,6 +101,10 @@ class Bounds:
     def least_acceleration(self) -> float:
         return float(self.acceleration.min())
 
+    @cached_property
+    def least_velocity(self) -> float:
+        return float(self.velocity.min())
+
     def gaps(self, q: Array) -> list[float]:
         """The distances to the n upper limits, then to the n lower ones; negative beyond a limit."""
         angles, floats = q.tolist(), self._floats
@@ -112,6 +116,12 @@ class Bounds:
 
     def acceleration_loads(self, acceleration: Array) -> list[float]:
         return [*map(abs, map(truediv, acceleration.tolist(), self._floats[3]))]
+
+    def can_change(self, old: Array, new: Array, dt: float) -> bool:
+        """Whether one step from the one velocity to the other keeps the acceleration limits."""
+        if math.dist(new.tolist(), old.tolist()) <= self.least_acceleration * dt:
+            return True
+        return max(self.acceleration_loads(new - old)) <= dt
 
     def braking_time(self, velocity: Array) -> float:
         """The seconds in which the joints plan to brake together from this velocity."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,14 @@ from velocity_kinematics.servo.constraints.joint_limits import velocity_margins
 from velocity_kinematics.servo.constraints.tool_speed import tool_load
 from velocity_kinematics.servo.escape import escape_motion
 from velocity_kinematics.servo.giving_way import Rows, broken_rows, hand_over
-from velocity_kinematics.servo.look_ahead import STILL, Heading, along_path, heading_of, workspace_edges
+from velocity_kinematics.servo.look_ahead import (
+    STILL,
+    Heading,
+    along_path,
+    heading_of,
+    still_valid,
+    workspace_edges,
+)
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.servo.situation import Situation
 from velocity_kinematics.servo.sliding import Denied, slide_joints, slide_tools, sliding_rows
@@ -29,10 +37,6 @@ from velocity_kinematics.servo.textbook import textbook_rates
 _ESCAPE_SPEED = 0.2
 # Share of the commanded motion by which the orientation may miss without a word.
 _ORIENTATION_SLIP = 0.02
-# A gentle motion saves a quarter of a step's time. It stops within this share of the way to any trouble, and
-# its speed² · dt (rad²/s) leaves feedback no more than about 0.01 mm to make up for.
-_GENTLE_STOP = 0.2
-_GENTLE_STEP = 6e-4
 # s. Giving way begins when a margin would be used up within this time, by how long the joints take to brake.
 # It is a little longer than the brakes' own, so that they have nothing left to do.
 _SOONEST, _LATEST = 0.14, 0.3
@@ -44,6 +48,7 @@ _ON_PATH = 1e-3
 _WEAK_RATE = 10.0
 # Times √(aσ): about the joint speed at which the bend of a path takes all of the acceleration a.
 _BEND_SPEED = 1.5
+_ROOM = attrgetter("room")
 
 
 class Reference(NamedTuple):
@@ -111,15 +116,17 @@ class Director:
         goals: Sequence[Goal],
         at: Situation,
         z: Array | None,
-        last_direction: Array,
+        last: Heading | None,
     ) -> Reference:
         """The rates that give each tool its twist."""
         inverse, space, settings = at.inverse, at.inverse.space, self._settings
         twist, status, subject = self._approach.twists(goals, at)
-        turning, share = [goal.turning for goal in goals], min(goal.share for goal in goals)
+        turning, share, slides = [], 1.0, False
+        for goal in goals:
+            turning.append(goal.turning)
+            share, slides = goal.share if goal.share < share else share, slides or goal.slides
         if settings.law != "path":
             return self._textbook(twist, goals, at)._replace(status=status, share=share, turning=turning)
-        slides = any(goal.slides for goal in goals)
         wanted = inverse.tools.rows.dot(twist)
         need = inverse.left.dot(wanted)
         gains = inverse.gains_for(wanted, need)
@@ -132,7 +139,9 @@ class Director:
             and inverse.sigma[-1] < LOST
             and (need * gains)[lost := np.less(inverse.sigma, LOST)].any()
         ):
-            motion = escape_motion(inverse, need, self._bounds.gaps(at.q), last_direction)
+            motion = escape_motion(
+                inverse, need, self._bounds.gaps(at.q), last.direction if last else 0.0 * at.q
+            )
             if motion is not None and motion.any():
                 return Reference(
                     Heading(motion, _ESCAPE_SPEED, sigma=0.0, leaving=True), Status.ESCAPING, share=0.0
@@ -157,13 +166,15 @@ class Director:
             rates = rates + self._objectives.motion(at.q, inverse, z, at.constraints)
             gains = inverse.gains if status is not Status.SINGULARITY else gains
 
-        reference = Reference(heading_of(rates), status, subject, share, twist, turning)
-        if reference.heading is not None and slides:
-            reference = self._slide(reference, rates, gains, goals, at)
-        if reference.heading is not None and space.redundant:
-            reference = self._hand_over(reference, reference.heading, at)
-        if (heading := reference.heading) is None or self._is_gentle(heading.speed, at):
+        reference = Reference(heading := heading_of(rates), status, subject, share, twist, turning)
+        if heading is not None and slides:
+            heading = (reference := self._slide(reference, rates, gains, goals, at)).heading
+        if heading is not None and space.redundant:
+            heading = (reference := self._hand_over(reference, heading, at)).heading
+        if heading is None:
             return reference
+        if reference.projection is None and (known := still_valid(heading, last, turning, at.dt)):
+            return Reference(known, *reference[1:])
         return Reference(along_path(heading, inverse, gains, turning, reference.projection), *reference[1:])
 
     def _slide(
@@ -210,10 +221,11 @@ class Director:
         # Beside a singularity the bend allows only so much speed, and self-motion could not buy more.
         constraints, sigma = at.constraints, at.inverse.sigma[-1] if at.inverse.sigma else 0.0
         speed = min(heading.speed, _BEND_SPEED * math.sqrt(self._bounds.least_acceleration * sigma))
-        too_fast = max(self._bounds.velocity_loads(heading.direction)) * speed > 1.0
-        if not too_fast and (
-            reference.steered or all(each.room > speed * _LATEST + self._standoff for each in constraints)
-        ):
+        bounds, reach = self._bounds, speed * _LATEST + self._standoff
+        too_fast = (
+            speed > bounds.least_velocity and max(bounds.velocity_loads(heading.direction)) * speed > 1.0
+        )
+        if not too_fast and (reference.steered or min(map(_ROOM, constraints), default=math.inf) > reach):
             return reference
         rates = heading.direction * heading.speed
         scale = min(1.0 / self._load(rates, at), speed / heading.speed)
@@ -242,17 +254,6 @@ class Director:
     def _rows(self, rates: Array, constraints: Sequence[Margins], at: Situation) -> Rows | None:
         seconds = min(max(_SOONEST, 0.7 * self._bounds.braking_time(rates)), _LATEST) + at.dt
         return broken_rows(constraints, rates, seconds, self._standoff, at.inverse.space.units)
-
-    def _is_gentle(self, speed: float, at: Situation) -> bool:
-        """Whether the motion is so slow, and so far from everything, that the path's bend cannot matter."""
-        squared, sigma = speed * speed, at.inverse.sigma[-1] if at.inverse.sigma else 0.0
-        stopping = (squared / self._bounds.least_acceleration + speed * at.dt) / _GENTLE_STOP
-        return (
-            sigma > NEAR
-            and squared * at.dt < _GENTLE_STEP
-            and stopping < sigma
-            and all(stopping < each.room for each in at.constraints)
-        )
 
     def _textbook(self, twist: Array, goals: Sequence[Goal], at: Situation) -> Reference:
         """The pseudo-inverse or damped least squares, on the rows in their own units."""

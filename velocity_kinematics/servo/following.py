@@ -106,9 +106,12 @@ class FollowingMonitor:
             lag = (_LAG + age) * self._recent_speed * self._per_unit
             if (excess := np.abs(error) - lag).max() > settings.max_following_error:
                 return self._give_up(int(excess.argmax()))
-        held = self._held_joint(commanded, error, caution * backlash, settings, dt)
-        if held is not None and self._stall.duration > caution * _LAG + age:
-            return self._give_up(held)
+        if self._trailing <= _ANSWER_SHARE * settings.rest_tolerance:
+            self._stall.clear()
+        else:
+            held = self._held_joint(commanded, error, caution * backlash, settings, dt)
+            if held is not None and self._stall.duration > caution * _LAG + age:
+                return self._give_up(held)
         if probing:
             travel = _size(self._difference(measured, self._start))
             if travel > _PROBE_TRAVEL * settings.rest_tolerance:
@@ -232,6 +235,9 @@ class _StallDetector:
         self.duration = 0.0
         """For how long there has been such a joint, in s."""
         self._anchors: list[tuple[float, float]] = []  # Each joint's command and place when it last moved.
+
+    def clear(self) -> None:
+        self.duration, self._anchors = 0.0, []
 
     def update(
         self, commands: list[float], errors: list[float], backlash: float, answer: float, dt: float

@@ -22,6 +22,7 @@ from velocity_kinematics.servo.commands import (
 from velocity_kinematics.servo.constraints.constraint import Horizon, Margins, Source
 from velocity_kinematics.servo.constraints.joint_limits import JointRange
 from velocity_kinematics.servo.limb import Limb, Outcome, Preview, Request, Shape
+from velocity_kinematics.servo.look_ahead import heading_of
 from velocity_kinematics.servo.ramp import Motion
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.servo.solver import NoSolutionError
@@ -98,9 +99,7 @@ class Law:
         """At rest: take the paths and the held poses to be wherever the tools are."""
         if self._tasks or any(motion.tools for motion in self._motions):
             self._tasks = {}
-            self._motions = [
-                Motion.without_path(each.velocity, each.last_direction) for each in self._motions
-            ]
+            self._motions = [Motion.without_path(each.velocity, each.heading) for each in self._motions]
         self.margins = []
 
     def allows(self, old: Array, new: Array) -> bool:
@@ -196,7 +195,7 @@ class Law:
     def _use(self, limbs: list[Limb], keeps_paths: bool) -> None:
         if not keeps_paths:
             parts = [self.velocity[limb.joints] for limb in limbs]
-            self._motions = [Motion.without_path(part, part) for part in parts]
+            self._motions = [Motion.without_path(part, heading_of(part)) for part in parts]
         self._limbs = limbs
         self._avoiding = self.settings.limit_avoidance > 0.0 and any(limb.space.redundant for limb in limbs)
 

@@ -104,7 +104,7 @@ class Limb:
         z, clock = request.self_motion, request.clock
         tasks = [request.tips.get(tip) for tip in self.shape.tips]
         if not (last.speed or request.joints or any(tasks)):
-            return Outcome(Motion.without_path(last.velocity, last.last_direction), 0.0, Status.IDLE, "")
+            return Outcome(Motion.without_path(last.velocity, last.heading), 0.0, Status.IDLE, "")
         if not self.whole:
             q, z = q[self.joints], None if z is None else z[self.joints]
             constraints = [each.share_of(self.joints, self._others) for each in constraints]
@@ -128,7 +128,7 @@ class Limb:
                     else _STAY
                     for number, (task, tool) in enumerate(zip(tasks, tools.postures, strict=True))
                 ]
-                reference = self._director.of_tools(goals, at, z, last.last_direction)
+                reference = self._director.of_tools(goals, at, z, last.heading)
             else:
                 reference = _BRAKE
         except NoSolutionError:

@@ -22,6 +22,9 @@ _NO_FOLD = 1e-5
 # rad. How far ahead the path's model is trusted. Beside one singularity a second is easily overlooked.
 _LEAST_SIGHT = 0.3
 _SIGHT_PER_SIGMA = 8.0
+# Looking ahead takes a fifth of a step's time. Away from singularities, the result is kept until the joints
+# have gone this share of σ, or the direction has turned by this many rad. It changes by about that share.
+_LIFE = 0.04
 
 
 class Heading(NamedTuple):
@@ -39,6 +42,10 @@ class Heading(NamedTuple):
     sigma: float = math.inf
     """The singular value that vanishes there."""
     leaving: bool = False
+    basis: tuple[list[float], Sequence[bool]] | None = None
+    """The direction and the axes for which all that was worked out."""
+    life: float = 0.0
+    """For how much further it holds."""
 
 
 def heading_of(rates: Array) -> Heading | None:
@@ -56,7 +63,7 @@ def along_path(
     gain is zero is not needed by this motion, and neither bends it nor lies in its way. `projection` keeps
     the bend off the joint limits along which the arm moves.
     """
-    direction, tools = heading.direction, inverse.tools
+    direction, tools, basis = heading.direction, inverse.tools, (heading.direction.tolist(), turning)
     if True in inverse.space.in_tool_axes:
         turning = [a or b for a, b in zip(turning, inverse.space.in_tool_axes, strict=True)]
     change = inverse.left.dot(tools.rows.dot(tools.jacobian_rate(direction, turning)))
@@ -71,7 +78,18 @@ def along_path(
             nearest = min(nearest, (_distance(inverse, index, slope), inverse.sigma[index], slope > 0.0))
             if inverse.sigma[index - 1] >= NEAR:
                 break
-    return Heading(direction, heading.speed, direction * slowing.dot(direction) - slowing, slowing, *nearest)
+    bend, sigma = direction * slowing.dot(direction) - slowing, min(inverse.sigma, default=0.0)
+    life = _LIFE * sigma if sigma > NEAR and projection is None else 0.0
+    return Heading(direction, heading.speed, bend, slowing, *nearest, basis, life)
+
+
+def still_valid(heading: Heading, last: Heading | None, turning: Sequence[bool], dt: float) -> Heading | None:
+    """The heading, with what lay ahead in the last step, if that can hardly have changed."""
+    if last is None or last.basis is None or (life := last.life - max(heading.speed, last.speed) * dt) <= 0.0:
+        return None
+    if turning != last.basis[1] or math.dist(heading.direction.tolist(), last.basis[0]) > _LIFE:
+        return None
+    return Heading(heading.direction, heading.speed, *last[2:-1], life)
 
 
 def workspace_edges(inverse: Inverse) -> Margins | None:

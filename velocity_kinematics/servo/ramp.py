@@ -46,7 +46,8 @@ class Motion(NamedTuple):
 
     velocity: Array
     rates: Array
-    last_direction: Array
+    heading: Heading | None
+    """The last one that there was."""
     speed: float = 0.0
     tools: Tools | None = None
     """Where the step began; `None` if the tools have no path, as in a jog."""
@@ -61,8 +62,8 @@ class Motion(NamedTuple):
     denied: Denied = Denied()
 
     @classmethod
-    def without_path(cls, velocity: Array, last_direction: Array) -> Motion:
-        return cls(velocity, velocity, last_direction, math.hypot(*velocity.tolist()))
+    def without_path(cls, velocity: Array, heading: Heading | None) -> Motion:
+        return cls(velocity, velocity, _straight(heading), math.hypot(*velocity.tolist()))
 
     def sent_as(self, velocity: Array) -> Motion:
         """The motion, with the velocity that the last check has made of its own."""
@@ -77,7 +78,8 @@ class Motion(NamedTuple):
             return None
         meant = self.meant.tolist()
         missed: list[float] = []
-        for index, (start, end) in enumerate(zip(self.tools.postures, tools.postures, strict=True)):
+        for index, start in enumerate(self.tools.postures):
+            end = tools.postures[index]
             a, b, c, x, y, z = meant[6 * index : 6 * index + 6]
             if self.turning[index]:  # The chord of a helix.
                 x, y, z = x + 0.5 * (b * z - c * y), y + 0.5 * (c * x - a * z), z + 0.5 * (a * y - b * x)
@@ -86,7 +88,7 @@ class Motion(NamedTuple):
                 (a, b, c, x, y, z),
                 pose_error(start.rotation, start.position, end.rotation, end.position),
             )
-        error: Array = tools.rows.dot(missed)
+        error: Array = tools.rows.dot(np.array(missed))
         if self.path_error is not None:
             error += self.path_error
         size = math.hypot(*error.tolist())
@@ -112,10 +114,11 @@ class Ramp:
         path = last if heading is None else reference
         if heading is not None and reference.twist is not None:
             velocity = rates + self._steering(heading, speed, reference.projection, at)
-            if (load := max(self._bounds.velocity_loads(velocity))) > 1.0:
+            near_limit = speed * (1.0 + _MOST_STEERING) > self._bounds.least_velocity
+            if near_limit and (load := max(self._bounds.velocity_loads(velocity))) > 1.0:
                 velocity, rates, speed = velocity / load, rates / load, speed / load
             meant = reference.twist * (at.dt * speed / heading.speed)
-        if max(self._bounds.acceleration_loads(velocity - last.velocity)) > at.dt:
+        if not self._bounds.can_change(last.velocity, velocity, at.dt):
             velocity, rates, meant, cause = self._blend(last, path, rates, meant, on_path, at)
             if cause is not None and heading is not None and rates.dot(heading.direction) < limit.speed:
                 limit = cause
@@ -128,7 +131,7 @@ class Ramp:
         motion = Motion(
             velocity,
             rates,
-            last.last_direction if heading is None else heading.direction,
+            heading or _straight(last.heading),
             math.hypot(*velocity.tolist()),
             tools if has_path else None,
             on_path,
@@ -216,6 +219,11 @@ class Ramp:
         if blend < 1.0 and cause is None:
             cause = SpeedLimit(0.0, Status.ACCELERATION_LIMIT, self._names[busiest])
         return rates + steering, rates, meant, cause
+
+
+def _straight(heading: Heading | None) -> Heading | None:
+    """Only the direction: what lay ahead is of another posture by the time that it is needed again."""
+    return None if heading is None else Heading(heading.direction, 0.0)
 
 
 def _range(start: Array, direction: Array, least: Array, greatest: Array) -> tuple[list[float], list[float]]:

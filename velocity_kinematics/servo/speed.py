@@ -4,7 +4,7 @@ import math
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from velocity_kinematics.servo.bounds import Bounds
+from velocity_kinematics.servo.bounds import BRAKING, Bounds
 from velocity_kinematics.servo.constraints.constraint import Margins
 from velocity_kinematics.servo.look_ahead import Heading
 from velocity_kinematics.servo.status import Status
@@ -59,6 +59,8 @@ class Brakes:
 
     def within_velocity(self, limit: SpeedLimit, heading: Heading) -> SpeedLimit:
         """`limit`, lowered so that no joint passes its velocity limit."""
+        if limit.speed <= self._bounds.least_velocity:
+            return limit
         loads = self._bounds.velocity_loads(heading.direction)
         if (load := max(loads)) * limit.speed <= 1.0:
             return limit
@@ -78,6 +80,8 @@ class Brakes:
         The constraints whose numbers are in `steered` are steered along in every step, so their curvature
         is no obstacle. An approach of less than `parallel` per radian is none.
         """
+        if self._is_gentle(limit.speed, heading, constraints, dt):
+            return limit
         deceleration = 1.0 / self._bounds.braking_time(heading.direction)
         if heading.bend is not None:
             loads = self._bounds.acceleration_loads(heading.bend)
@@ -100,6 +104,16 @@ class Brakes:
                     if (speed := speed and min(speed, margins.closing_rate * distance)) < limit.speed:
                         limit = SpeedLimit(speed, margins.status, margins.subject(row))
         return limit
+
+    def _is_gentle(self, speed: float, heading: Heading, constraints: Sequence[Margins], dt: float) -> bool:
+        """Whether even the weakest joint could follow the bend, and stop before anything."""
+        acceleration = self._bounds.least_acceleration
+        seconds = dt + 0.5 * speed / (BRAKING * acceleration)
+        for margins in constraints:
+            if margins.room < speed * max(seconds, 1.0 / margins.closing_rate) + self.standoff:
+                return False
+        bend = 0.0 if heading.bend is None else math.hypot(*heading.bend.tolist())
+        return speed * seconds < heading.to_singularity and bend * speed * speed < _BENDING * acceleration
 
     def _nearest(
         self, margins: Margins, heading: Heading, curved: bool, parallel: float
