@@ -28,6 +28,23 @@ def our_law(chain, **settings):
     return step
 
 
+def with_jerk(scenario, max_jerk, chain, rng):
+    """A scenario under this jerk limit. Its figures gain the largest jerk of any joint in any step."""
+    sent = [np.zeros(len(chain.joint_names))] * 2
+
+    def law(chain):
+        step = our_law(chain, max_jerk=max_jerk)
+
+        def recorded(q, command, dt):
+            position, velocity = step(q, command, dt)
+            sent.append(velocity)
+            return position, velocity
+
+        return recorded
+
+    return {**scenario(law, chain, rng), "jerk": np.abs(np.diff(sent, 2, axis=0)).max() / DT**2}
+
+
 class Run:
     """An arm that follows its position command exactly, and its history."""
 

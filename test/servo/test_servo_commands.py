@@ -10,6 +10,7 @@ from velocity_kinematics import (
     InputError,
     JogCommand,
     PoseCommand,
+    PostureCommand,
     Servo,
     ServoSettings,
     Status,
@@ -219,6 +220,26 @@ def test_a_pose_that_too_few_joints_cannot_hold_still_gets_its_position():
     step = trial.go(PoseCommand(trial.shifted(way, (0.3, 0.1, 0.3))), 3.0)
     assert step.status is Status.POSE_REACHED and "orientation" in step.subject and trial.servo.at_rest
     assert_allclose(trial.moved()[-1], way, atol=1e-4)
+
+
+def test_five_joints_reach_their_own_pose_moved_sideways():
+    trial = Trial("so101", (0, -0.3, 0.5, 1.1, 0))
+    assert trial.go(PoseCommand(trial.shifted((0, 0.05, 0))), 2.0).status is Status.POSE_REACHED
+
+
+@pytest.mark.parametrize("size", [5e-324, 1e-170, 1e-158, 1e-100, 1e-13])
+@pytest.mark.parametrize("q", [np.zeros(6), HEALTHY])
+def test_a_vanishing_command_moves_nothing(size, q):
+    for command in (TwistCommand((size, 0, 0)), TwistCommand(angular=(0, size, 0)), JogCommand([size] * 6)):
+        assert (Trial(q=q).go(command, 0.02).position == q).all()
+
+
+def test_a_posture_is_reached_on_a_straight_line_in_joint_space():
+    trial, way = Trial(), np.array([0.4, -0.2, 0.1, 0.6, 0.0, -0.3])
+    start = trial.q
+    assert trial.go(PostureCommand(start + way), 3.0).status is Status.POSE_REACHED and trial.servo.at_rest
+    assert_allclose(trial.q, start + way, atol=1e-4)
+    assert_allclose(trial.postures - start, np.outer((trial.postures - start)[:, 0] / 0.4, way), atol=1e-12)
 
 
 def test_a_direction_that_the_arm_never_has_is_refused_and_not_bent():

@@ -16,7 +16,7 @@ from velocity_kinematics.model.arrays import Array, frozen
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.servo.settings import ServoSettings
 
-# m/rad: what a prismatic joint takes of a margin or a tolerance that is given in radians.
+# m/rad: what a prismatic joint takes of a margin that is given in radians.
 _PRISMATIC_SHARE = 0.1
 # A margin leaves at least half of a short joint's travel.
 _LARGEST_MARGIN = 0.25
@@ -27,20 +27,8 @@ _LONGEST_WINDOW = 0.2
 BRAKING = 0.55
 
 
-def tolerance_units(group: JointGroup) -> Array:
-    """Multiplies a small angle to give each joint's own tolerance."""
-    return np.where(group.prismatic, _PRISMATIC_SHARE, 1.0)
-
-
-def endless(group: JointGroup) -> NDArray[np.bool_]:
-    """Which joints turn without limits, so that a whole turn makes no difference."""
-    return np.asarray(
-        np.isinf(group.limits.lower) & np.isinf(group.limits.upper) & ~np.array(group.prismatic)
-    )
-
-
 def shortest(offset: Array, turning: NDArray[np.bool_]) -> Array:
-    """A difference of two postures, without the whole turns of the `endless` joints."""
+    """A difference of two postures, without the whole turns of the continuous joints."""
     return np.where(turning, (offset + np.pi) % (2.0 * np.pi) - np.pi, offset)
 
 
@@ -71,7 +59,7 @@ class Bounds:
     def of(cls, group: JointGroup, settings: ServoSettings) -> Bounds:
         """The group's limits, under these settings."""
         limits = group.limits
-        margin = settings.joint_limit_margin * tolerance_units(group)
+        margin = settings.joint_limit_margin * np.where(group.prismatic, _PRISMATIC_SHARE, 1.0)
         margin = np.minimum(margin, _LARGEST_MARGIN * (limits.upper - limits.lower))
         jerk = np.minimum(per_joint(settings.max_jerk or math.inf, group, "max_jerk"), limits.jerk)
         acceleration = per_joint(settings.max_acceleration, group, "max_acceleration")

@@ -60,7 +60,7 @@ class FollowingMonitor:
     def __init__(self, joints: JointGroup) -> None:
         self._names, self._unit = joints.joint_names, np.where(joints.prismatic, _PRISMATIC_UNIT, 1.0)
         self._per_unit = 1.0 / self._unit
-        self._continuous = np.flatnonzero(joints.continuous)
+        self._continuous = np.flatnonzero(joints.continuous).tolist()
         self.lagging_joint: str | None = None
         """The joint that did not follow, until the arm is seen to follow again."""
         self.correction: Correction | None = None

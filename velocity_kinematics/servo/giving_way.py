@@ -68,7 +68,8 @@ def broken_rows(
     gradients = np.concatenate([constraints[number].gradients for number in near])
     owners = [(number, row) for number in near for row in range(len(constraints[number].distances))]
     of_joints = np.array([constraints[number].of_joints for number, _ in owners])
-    norms = np.sqrt((gradients * gradients).dot(units * units)) + 1e-300
+    norms = np.sqrt((gradients * gradients).dot(units * units))
+    norms[norms < 1e-100] = math.inf  # No joint that may move changes that margin.
     return Rows(gradients / norms[:, None], least / norms, of_joints, constraints, owners)
 
 

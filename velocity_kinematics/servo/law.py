@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -32,7 +31,7 @@ from velocity_kinematics.servo.tasks.joints import JointTask
 from velocity_kinematics.servo.tasks.path import PathTask
 from velocity_kinematics.servo.tasks.pose import HoldTask, PoseTask
 from velocity_kinematics.servo.tasks.stream import StreamTask
-from velocity_kinematics.servo.tasks.task import AnyTask, Clock, TipTask
+from velocity_kinematics.servo.tasks.task import AnyTask, Clock
 from velocity_kinematics.servo.tasks.twist import TwistTask
 
 TASKS: Mapping[type, Callable[[], AnyTask]] = {
@@ -50,14 +49,6 @@ _LEAST_GAIN = 0.05
 _CURVATURE = 5.0
 
 Holds = tuple[tuple[str, str], ...]
-
-
-class Step(NamedTuple):
-    velocity: Array
-    scale: float
-    status: Status
-    subject: str
-    progress: float | None
 
 
 class Law:
@@ -120,8 +111,8 @@ class Law:
         clock: Clock,
         z: Array | None,
         limit: SpeedLimit | None,
-    ) -> Step:
-        """The next velocity. An `InputError` from a user's constraint changes nothing."""
+    ) -> Outcome:
+        """Sets the next `velocity`. An `InputError` from a user's constraint changes nothing."""
         dt, trouble = clock.dt, None
         try:
             self.margins = self._near(q, self._horizon(self.velocity, dt))
@@ -129,19 +120,21 @@ class Law:
             command, trouble, self.margins = None, str(error), []
         request = self._request(command, clock, z, limit)
 
-        if self._limbs[0].whole:
+        if len(self._limbs) == 1:
             outcome = self._limbs[0].step(self._motions[0], q, request, self.margins)
             self._motions[0], wanted = outcome.motion, outcome.motion.velocity
         else:
             outcome, wanted = self._step_limbs(q, request)
-        velocity = self._last_check(wanted, q, dt)
+        speed = math.hypot(*wanted.tolist())
+        velocity = self._last_check(wanted, speed, q, dt)
         if velocity is not wanted:
+            speed = math.hypot(*velocity.tolist())
             pairs = zip(self._limbs, self._motions, strict=True)
             self._motions = [motion.sent_as(velocity[limb.joints]) for limb, motion in pairs]
-        self.velocity, self.speed = velocity, math.hypot(*velocity.tolist())
+        self.velocity, self.speed = velocity, speed
         if trouble is not None:
-            return Step(velocity, 0.0, Status.NO_SOLUTION, trouble, None)
-        return Step(velocity, *outcome[1:])
+            return Outcome(outcome.motion, 0.0, Status.NO_SOLUTION, trouble)
+        return outcome
 
     def preview(self, q: Array, twist: Array, velocity: Array, dt: float) -> Preview:
         """What a step with this twist would aim for, if the joints had about this velocity."""
@@ -180,7 +173,11 @@ class Law:
                 wanted = each
                 holds.append((tip, each.relative_to))
             kind, found = old.get(tip, (None, None))
-            tip_task = found if kind == wanted and isinstance(found, TipTask) else TASKS[type(each)]()
+            tip_task = (
+                found
+                if kind == wanted and found and not isinstance(found, JointTask)
+                else TASKS[type(each)]()
+            )
             self._tasks[tip], tips[tip] = (wanted, tip_task), (tip_task, each)
         self._arrange(tuple(holds))
         return Request(clock, tips, None, z, limit)
@@ -234,13 +231,13 @@ class Law:
         worst = min(outcomes, key=lambda outcome: (rank_of(outcome.status), outcome.scale))
         return worst._replace(progress=progress), velocity
 
-    def _last_check(self, wanted: Array, q: Array, dt: float) -> Array:
+    def _last_check(self, wanted: Array, speed: float, q: Array, dt: float) -> Array:
         """`wanted`, corrected where the step would end past a margin, then clipped to the joints' limits.
 
         Braking keeps the path inside. This keeps inside the straight joint steps that approximate the path,
         which stray by tenths of a millimetre when dt is long.
         """
-        velocity, speed = wanted, math.hypot(*wanted.tolist())
+        velocity = wanted
         if not math.isfinite(speed):
             return self.bounds.enforce(np.zeros(len(q)), q, self.velocity, dt)
         for margins in self.margins if speed else ():

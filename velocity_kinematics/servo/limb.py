@@ -11,7 +11,7 @@ from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.posture import Posture
 from velocity_kinematics.model.tree import Tree
-from velocity_kinematics.servo.bounds import Bounds, endless, per_joint
+from velocity_kinematics.servo.bounds import Bounds, per_joint
 from velocity_kinematics.servo.commands import JointCommand, TipCommand
 from velocity_kinematics.servo.constraints.constraint import Margins
 from velocity_kinematics.servo.constraints.tool_speed import tool_load
@@ -94,7 +94,7 @@ class Limb:
         if settings.preferred_posture:
             posture = per_joint(settings.preferred_posture, arm, "preferred_posture")[self.joints]
         self._brakes, self._acceleration = Brakes(names, bounds), bounds.acceleration
-        objectives = Objectives(settings, bounds, posture, endless(arm)[self.joints])
+        objectives = Objectives(settings, bounds, posture, np.take(arm.continuous, self.joints))
         self._director = Director(names, settings, bounds, objectives, self._brakes.standoff)
         self._ramp = Ramp(names, settings, bounds, self._brakes)
         self._reasons = Reasons([own for own, _ in chains], len(arm.tips) > 1)
@@ -102,7 +102,7 @@ class Limb:
     def step(self, last: Motion, q: Array, request: Request, constraints: Sequence[Margins]) -> Outcome:
         """`q`, the request and the constraints are those of the whole arm."""
         z, clock = request.self_motion, request.clock
-        tasks = [request.tips.get(tip) for tip in self.shape.tips]
+        tasks = [*map(request.tips.get, self.shape.tips)]
         if not (last.speed or request.joints or any(tasks)):
             return Outcome(Motion.without_path(last.velocity, last.heading), 0.0, Status.IDLE, "")
         if not self.whole:
@@ -121,13 +121,9 @@ class Limb:
                 goals = [request.joints[0].goal(request.joints[1], q, clock, self._settings)]
                 reference = self._director.of_joints(goals[0], at)
             elif any(tasks):
-                joints = inverse, last.velocity, self._acceleration
-                goals = [
-                    task[0].goal(task[1], Tip(tool, number, *joints), clock, self._settings)
-                    if task
-                    else _STAY
-                    for number, (task, tool) in enumerate(zip(tasks, tools.postures, strict=True))
-                ]
+                for number, task in enumerate(tasks):
+                    tip = Tip(tools.postures[number], number, inverse, last.velocity, self._acceleration)
+                    goals.append(task[0].goal(task[1], tip, clock, self._settings) if task else _STAY)
                 reference = self._director.of_tools(goals, at, z, last.heading)
             else:
                 reference = _BRAKE

@@ -207,18 +207,16 @@ class Servo:
     def _move(self, q: Array, command: _Checked, z: Array | None, dt: float) -> ServoStep:
         law, lagging, window = self._law, self.following.lagging_joint, self._law.bounds.window
         ahead = q if self._smoothing is None else self._smoothing[1]
-        velocity, scale, status, subject, progress = law.step(
+        _, scale, status, subject, progress = law.step(
             ahead, command, Clock(self._time, dt, 0.5 * window), z, _PROBE if lagging else None
         )
-        if window and (law.speed or self._smoothing):
+        velocity, speed = law.velocity, law.speed
+        if window and (speed or self._smoothing):
             velocity = self._smooth(q, ahead, dt)
+            speed = math.hypot(*velocity.tolist())
             if self._smoothing and status in (Status.IDLE, Status.POSE_REACHED, Status.PATH_DONE):
                 status, subject = Status.BRAKING, ""
-        self._position, self._velocity, self._speed = (
-            q + velocity * dt,
-            velocity,
-            math.hypot(*velocity.tolist()),
-        )
+        self._position, self._velocity, self._speed = q + velocity * dt, velocity, speed
         self._time, self._dt = self._time + dt, dt
         if lagging and status is not Status.POSE_REACHED:
             status, subject = Status.NOT_FOLLOWING, lagging

@@ -17,6 +17,7 @@ _NO_ROW = 1e-12
 # With the largest bound scaled to 1: the miss that is rounding error, and the |x|⁻² of no solution.
 _TOLERANCE = 1e-6
 _INFEASIBLE = 1e-15
+_FAR = 1e8  # Further than any solution lies.
 
 
 class NoSolutionError(Exception):
@@ -39,7 +40,7 @@ def least_distance(matrix: Array, bounds: Array) -> Solution:
     if scale == 0.0:
         return Solution(np.zeros(count), np.zeros(len(bounds)))
     dual, target = np.empty((count + 1, len(bounds))), np.zeros(count + 1)
-    dual[:-1], dual[-1], target[-1] = matrix.T / norms, distances / scale, 1.0
+    dual[:-1], dual[-1], target[-1] = matrix.T / norms, np.maximum(distances / scale, -_FAR), 1.0
     try:
         weights = nnls(dual, target, maxiter=10 * (count + len(bounds)))[0]
     except (RuntimeError, ValueError, np.linalg.LinAlgError):  # Out of iterations, or not finite.

@@ -1,6 +1,6 @@
 """The joints' position and velocity limits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress
 from operator import lt
 
@@ -26,25 +26,22 @@ class JointRange:
         self._zones: list[float] = np.tile(
             np.clip(_ZONE * (bounds.upper - bounds.lower), 1e-6, 1.0), 2
         ).tolist()
-        self._rows = range(2 * len(names))
+        self._chosen: tuple[list[bool], Array, Callable[[int], str], list[float]] | None = None
+        """What goes with the rows that were near last time. They seldom change."""
 
     def near(self, q: Array, horizon: Horizon) -> Margins | None:
         gaps, reach = self._bounds.gaps(q), horizon.distance
         room = min(gaps)
         if room < reach:
-            rows = [row for row in self._rows if gaps[row] < reach or gaps[row] < self._zones[row]]
-        elif not horizon.avoiding or not (rows := [*compress(self._rows, map(lt, gaps, self._zones))]):
+            near = [gap < reach or gap < zone for gap, zone in zip(gaps, self._zones, strict=True)]
+        elif not horizon.avoiding or True not in (near := [*map(lt, gaps, self._zones)]):
             return None
-        distances, gradients = [gaps[row] for row in rows], self._gradients.take(rows, 0)
+        if self._chosen is None or near != self._chosen[0]:
+            names = [*compress(self._names, near)]
+            self._chosen = near, self._gradients[near], names.__getitem__, [*compress(self._zones, near)]
+        _, gradients, subject, zones = self._chosen
         return Margins(
-            distances,
-            gradients,
-            room,
-            Status.JOINT_LIMIT,
-            lambda index: self._names[rows[index]],
-            None,
-            [self._zones[row] for row in rows],
-            True,
+            [*compress(gaps, near)], gradients, room, Status.JOINT_LIMIT, subject, None, zones, True
         )
 
 

@@ -63,15 +63,10 @@ def avoid(rates: Array, inverse: Inverse, constraints: Sequence[Margins], gain: 
         if margins.zones is None:
             continue
         holds, pushes = margins.gradients.dot(inverse.spare), []
-        rows = zip(
-            margins.distances,
-            margins.zones,
-            margins.gradients.dot(rates).tolist(),
-            holds.tolist(),
-            strict=True,
-        )
-        for gap, zone, opening, hold in rows:
-            depth, excess = 1.0 - gap / min(zone, widest), _RETREAT * speed - opening
+        openings = margins.gradients.dot(rates).tolist()
+        for row, hold in enumerate(holds.tolist()):
+            depth = 1.0 - margins.distances[row] / min(margins.zones[row], widest)
+            excess = _RETREAT * speed - openings[row]
             share = min(gain * depth * depth, gain, 1.0) if depth > 0.0 and excess > 0.0 else 0.0
             pushes.append(share and share * excess / (math.hypot(*hold) ** 2 + _LEAST_HOLD**2))
         if any(pushes):
