@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import self_motion_reaches
 from arm_zoo import load
 from numpy.testing import assert_allclose
 from servo_trial import Trial
@@ -85,8 +84,9 @@ def test_by_default_a_zero_twist_moves_nothing_even_beside_a_limit():
     assert (Trial("arm7r", q).go(HOLD, 0.2).position == q).all()
 
 
-def test_more_reaches_arrive_with_limit_avoidance():
-    without, with_it = (
-        self_motion_reaches.arrivals(load("franka_panda"), 20, gain, 0.02) for gain in (0.0, 1.0)
-    )
-    assert with_it > without
+def test_limit_avoidance_keeps_a_joint_further_from_its_limit():
+    upper = load("arm7r").limits.upper[2]
+    plain, avoiding = (Trial("arm7r", np.r_[Q[:2], upper - 0.15, Q[3:]], limit_avoidance=g) for g in (0, 1))
+    for trial in (plain, avoiding):
+        assert trial.go(TwistCommand((0, 0.05, 0)), 2.0).status is Status.OK
+    assert avoiding.q[2] < plain.q[2] - 0.05

@@ -34,6 +34,7 @@ _NOISE_MEMORY = 2.0  # s in which the estimate of the encoders' noise fades.
 _BACKLASH_SHARE = 0.1  # Of max_following_error: how far a command may move before its joint must.
 _ANSWER_SHARE = 0.25  # Of rest_tolerance: a joint that has moved this far is not held.
 _PROBE_TRAVEL = 4.0  # Rest tolerances that an arm must follow for before it is trusted again.
+_WATCH_PERIOD = 0.01  # s between two looks for a held joint, which take a twentieth of a step.
 _ECHO_ERROR = 0.2  # Share by which sag may differ between two postures that are one sag apart.
 
 
@@ -106,10 +107,10 @@ class FollowingMonitor:
             lag = (_LAG + age) * self._recent_speed * self._per_unit
             if (excess := np.abs(error) - lag).max() > settings.max_following_error:
                 return self._give_up(int(excess.argmax()))
-        if self._trailing <= _ANSWER_SHARE * settings.rest_tolerance:
-            self._stall.clear()
-        else:
-            held = self._held_joint(commanded, error, caution * backlash, settings, dt)
+        self._unwatched += dt
+        if self._unwatched >= _WATCH_PERIOD:
+            held = self._held_joint(commanded, error, caution * backlash, settings, self._unwatched)
+            self._unwatched = 0.0
             if held is not None and self._stall.duration > caution * _LAG + age:
                 return self._give_up(held)
         if probing:
@@ -218,6 +219,7 @@ class FollowingMonitor:
     def _enter(self, phase: _Phase) -> None:
         self._phase, self._steady_error = phase, self._zero
         self._elapsed = self._steady = 0.0
+        self._unwatched = _WATCH_PERIOD
         self._noise.interrupt()
 
     def _difference(self, a: Array, b: Array) -> Array:
@@ -235,9 +237,6 @@ class _StallDetector:
         self.duration = 0.0
         """For how long there has been such a joint, in s."""
         self._anchors: list[tuple[float, float]] = []  # Each joint's command and place when it last moved.
-
-    def clear(self) -> None:
-        self.duration, self._anchors = 0.0, []
 
     def update(
         self, commands: list[float], errors: list[float], backlash: float, answer: float, dt: float

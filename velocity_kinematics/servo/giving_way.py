@@ -97,18 +97,17 @@ def result_of(
     motions: Array,
     rows: Rows,
     multipliers: Array,
-    damped: Array | None = None,
+    felt: Array | None = None,
     worth: float = 1.0,
 ) -> Result:
-    """`motions` are the columns that the solution was free to use, each at a price of 1 plus its damping."""
+    """`motions` are the columns that the solution was free to use, at the cost |x|² + |`felt`·x|²."""
     if not (active := multipliers.nonzero()[0].tolist()):
         return Result(rates)
     projection = None
     if held := [index for index in active if rows.of_joints[index]]:
         gradients = rows.gradients[held]
         reach = motions.T.dot(gradients.T)
-        if damped is not None:
-            felt = damped.dot(motions)
+        if felt is not None:
             reach = np.linalg.solve(np.eye(len(reach)) + felt.T.dot(felt), reach)
         moves = motions.dot(reach)
         undo = np.linalg.solve(gradients.dot(moves) + 1e-6 * np.eye(len(held)), gradients)

@@ -20,6 +20,7 @@ from velocity_kinematics.servo.commands import (
 )
 from velocity_kinematics.servo.constraints.constraint import Horizon, Margins, Source
 from velocity_kinematics.servo.constraints.joint_limits import JointRange
+from velocity_kinematics.servo.last_check import last_check
 from velocity_kinematics.servo.limb import Limb, Outcome, Preview, Request, Shape
 from velocity_kinematics.servo.look_ahead import heading_of
 from velocity_kinematics.servo.ramp import Motion
@@ -45,8 +46,6 @@ TASKS: Mapping[type, Callable[[], AnyTask]] = {
 _LEAST_HORIZON, _HORIZON_SHARE = 0.32, 0.7
 # rad/s that a joint may gain unseen, beside what two steps of acceleration give.
 _LEAST_GAIN = 0.05
-# A step may move a margin by this times its squared length more than the gradient says.
-_CURVATURE = 5.0
 
 Holds = tuple[tuple[str, str], ...]
 
@@ -126,7 +125,7 @@ class Law:
         else:
             outcome, wanted = self._step_limbs(q, request)
         speed = math.hypot(*wanted.tolist())
-        velocity = self._last_check(wanted, speed, q, dt)
+        velocity = last_check(wanted, speed, self.velocity, q, self.bounds, self.margins, dt)
         if velocity is not wanted:
             speed = math.hypot(*velocity.tolist())
             pairs = zip(self._limbs, self._motions, strict=True)
@@ -230,33 +229,3 @@ class Law:
         progress = min((each.progress for each in outcomes if each.progress is not None), default=None)
         worst = min(outcomes, key=lambda outcome: (rank_of(outcome.status), outcome.scale))
         return worst._replace(progress=progress), velocity
-
-    def _last_check(self, wanted: Array, speed: float, q: Array, dt: float) -> Array:
-        """`wanted`, corrected where the step would end past a margin, then clipped to the joints' limits.
-
-        Braking keeps the path inside. This keeps inside the straight joint steps that approximate the path,
-        which stray by tenths of a millimetre when dt is long.
-        """
-        velocity = wanted
-        if not math.isfinite(speed):
-            return self.bounds.enforce(np.zeros(len(q)), q, self.velocity, dt)
-        for margins in self.margins if speed else ():
-            if not margins.of_joints and margins.room < speed * dt:
-                velocity = _kept_out(velocity, margins, speed, dt)
-        return self.bounds.enforce(velocity, q, self.velocity, dt)
-
-
-def _kept_out(velocity: Array, margins: Margins, speed: float, dt: float) -> Array:
-    gaps, norms = margins.distances, margins.norms()
-    slopes, bend = margins.gradients.dot(velocity).tolist(), _CURVATURE * (speed * dt) ** 2
-    if all(
-        max(gap, 0.0) + slope * dt > bend * norm for gap, slope, norm in zip(gaps, slopes, norms, strict=True)
-    ):
-        return velocity
-    change = np.zeros(len(velocity))
-    for gap, after, gradient, norm in zip(
-        gaps, margins.after(velocity * dt), margins.gradients, norms, strict=True
-    ):
-        if (missing := (min(gap, 0.0) - after) / dt - gradient.dot(change)) > 0.0 and norm:
-            change += gradient * (min(missing / norm, speed) / norm)
-    return velocity + change if change.any() else velocity

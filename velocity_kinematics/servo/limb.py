@@ -16,7 +16,7 @@ from velocity_kinematics.servo.commands import JointCommand, TipCommand
 from velocity_kinematics.servo.constraints.constraint import Margins
 from velocity_kinematics.servo.constraints.tool_speed import tool_load
 from velocity_kinematics.servo.direction import Director, Reference
-from velocity_kinematics.servo.look_ahead import Heading, along_path
+from velocity_kinematics.servo.look_ahead import Heading
 from velocity_kinematics.servo.ramp import Motion, Ramp
 from velocity_kinematics.servo.reasons import Reasons
 from velocity_kinematics.servo.settings import ServoSettings
@@ -148,12 +148,10 @@ class Limb:
         inverse = Inverse(self.space, Tools(self.space, q))
         at = Situation(q, inverse, inverse.tools.jacobian, constraints, None, dt)
         try:
-            reference = self._director.of_tools([Goal(twist)], at, None, np.zeros(len(q)))
+            reference = self._director.of_tools([Goal(twist)], at, None, None)
         except NoSolutionError:
             reference = Reference(None, Status.NO_SOLUTION)
         if (heading := reference.heading) is not None:
-            if heading.bend is None:
-                heading = along_path(heading, inverse, inverse.gains, [False], reference.projection)
             reference = reference._replace(heading=heading._replace(speed=math.inf))
         return Preview(heading, self._speed(reference, None, at), inverse)
 

@@ -200,7 +200,7 @@ class Ramp:
             steering = self._steering(present, last.speed, path.projection, at) if on_path else steering
             share = _coasting_share(coast, steering, least, greatest)
             if share is None:
-                jacobian = tools.rows @ tools.jacobian
+                jacobian = tools.rows @ tools.jacobian * (coast != 0.0)
                 rates, share = _nearest_to_path(jacobian, jacobian @ coast, least, greatest)
                 joint = self._names[int(np.abs(rates - coast).argmax())]
                 return rates, coast * share, None, SpeedLimit(0.0, Status.ACCELERATION_LIMIT, joint)
@@ -212,7 +212,7 @@ class Ramp:
                 if safe is not now:
                     target, meant, cause = np.zeros(len(coast)), None, safe
 
-        blend, busiest = _ramp_share(coast + steering, target + steering, least, greatest)
+        blend, busiest = ramp_share(coast + steering, target + steering, least, greatest)
         rates = coast + blend * (target - coast)
         if meant is not None:
             meant = blend * meant + ((1.0 - blend) * at.dt) * tools.jacobian.dot(coast)
@@ -249,7 +249,7 @@ def _coasting_share(coast: Array, steering: Array, least: Array, greatest: Array
     return min(max(1.0, low + reserve), high - reserve)
 
 
-def _ramp_share(start: Array, target: Array, least: Array, greatest: Array) -> tuple[float, int]:
+def ramp_share(start: Array, target: Array, least: Array, greatest: Array) -> tuple[float, int]:
     """The largest α ≤ 1 with start + α(target − start) in the box, and the joint that sets it."""
     change = target - start
     pairs = zip(_range(start, change, least, greatest)[1], change.tolist(), strict=True)
@@ -268,4 +268,4 @@ def _nearest_to_path(jacobian: Array, twist: Array, least: Array, greatest: Arra
         best = box.dot(cheapest(np.vstack([box, -box]), bounds, model.dot(box), np.zeros(len(model))).x)
     except NoSolutionError:
         return np.clip(0.0, least, greatest), 0.0
-    return np.clip(best[:-1], least, greatest), float(best[-1])
+    return np.clip(best[:-1] * jacobian.any(axis=0), least, greatest), float(best[-1])

@@ -96,7 +96,7 @@ def slide_tools(
 
 def sliding_rows(goals: Sequence[Goal], inverse: Inverse) -> NDArray[np.bool_]:
     """Marks the task's rows whose tools slide."""
-    return np.array([goal.slides for goal in goals])[inverse.space.owners // 6]
+    return np.array([goals[row // 6].slides for row in inverse.space.owners.tolist()])
 
 
 def _taking_back(motion: Array, price: float) -> _Way:
@@ -112,14 +112,18 @@ def _cheapest_mix(
     columns = [way for way in ways for _ in range(way.motions.shape[1])]
     effects, missing = rows.gradients.dot(motions), rows.missing(rates)
     # The other rows must be kept both with the turning and without it.
-    twice = np.flatnonzero(~may_turn & any(way.turns for way in ways))
+    turns = np.array([way.turns for way in columns], bool)
+    twice = np.flatnonzero(~may_turn & turns.any())
     once = [index for index, way in enumerate(columns) if way.takes_back]
     taken = np.eye(len(columns))[once]
-    matrix = np.concatenate([effects, effects[twice] * [not way.turns for way in columns], taken, -taken])
+    matrix = np.concatenate([effects, effects[twice] * ~turns, taken, -taken])
     most = [-math.sqrt(columns[index].price) for index in once]
     bounds = np.concatenate([missing, missing[twice], np.zeros(len(once)), most])
+    # The turning is damped apart from the rest, or the tool would turn merely to spare the joints.
     damped = np.zeros((0, len(rates))) if damped is None else damped
-    x, pushes = cheapest(matrix, bounds, damped.dot(motions), -damped.dot(rates))
+    felt = np.concatenate([damped.dot(motions) * kind for kind in (~turns, turns)])
+    x, pushes = cheapest(matrix, bounds, felt, np.append(-damped.dot(rates), np.zeros(len(damped))))
     multipliers = pushes[: len(missing)].copy()
     multipliers[twice] += pushes[len(missing) : len(missing) + len(twice)]
-    return result_of(rates + motions.dot(x), np.delete(motions, once, 1), rows, multipliers, damped)
+    free = [not way.takes_back and (multipliers[may_turn].any() or not way.turns) for way in columns]
+    return result_of(rates + motions.dot(x), motions[:, free], rows, multipliers, felt[:, free])

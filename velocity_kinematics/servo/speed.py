@@ -22,6 +22,8 @@ _ARRIVED = 1e-6
 # A margin's curvature is measured over this many rad, which leaves an error below the second number.
 _PROBE = 1e-3
 _FLAT = 5e-3
+# A speed that can be braked within this share of a curve's radius leaves the acceleration to follow it.
+_SWERVE = 0.25
 
 
 class SpeedLimit(NamedTuple):
@@ -78,7 +80,7 @@ class Brakes:
         """`limit`, lowered so that the joints can follow the bend, and brake before every margin is used up.
 
         The constraints whose numbers are in `steered` are steered along in every step, so their curvature
-        is no obstacle. An approach of less than `parallel` per radian is none.
+        only slows the arm. An approach of less than `parallel` per radian is none.
         """
         if self._is_gentle(limit.speed, heading, constraints, dt):
             return limit
@@ -98,7 +100,7 @@ class Brakes:
         for number, margins in enumerate(constraints):
             seconds = max(dt + 0.5 * limit.speed / deceleration, 1.0 / margins.closing_rate)
             if limit.speed and margins.room < limit.speed * seconds + self.standoff:
-                distance, row = self._nearest(margins, heading, number not in steered, parallel)
+                distance, row = self._nearest(margins, heading, number in steered, parallel)
                 if distance < math.inf:
                     speed = braking_speed(distance, deceleration, dt)
                     if (speed := speed and min(speed, margins.closing_rate * distance)) < limit.speed:
@@ -116,23 +118,21 @@ class Brakes:
         return speed * seconds < heading.to_singularity and bend * speed * speed < _BENDING * acceleration
 
     def _nearest(
-        self, margins: Margins, heading: Heading, curved: bool, parallel: float
+        self, margins: Margins, heading: Heading, steered: bool, parallel: float
     ) -> tuple[float, int]:
         """How far the joints can go along the heading, and the row that ends it."""
-        gaps, slopes = margins.distances, margins.gradients.dot(heading.direction).tolist()
-        bends = [0.0] * len(gaps)
-        if curved:
-            probe = (
-                heading.direction if heading.bend is None else heading.direction + 0.5 * _PROBE * heading.bend
-            )
-            rows = zip(gaps, slopes, margins.after(probe * _PROBE), strict=True)
-            bends = [2.0 * (gap + slope * _PROBE - ahead) / _PROBE**2 for gap, slope, ahead in rows]
-        nearest = math.inf, 0
-        for row, (gap, slope, bend, norm) in enumerate(
-            zip(gaps, slopes, bends, margins.norms(), strict=True)
-        ):
-            approach, bend = -slope - parallel * norm, bend - _FLAT * norm
+        probe = heading.direction if heading.bend is None else heading.direction + 0.5 * _PROBE * heading.bend
+        slopes, nearest = margins.gradients.dot(heading.direction).tolist(), (math.inf, 0)
+        rows = zip(margins.distances, slopes, margins.after(probe * _PROBE), margins.norms(), strict=True)
+        for row, (gap, slope, ahead, norm) in enumerate(rows):
+            approach = -slope - parallel * norm
+            bend = 2.0 * (gap + slope * _PROBE - ahead) / _PROBE**2 - _FLAT * norm
             if approach > 0.0 or bend > 0.0:
-                distance = distance_to_contact(gap - self.standoff * max(approach, 0.0), approach, bend)
+                gap -= self.standoff * max(approach, 0.0)
+                distance = distance_to_contact(gap, approach, bend)
+                if steered and bend > 0.0:
+                    distance = max(
+                        distance, min(distance_to_contact(gap, approach, 0.0), _SWERVE * norm / bend)
+                    )
                 nearest = min(nearest, (distance, row))
         return nearest

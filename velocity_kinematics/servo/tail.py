@@ -99,6 +99,7 @@ def clear_tail(
         if missing(candidate[-1].positions - position).max() <= 0.0:
             return candidate
     rows = np.concatenate([*(each.gradients for each in near), -np.eye(len(position)), np.eye(len(position))])
+    rows *= velocity != 0.0  # A joint that stands still may be locked.
     tail, duration = candidate, candidate[-1].time - start.time
     try:
         for _ in range(_SWERVE_ROUNDS):

@@ -79,7 +79,7 @@ class Margins(NamedTuple):
 
     def share_of(self, joints: NDArray[np.int_], others: NDArray[np.bool_]) -> Margins:
         """For one limb's joints. It may use half of a margin that the `others` can use up too."""
-        shared = self.gradients[:, others].any(axis=1).tolist()
+        shared = [any(row) for row in self.gradients[:, others].tolist()]
         gaps = [0.5 * gap if both else gap for gap, both in zip(self.distances, shared, strict=True)]
 
         def predict(motion: Array) -> Array:
