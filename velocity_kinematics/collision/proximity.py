@@ -146,7 +146,8 @@ class Proximity:
     def _gather_rows(self) -> None:
         count, blocks = len(self._positions), self._with_rows
         self._rows = rows = np.concatenate([*blocks.values()]) if blocks else np.empty((0, count + COLUMNS))
-        self._gradients, self._offsets = rows[:, :count], rows[:, OFFSET]
-        self._driven_gradients = rows[:, : self._driven]
+        self._gradients, self._driven_gradients = rows[:, :count], rows[:, : self._driven]
         self._slopes = np.abs(self._driven_gradients).dot(self._ones)
+        # A place that no joint moves, as between two links that turn about one axis, bounds nothing.
+        self._offsets = np.where(self._slopes, rows[:, OFFSET], math.inf)
         self._owners: list[Watched] = [each for each, own in blocks.items() for _ in range(len(own))]
