@@ -44,14 +44,17 @@ def actions(arm):
     manager = Node(
         executable="ros2_control_node",
         parameters=[arm["controllers_file"], {"use_sim_time": arm.flag("use_sim_time")}],
+        remappings=[("~/robot_description", "robot_description")],  # Humble reads the first.
+        additional_env=arm.environment(),
         on_exit=Shutdown(reason="ros2_control_node ended"),
         **shared,
     )
     controllers = ["joint_state_broadcaster", CONTROLLERS[arm["output"]]]
+    own_parameters = ["--param-file", arm["controllers_file"]]  # On Lyrical they get none from the manager.
     return [
         arm.state_publisher(with_mock_hardware(arm)),
         manager,
-        Node(executable="spawner", arguments=controllers, **shared),
+        Node(executable="spawner", arguments=[*controllers, *own_parameters], **shared),
         *arm.servo_nodes(output=arm["output"]),
         *arm.rviz(),
     ]

@@ -1,5 +1,6 @@
 """What the launch files share: their arguments, and the actions that start our nodes from them."""
 
+import os
 from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -16,10 +17,11 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import ExecutableInPackage
 
 from velocity_kinematics.bundled import PACKAGE, locate_urdf
-from velocity_kinematics.errors import InputError
+from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.viewer import parse_xacro_args, robot_description, rviz_arguments, rviz_prefix
 
+DRIVERS = ("ur", "franka", "kinova", "xarm", "so101")  # Each has config/NAME.yaml.
 # Name, default and description. A launch file may give other defaults.
 ARGUMENTS = (
     ("urdf_file", "", "A URDF or xacro file, or arm6r or arm7r. Empty: the robot_description topic"),
@@ -27,6 +29,7 @@ ARGUMENTS = (
     ("base_link", "", "The link that the chain starts from. Empty: the URDF's root"),
     ("tip_link", "", "The link that the chain ends at. Empty: tool0, else the only leaf"),
     ("params_file", "", "The nodes' parameters. The four arguments above, where not empty, override it"),
+    ("arm", "", f"The settings for a maker's driver: {listing(DRIVERS)}. Your params_file overrides them"),
     ("namespace", "", "The namespace of every node and topic"),
     ("launch_rviz", "false", "Whether to start RViz"),
     ("handle", "false", "Whether each tip has a handle in RViz, which moves the arm when it is dragged"),
@@ -34,11 +37,27 @@ ARGUMENTS = (
 )
 ARM_ARGUMENTS = ("urdf_file", "xacro_args", "base_link", "tip_link")
 FLAGS = ("true", "false", "True", "False")
+# When a process joins, opening its shared-memory port can block a publisher of Fast DDS for a third of a second.
+_TRANSPORT = {"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}
 
 
 def config_file(name: str) -> str:
     """The path of a file in the package's config/."""
     return str(get_package_share_path(PACKAGE) / "config" / name)
+
+
+def parameter_files(params_file: str, driver: str, distribution: str) -> list[Path]:
+    """In rising order of priority: a file of ours, those for the driver, and a file of the user's."""
+    if driver and driver not in DRIVERS:
+        raise InputError(f"arm cannot be {driver!r}{suggestion(driver, DRIVERS)} Choices: {listing(DRIVERS)}")
+    folder = Path(config_file(""))
+    files = [folder / f"{driver}.yaml"] if driver else []
+    # NAME.DISTRIBUTION.yaml holds from that distribution on. Their names follow the alphabet.
+    files += [each for each in sorted(folder.glob(f"{driver}.*.yaml")) if each.suffixes[0][1:] <= distribution]
+    if params_file:
+        given = Path(params_file).expanduser()
+        files.insert(0 if given.parent == folder else len(files), given)
+    return files
 
 
 def describe_launch(
@@ -68,8 +87,8 @@ class ArmLaunch:
         self._namespace = "/".join(
             part.strip("/") for part in (self._arguments.get("ros_namespace", ""), self["namespace"]) if part
         )
-        self._params_file = Path(self["params_file"]).expanduser() if self["params_file"] else None
-        self._sections = _read_sections(self._params_file) if self._params_file else {}
+        self._files = parameter_files(self["params_file"], self["arm"], os.environ.get("ROS_DISTRO", ""))
+        self._sections = [section for file in self._files for section in _read_sections(file).items()]
 
     def __getitem__(self, name: str) -> str:
         return self._arguments[name]
@@ -87,7 +106,13 @@ class ArmLaunch:
     def node(self, executable: str, **parameters: Any) -> Node:
         """One of our nodes. These `parameters` win over the file's. If it ends, so does the launch."""
         given = {name: self[name] for name in ARM_ARGUMENTS if self[name]} | parameters
-        return self.other_node(PACKAGE, executable, given, on_exit=Shutdown(reason=f"{executable} ended"))
+        ended = Shutdown(reason=f"{executable} ended")
+        environment = self.environment() if executable == "servo_node" else None
+        return self.other_node(PACKAGE, executable, given, on_exit=ended, additional_env=environment)
+
+    def environment(self) -> dict[str, str]:
+        """For a process that must not be held up: the variables that it needs, and that the user has not set."""
+        return {name: value for name, value in _TRANSPORT.items() if name not in os.environ}
 
     def other_node(self, package: str, executable: str, parameters: dict[str, Any], **options: Any) -> Node:
         """Any package's node, with our namespace, clock and parameter file. `options` go to `Node`."""
@@ -97,12 +122,11 @@ class ArmLaunch:
             name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
             for name, value in parameters.items()
         }
-        files = [self._params_file] if self._params_file else []
         return Node(
             package=package,
             executable=executable,
             namespace=f"/{self._namespace}",
-            parameters=[*files, {"use_sim_time": self.flag("use_sim_time"), **values}],
+            parameters=[*self._files, {"use_sim_time": self.flag("use_sim_time"), **values}],
             **{"name": executable, "output": "screen", **options},
         )
 
@@ -162,7 +186,7 @@ class ArmLaunch:
         """What the parameter file gives this parameter of servo_node, or None."""
         full_name = "/" + f"{self._namespace}/servo_node".lstrip("/")
         found = None
-        for pattern, parameters in self._sections.items():
+        for pattern, parameters in self._sections:
             if fnmatchcase(full_name, ("/" + pattern.lstrip("/")).replace("/**", "*")):
                 found = parameters.get(name, found)
         return found
