@@ -12,7 +12,6 @@
     output_topic: joint_trajectory_controller/joint_trajectory
     rate: 100.0
     trajectory_buffer: 0.026  # One cycle of the controller, and some jitter.
-    rest_tolerance: 0.04  # The joints sag by about 1°, and have about as much play.
 
 /**/sim_arm:
   ros__parameters:

@@ -3,39 +3,19 @@
 A real arm's URDF has its own <ros2_control> element, so a copy of this file drops `with_mock_hardware`.
 """
 
-from xml.etree import ElementTree
-
 from launch.actions import DeclareLaunchArgument, Shutdown
 from launch_ros.actions import Node
 
 from velocity_kinematics.analysis.good_posture import good_posture
+from velocity_kinematics.jobs.frames import off_chain_joints
 from velocity_kinematics.ros.launching import config_file, describe_launch
+from velocity_kinematics.sim.mock_hardware import with_mock_hardware
 
 CONTROLLERS = {
     "trajectory": "joint_trajectory_controller",
     "position": "forward_position_controller",
     "velocity": "forward_velocity_controller",
 }
-
-
-def with_mock_hardware(arm):
-    """The arm's URDF, with hardware that does what it is told and starts in a good posture."""
-    robot = ElementTree.fromstring(arm.description)
-    for own in robot.findall("ros2_control"):
-        robot.remove(own)
-    add = ElementTree.SubElement
-    system = add(robot, "ros2_control", name="mock_arm", type="system")
-    hardware = add(system, "hardware")
-    add(hardware, "plugin").text = "mock_components/GenericSystem"
-    add(hardware, "param", name="calculate_dynamics").text = "true"  # So that a velocity moves the joint.
-    for name, start in zip(arm.chain.joint_names, good_posture(arm.chain).tolist(), strict=True):
-        joint = add(system, "joint", name=name)
-        for interface, value in (("position", start), ("velocity", 0.0)):
-            add(joint, "command_interface", name=interface)
-            add(add(joint, "state_interface", name=interface), "param", name="initial_value").text = str(
-                value
-            )
-    return ElementTree.tostring(robot, encoding="unicode")
 
 
 def actions(arm):
@@ -51,8 +31,9 @@ def actions(arm):
     )
     controllers = ["joint_state_broadcaster", CONTROLLERS[arm["output"]]]
     own_parameters = ["--param-file", arm["controllers_file"]]  # On Lyrical they get none from the manager.
+    start = dict(zip(arm.chain.joint_names, good_posture(arm.chain).tolist(), strict=True))
     return [
-        arm.state_publisher(with_mock_hardware(arm)),
+        arm.state_publisher(with_mock_hardware(arm.description, start | off_chain_joints(arm.chain))),
         manager,
         Node(executable="spawner", arguments=[*controllers, *own_parameters], **shared),
         *arm.servo_nodes(output=arm["output"]),

@@ -3,7 +3,7 @@
 import numpy as np
 from arm_zoo import HEALTHY, load
 
-from velocity_kinematics import JogCommand, Servo, ServoSettings, TwistCommand
+from velocity_kinematics import JogCommand, Servo, ServoSettings, TwistCommand, bundled_urdf
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.sim.arm import SimArm
 from velocity_kinematics.sim.settings import SimArmSettings
@@ -11,6 +11,10 @@ from velocity_kinematics.supervision.output_settings import OutputSettings
 from velocity_kinematics.supervision.outputs import Output
 
 SIDEWAYS = TwistCommand(linear=(0, 0.1, 0))
+FINGER = """<link name="finger"/>
+<joint name="grip" type="revolute"><parent link="tool0"/><child link="finger"/>
+<limit lower="0" upper="0.8" velocity="1.5" effort="1"/></joint></robot>"""
+WITH_GRIPPER_URDF = bundled_urdf("arm6r").read_text("utf-8").replace("</robot>", FINGER)
 
 
 class OutputRig:

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,8 +15,9 @@ from rclpy.time import Time
 from tf2_ros import Buffer, TransformListener
 from visualization_msgs.msg import MarkerArray
 
-from velocity_kinematics import bundled_urdf
+from velocity_kinematics import InputError, bundled_urdf
 from velocity_kinematics.msg import Jacobians
+from velocity_kinematics.ros.launching import DRIVERS, config_file, parameter_files
 
 
 def launch(graph, file, **arguments):
@@ -116,3 +118,23 @@ def test_a_missing_program_is_named_before_anything_starts(graph, tmp_path, file
     assert process.wait() != 0
     assert f"of the ROS package {package}, is not installed" in process.output
     assert "process started" not in process.output
+
+
+def test_a_driver_s_file_wins_over_ours_and_loses_to_the_user_s():
+    def names(*arguments):
+        return [file.name for file in parameter_files(*arguments)]
+
+    assert names(config_file("nodes.yaml"), "", "jazzy") == ["nodes.yaml"]
+    assert names(config_file("nodes.yaml"), "ur", "jazzy") == ["nodes.yaml", "ur.yaml"]
+    assert names("mine.yaml", "ur", "rolling") == ["ur.yaml", "ur.lyrical.yaml", "mine.yaml"]
+    assert all(parameter_files("", driver, "")[0].is_file() for driver in DRIVERS)
+    with pytest.raises(InputError, match="did you mean 'franka'"):
+        parameter_files("", "frank", "jazzy")
+
+
+def test_arm_chooses_the_driver_s_controller_and_servo_node_gets_plain_udp(graph):
+    process = launch(graph, "demo.launch.py", arm="xarm", launch_rviz="false")
+    assert_that_a_twist_lifts_the_tool(graph, "")
+    assert graph.node.count_publishers("xarm6_traj_controller/joint_trajectory") == 1
+    pid = re.search(r"servo_node-\d+\]: process started with pid \[(\d+)", process.output)[1]
+    assert b"FASTDDS_BUILTIN_TRANSPORTS=UDPv4" in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0")

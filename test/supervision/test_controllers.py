@@ -5,19 +5,16 @@ import math
 import numpy as np
 import pytest
 from arm_zoo import HEALTHY
-from output_rig import OutputRig
+from output_rig import WITH_GRIPPER_URDF, OutputRig
 
-from velocity_kinematics import Chain, InputError, Servo, Status, bundled_urdf
+from velocity_kinematics import Chain, InputError, Servo, Status
 from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.supervision.controller_check import Loaded, refusal
 from velocity_kinematics.supervision.output_settings import OUTPUTS, Controller, OutputSettings
 from velocity_kinematics.supervision.outputs import Output
 
 JOINTS = tuple(f"joint{number}" for number in range(1, 7))
-FINGER = """<link name="finger"/>
-<joint name="grip" type="revolute"><parent link="tool0"/><child link="finger"/>
-<limit lower="0" upper="0.8" velocity="1.5" effort="1"/></joint></robot>"""
-WITH_GRIPPER = Chain.from_urdf(bundled_urdf("arm6r").read_text("utf-8").replace("</robot>", FINGER))
+WITH_GRIPPER = Chain.from_urdf(WITH_GRIPPER_URDF)
 each_output = pytest.mark.parametrize("output", OUTPUTS)
 
 

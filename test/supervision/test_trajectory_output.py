@@ -93,7 +93,7 @@ def test_a_backlog_of_old_joint_states_is_not_taken_for_another_clock():
     assert not rig.output.clock_warning
 
 
-@pytest.mark.parametrize("jump", [-2.0, 2.0])
+@pytest.mark.parametrize("jump", [-2.0, -0.1, 0.05, 2.0])
 def test_after_the_clock_is_set_the_stamps_follow_it(jump):
     rig = OutputRig()
     rig.run(0.1, SIDEWAYS)
@@ -102,6 +102,7 @@ def test_after_the_clock_is_set_the_stamps_follow_it(jump):
         step = rig.servo.step(rig.servo.position, SIDEWAYS, rig.period)
         trajectory = rig.output.follow(step, None, now, rig.period)[""]
     assert trajectory.stamp + trajectory.steps[-1].time - now == pytest.approx(0.02)
+    assert trajectory.stamp + trajectory.steps[0].time < now
 
 
 def test_at_a_high_rate_steps_of_one_acceleration_share_their_points():

@@ -53,7 +53,7 @@ class ControllerLink:
 
     def __init__(self, node: ArmNode, output: Output) -> None:
         self._node, self._output = node, output
-        self._writers = {each.name: _Writer(node, each) for each in output.controllers}
+        self._writers = {each.name: CommandWriter(node, each) for each in output.controllers}
         publishers = {each: self._writers[each.name].publisher for each in output.controllers}
         self._watch = ControllerWatch(node, output, publishers)
         self._clock_joint = output.controllers[0].joints[0]
@@ -82,7 +82,7 @@ class ControllerLink:
         return f"a controller on {self._output.unheard}" if self._output.unheard else None
 
 
-class _Writer:
+class CommandWriter:
     """Fills one controller's message in place: new points would cost more than the servo's step."""
 
     def __init__(self, node: Node, controller: Controller) -> None:

@@ -37,7 +37,7 @@ ARGUMENTS = (
 )
 ARM_ARGUMENTS = ("urdf_file", "xacro_args", "base_link", "tip_link")
 FLAGS = ("true", "false", "True", "False")
-# When a process joins, opening its shared-memory port can block a publisher of Fast DDS for a third of a second.
+# When a process joins, opening its shared-memory port can block a publisher of Fast DDS for 0.33 s.
 _TRANSPORT = {"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}
 
 
@@ -53,7 +53,9 @@ def parameter_files(params_file: str, driver: str, distribution: str) -> list[Pa
     folder = Path(config_file(""))
     files = [folder / f"{driver}.yaml"] if driver else []
     # NAME.DISTRIBUTION.yaml holds from that distribution on. Their names follow the alphabet.
-    files += [each for each in sorted(folder.glob(f"{driver}.*.yaml")) if each.suffixes[0][1:] <= distribution]
+    files += [
+        each for each in sorted(folder.glob(f"{driver}.*.yaml")) if each.suffixes[0][1:] <= distribution
+    ]
     if params_file:
         given = Path(params_file).expanduser()
         files.insert(0 if given.parent == folder else len(files), given)
@@ -111,7 +113,7 @@ class ArmLaunch:
         return self.other_node(PACKAGE, executable, given, on_exit=ended, additional_env=environment)
 
     def environment(self) -> dict[str, str]:
-        """For a process that must not be held up: the variables that it needs, and that the user has not set."""
+        """The variables for a process that must not be held up, unless the user has set them."""
         return {name: value for name, value in _TRANSPORT.items() if name not in os.environ}
 
     def other_node(self, package: str, executable: str, parameters: dict[str, Any], **options: Any) -> Node:

@@ -26,9 +26,9 @@ from velocity_kinematics.supervision.output_settings import OutputSettings
 from velocity_kinematics.supervision.senders import Sender, Setpoint, Trajectory
 from velocity_kinematics.supervision.spline import Spline
 
-_HISTORY = 0.004  # s that a window reaches into the past, for a controller that read its clock just before.
+_HISTORY = 0.002  # s that a window begins before the last cycle, for a controller that read its clock early.
 _HOLD_TIME = 0.25  # s of rest that end a motion, so that a late message is not refused as lying in the past.
-_LARGEST_SLIP = 0.25  # s by which the steps may run ahead of the clock: more than a coarse /clock's tick.
+_CLOCK_STEP = 0.02  # s, beyond a period, by which the clock must part from the steps to count as set.
 _SHORTEST_SEGMENT = 1e-6  # s: keeps the times increasing when they are rounded to nanoseconds.
 _SAME_POSITION = 1e-9  # rad
 # Steps with nearly the same acceleration share a segment. At 1 kHz that saves two thirds of the points.
@@ -46,6 +46,9 @@ class TrajectorySender(Sender):
         self._origin = self._now = self._step_end = 0.0
         self._history = _HISTORY
         self._lead = self.latency
+        self._usually_ahead: float | None = (
+            None  # Of the clock: the steps' end, after a motion's first cycle.
+        )
         self._acceleration = np.zeros(len(self.columns))  # At the start of the newest segment.
         self._rest = Waypoint(0.0, ())
 
@@ -60,8 +63,8 @@ class TrajectorySender(Sender):
         position, velocity = setpoint.position.take(self.columns), setpoint.velocity.take(self.columns)
         if not self.active:
             self._start(position - velocity * dt, now, dt)
-        elif now != self._now and not 0.0 <= self._origin + self._step_end - self._now <= _LARGEST_SLIP:
-            self._origin = now + self._lead - self._step_end - dt / 2  # The clock has been set.
+        elif now != self._now:
+            self._after_cycle()
         self.active, self._now = setpoint.moving, now
         self._step_end += dt
         middle = Waypoint(
@@ -99,7 +102,7 @@ class TrajectorySender(Sender):
         self._step_end = max(self._step_end, now - self._origin + self._lead - 1 / self.settings.rate / 2)
         if self._step_end - dt / 2 > window[-1].time + _SHORTEST_SEGMENT:
             window.append(Waypoint(self._step_end - dt / 2, position.tolist(), still))
-        self._acceleration = np.full(len(position), math.inf)
+        self._acceleration, self._usually_ahead = np.full(len(position), math.inf), None
 
     def _append(self, point: Waypoint, velocity: Array, max_acceleration: Array) -> None:
         window = self._window
@@ -115,6 +118,14 @@ class TrajectorySender(Sender):
         else:
             self._acceleration = acceleration
         window.append(point)
+
+    def _after_cycle(self) -> None:
+        """Once all steps of a cycle are known: follow a clock that has been set, and drop what is past."""
+        ahead, window = self._origin + self._step_end - self._now, self._window
+        if self._usually_ahead is None:
+            self._usually_ahead = ahead
+        elif abs(ahead - self._usually_ahead) > _CLOCK_STEP + 1 / self.settings.rate:
+            self._origin -= ahead - self._usually_ahead
         while len(window) > 1 and window[1].time <= self._now - self._origin - self._history:
             window.popleft()
 
