@@ -28,7 +28,8 @@ from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.supervision.output_settings import CONTROLLER_TOPICS
 from velocity_kinematics.supervision.settings import SupervisorSettings
 
-FAST_RATE, LEAST_COMMANDS = 1000, 950  # Hz: the servo's and the arm's rate, and the target for it.
+FAST_RATE, LEAST_COMMANDS = 1000, 980  # Hz: the servo's and the arm's rate, and the target for each run.
+RUNS = 5
 DEFAULT_RATE, MOST_PERIODS = SupervisorSettings().rate, 2  # The target for the median latency.
 CLIENT_RATE = 100  # Hz
 CIRCLE_SPEED, CIRCLE_TIME = 0.05, 4.0  # m/s and s: a circle of 3 cm radius, which keeps every joint moving.
@@ -103,7 +104,7 @@ class Client:
 
 
 @contextmanager
-def running(rate):
+def running(rate, **parameters):
     """A client of a servo and an arm that both run at `rate`, in a domain of their own."""
     domain, context = PrivateDomain(), rclpy.Context()
     rclpy.init(args=[], context=context, domain_id=domain.id, signal_handler_options=SignalHandlerOptions.NO)
@@ -111,7 +112,9 @@ def running(rate):
         folder, processes = Path(name), []
         try:
             for node in ("sim_arm", "servo_node"):
-                command = node_command(PACKAGE, node, {"urdf_file": "arm6r", "rate": rate}, folder / node)
+                command = node_command(
+                    PACKAGE, node, {"urdf_file": "arm6r", "rate": rate, **parameters}, folder / node
+                )
                 processes.append(Process(command, domain.environment, folder / f"{node}.log"))
             client = Client(context, processes[-1])
             yield client
@@ -159,27 +162,43 @@ def stolen_seconds():
     return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
 
 
-def at_the_fast_rate(seconds):
-    with running(FAST_RATE) as client, client.circling():
+def one_fast_run(seconds, **parameters):
+    with running(FAST_RATE, **parameters) as client, client.circling():
         client.spin_for(2.0)  # Until the history of postures and every cache is full.
         first, stolen = client.megabytes(), stolen_seconds()
-        rates, cpu = np.transpose(
-            [client.measure(1.0) for _ in track(range(seconds), "rate", transient=True)]
+        rates, cpu = np.transpose([client.measure(1.0) for _ in range(seconds)])
+        return (
+            rates.mean(),
+            rates.min(),
+            client.stalls,
+            stolen_seconds() - stolen,
+            cpu.mean(),
+            client.megabytes() - first,
         )
-        last, stolen = client.megabytes(), stolen_seconds() - stolen
-    return [
-        (f"commands a second, over {seconds} s", f"{rates.mean():.0f}", f"≥ {LEAST_COMMANDS}"),
-        ("the same, in the worst second", f"{rates.min():.0f}", ""),
-        ("stalls", str(client.stalls), ""),
-        ("CPU time taken away by the host", f"{stolen:.1f} s", ""),
-        ("CPU of one core, moving", f"{cpu.mean():.0%}", ""),
-        ("memory at the start and at the end", f"{first:.1f} and {last:.1f} MB", "flat"),
+
+
+def at_the_fast_rate(seconds):
+    """Each run starts new processes."""
+    runs = [one_fast_run(seconds) for _ in track(range(RUNS), "rate", transient=True)]
+    figures = [
+        (f"commands a second, {RUNS} runs of {seconds} s", ".0f", f"≥ {LEAST_COMMANDS}"),
+        ("the same, in the worst second", ".0f", ""),
+        ("stalls", "d", ""),
+        ("seconds of CPU taken away by the host", ".1f", ""),
+        ("CPU of one core, moving", ".0%", ""),
+        ("growth of memory, MB", ".1f", "flat"),
     ]
+    rows = [
+        (name, " ".join(format(value, style) for value in values), target)
+        for (name, style, target), values in zip(figures, zip(*runs, strict=True), strict=True)
+    ]
+    rate, *_, cpu, _ = one_fast_run(seconds, check_collisions=False)
+    return [*rows, ("without collision checks: commands, CPU", f"{rate:.0f}, {cpu:.0%}", "")]
 
 
 def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=0.25, help="length of the run at 1 kHz")
+    parser.add_argument("--minutes", type=float, default=0.25, help="length of each run at 1 kHz")
     parser.add_argument("--trials", type=int, default=300, help="number of latencies that are measured")
     arguments = parser.parse_args(argv)
     if not 0.0 < arguments.minutes < math.inf or arguments.trials < 1:
