@@ -33,8 +33,9 @@ HANDLE = Parameter("handle", False, "Whether each tip has a handle in RViz, whic
 _PERIOD = 1 / 30  # s: RViz's own frame rate.
 # s. RViz says nothing while the mouse is held still, nor when it dies, so a drag that is silent so long ends.
 _SILENCE = 3.0
-_SIZE = 0.2  # Of the arm's size.
-_BALL = 0.3  # Of the handle's size.
+_SIZE = 0.25  # Of the arm's size.
+# Of the handle's size. A smaller one hides inside the monitor's ellipsoid, where it cannot be picked.
+_BALL = 0.45
 _STILL = 1e-4  # m or rad that a tool must move before its handle is moved after it.
 _FEEDBACK_DEPTH = 20  # With the usual 1, a release could push out the last pose, or the other way round.
 _HALF = math.sqrt(0.5)
@@ -128,7 +129,7 @@ def _source(tip: str) -> str:
 def _marker(tip: str, pose: Array, size: float) -> InteractiveMarker:
     """A ball that moves freely, and an arrow and a ring for each of the tool's axes."""
     Control = InteractiveMarkerControl
-    ball = Marker(type=Marker.SPHERE, color=colour_to_msg(YELLOW, 0.9))
+    ball = Marker(type=Marker.SPHERE, color=colour_to_msg(YELLOW, 0.6))
     ball.scale.x = ball.scale.y = ball.scale.z = _BALL * size
     controls = [Control(name="move", interaction_mode=Control.MOVE_3D, always_visible=True, markers=[ball])]
     for axis, turn in _AXES.items():

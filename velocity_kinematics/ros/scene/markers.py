@@ -19,7 +19,7 @@ from velocity_kinematics.ros.conversions import pose_to_msg, vector_to_msg
 from velocity_kinematics.ros.markers import MarkerSet, colour_to_msg
 
 TOPIC = "~/markers"
-NEAR = 0.05  # m within which a pair is shown.
+_NEAR = 0.02  # m beyond the margin within which a pair is shown. A wrist's links are always a little further.
 _MOST_PAIRS = 3
 _PAIR_LIFETIME = 1.0  # s
 _LINE, _TEXT = 0.003, 0.025  # m: a line's width, and a text's height.
@@ -69,7 +69,7 @@ class SceneMarkers:
             self._publisher.publish(MarkerArray(markers=markers))
 
     def publish_pairs(self, q: Array, margin: float) -> None:
-        contacts = self._model.contacts(q, NEAR)[:_MOST_PAIRS]
+        contacts = self._model.contacts(q, margin + _NEAR)[:_MOST_PAIRS]
         shapes = [shape for index, each in enumerate(contacts) for shape in _pair(index, each, margin)]
         array = self._pairs.update(shapes, self._node.get_clock().now().to_msg())
         if array.markers:
