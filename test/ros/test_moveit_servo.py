@@ -205,7 +205,7 @@ class Keyboard:
 def test_a_jazzy_client_gets_its_units_types_limits_and_status(graph):
     messages = pytest.importorskip("moveit_msgs.msg", reason="needs moveit_msgs, which the ROS 2 wheels lack")
     from control_msgs.msg import JointJog
-    from moveit_msgs.srv import ServoCommandType
+    from moveit_msgs.srv import GetPlanningScene, ServoCommandType
 
     def switch(kind):
         request = ServoCommandType.Request(command_type=kind)
@@ -215,7 +215,14 @@ def test_a_jazzy_client_gets_its_units_types_limits_and_status(graph):
         code.name: getattr(messages.ServoStatus, code.name) for code in Code
     }
     graph.environment = graph.environment | {"ROS_DISTRO": "jazzy"}
-    keys = Keyboard(graph, scale__linear=0.1, joint_limit_margins=[0.15, 0.1, 0.1, 0.1, 0.1, 0.1])
+    answer = GetPlanningScene.Response()
+    answer.scene.world.collision_objects = [messages.CollisionObject(id="shapeless")]
+    graph.node.create_service(GetPlanningScene, "get_planning_scene", lambda *_: answer)
+    margins = [0.15, 0.1, 0.1, 0.1, 0.1, 0.1]
+    keys = Keyboard(
+        graph, scale__linear=0.1, joint_limit_margins=margins, is_primary_planning_scene_monitor=False
+    )
+    graph.wait_for(lambda: "'shapeless' was left out" in keys.servo.output, "move_group's scene to be read")
     codes = graph.record(messages.ServoStatus, "servo_node/status")
     up = twist_message((0, 0, 0.2), frame="base_link")
     assert keys.is_ignored(keys.twists, up)
@@ -258,6 +265,11 @@ def test_a_humble_client_starts_the_servo_and_reads_a_bare_code(graph):
     assert keys.speeds(keys.twists, forward)[0] == pytest.approx(
         0.02 * arm6r().pose(keys.q)[:3, 2], abs=0.002
     )
+    assert not graph.set_parameters("servo_node", **given(scale__linear=1e-9)).successful
+    graph.wait_for(lambda: keys.details[-1].code == Status.IDLE, "rest")
+    assert graph.set_parameters("servo_node", **given(active_subgroup="wrist")).successful
+    rates = keys.speeds(keys.twists, twist_message(angular=(0, 0, 0.5)))[1]
+    assert rates == pytest.approx([0, 0, 0, 0, 0, 0.4], abs=0.04)
     timer = keys.hold(keys.twists, twist_message((0, 0, 5.0)))
     graph.wait_for(lambda: codes and codes[-1].data == -1, "the code for an invalid command")
     timer.cancel()

@@ -7,6 +7,7 @@ import rclpy.parameter
 from rclpy.exceptions import InvalidTopicNameException
 from std_msgs.msg import String
 
+from velocity_kinematics.declare import declarations
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.model.chain import Chain
@@ -22,6 +23,9 @@ from velocity_kinematics.ros.moveit.topics import MoveItTopics
 from velocity_kinematics.ros.parameters import Parameters
 from velocity_kinematics.ros.servo_node import ServoNode
 from velocity_kinematics.ros.startup import ConfiguredNode
+from velocity_kinematics.servo.settings import ServoSettings
+from velocity_kinematics.servo.status import Status
+from velocity_kinematics.supervision.settings import SupervisorSettings
 
 _SRDF_TOPIC = "robot_description_semantic"
 # Our topics that MoveIt names by a parameter, and that are not made by `MoveItTopics`.
@@ -128,6 +132,9 @@ class MoveItServoNode(ServoNode):
     def _change_moveit(self, values: dict[str, Any]) -> None:
         """Ours follow at the next command or status: rclpy is in the middle of setting these."""
         moveit = parameters.short_names(values)
+        declared = declarations(ServoSettings) | declarations(SupervisorSettings)
+        for name, value in parameters.live_parameters(moveit).items():
+            declared[name].check(name, value)
         if hasattr(self, "arm"):
             subgroup_weights(self.arm, self.scene.srdf, moveit["active_subgroup"])
         self._moveit = moveit
@@ -152,9 +159,14 @@ class MoveItServoNode(ServoNode):
         }
         if changes:
             result = self.set_parameters_atomically(_as_parameters(changes))
-            if not result.successful:
-                raise InputError(f"MoveIt Servo's parameters cannot be put in force: {result.reason}")
-            self._ours |= changes
+            if result.successful:
+                self._ours |= changes
+                return
+            reason = f"MoveIt Servo's parameters cannot be put in force: {result.reason}"
+            if not hasattr(self, "supervisor"):
+                raise InputError(reason)
+            self.supervisor.fail(Report(Status.INVALID_COMMAND, reason))
+            self._in_force = None, None  # So that no later command goes by without them.
 
     def _log_parameters(self) -> None:
         taken, idle = parameters.account(self._given, self.get_parameters_by_prefix(""))
