@@ -11,7 +11,7 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Read when NumPy loads. The peers have one thread too.
 sys.path.append(str(Path(__file__).parents[1] / "test"))  # Some parts use the tests' rigs.
 
-PARTS = ("speed", "scenarios", "reaches", "controller", "node")
+PARTS = ("speed", "scenarios", "reaches", "clouds", "controller", "node")
 REACHES = 200
 
 
@@ -24,7 +24,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=1, help="scenarios: postures for each arm")
     parser.add_argument("--urdf", default="arm7r", help="reaches: a redundant arm")
     parser.add_argument("--tip", help="reaches: its tip link")
-    parser.add_argument("--minutes", default="0.25", help="node: length of each run at 1 kHz")
+    parser.add_argument("--minutes", default="0.25", help="node, clouds: length of each run")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no part {min(unknown)!r}; choose from {', '.join(PARTS)}")
@@ -56,6 +56,10 @@ def measure(parts, arguments):
     if "reaches" in parts:
         without, with_it = (arrivals(redundant, REACHES, gain) for gain in (0.0, 1.0))
         print(f"Of {REACHES} reaches, {with_it} arrive with limit avoidance, and {without} without.")
+    if "clouds" in parts:
+        from clouds import cloud_table
+
+        rich.print(cloud_table(60 * float(arguments.minutes)))
     if "controller" in parts and not find_spec("controller_manager"):
         print("The part controller is left out: it needs ros2_control and ros2_controllers.")
     elif "controller" in parts:
