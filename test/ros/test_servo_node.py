@@ -115,7 +115,7 @@ def test_a_bad_message_brakes_the_arm_and_the_status_says_why(client, cause):
     else:
         publisher, message = client.twists, twist_message((math.nan if cause == "NaN" else math.inf, 0, 0))
     assert cause in client.send_until(publisher, message, Status.INVALID_COMMAND).message
-    client.graph.wait_for(lambda: not any(client.commands[-1].points[0].velocities), "a command of rest")
+    client.graph.wait_for(lambda: not any(client.commands[-1].points[-2].velocities), "a command of rest")
 
 
 def test_a_pause_holds_the_arm_until_it_is_resumed(client):
@@ -199,7 +199,7 @@ def test_two_arms_in_two_namespaces_do_not_disturb_each_other(client):
     # A killed servo leaves its arm at rest. That is tried here, because this one is not needed any more.
     others[1].signal(signal.SIGKILL)
     graph.wait_for(lambda: not any(right.states[-1].velocity), "the arm to stop")
-    assert any(right.commands[-1].points[0].velocities)
+    assert any(right.commands[-1].points[-2].velocities)
     right.close()
     others[0].stop()
 

@@ -71,11 +71,12 @@ def test_after_a_simulator_s_reset_it_starts_from_the_measured_posture(output):
     assert (rig.report.status, rig.arm.positions[0]) == (Status.OK, pytest.approx(START[0]))
 
 
+@each_output
 @pytest.mark.parametrize("tick", [0.02, 0.1, 0.2])
-def test_a_coarse_simulated_clock_is_no_stall(tick):
-    rig = Rig(output="position", simulated_time=True)
+def test_a_coarse_simulated_clock_is_no_stall(output, tick):
+    rig = Rig(output=output, simulated_time=True)
     start, looks = rig.tool[1, 3], round(tick / 0.01)
-    for count in range(round(2.4 / tick)):
+    for count in range(round(3.0 / tick)):
         rig.submit(twist((0, 0.05 * (count < round(2.0 / tick)), 0)))
         for _ in range(looks):
             rig.real_time += 0.01
@@ -110,6 +111,16 @@ def test_the_tool_s_own_pose_does_not_make_a_sagging_arm_sink(droop, moved_befor
     start = rig.tool[:3, 3]
     rig.run(2.0, every(rig, 1 / 30, lambda: PoseRequest(np.eye(4), "tool0", rig.now - 0.005)))
     assert np.linalg.norm(rig.tool[:3, 3] - start) < 1e-3
+
+
+@pytest.mark.parametrize("first", ["jog", "pose"])
+def test_the_first_move_starts_from_the_controller_s_setpoint_and_does_not_dip(first):
+    rig = Rig(**REAL_ARM | {"droop": 0.0157})
+    rig.supervisor.output.read_setpoints = lambda: dict(zip(rig.names, np.add(START, 0.0157), strict=True))
+    rig.run(0.05)
+    rig.submit(rig.jog(joint6=0.1) if first == "jog" else PoseRequest(np.eye(4), "tool0", rig.now - 0.01))
+    rig.run(0.5)
+    np.testing.assert_allclose(rig.arm.positions[:5], START[:5], atol=1e-6)
 
 
 def test_sag_does_not_add_up_over_many_moves():

@@ -85,7 +85,8 @@ class FollowingMonitor:
 
     def expect_settling(self) -> None:
         """The controller holds a command that was given from outside: what offset remains is sag."""
-        self._stall, self._recent_speed, self._trailing = _StallDetector(), 0.0, 0.0
+        self._stall.clear()
+        self._recent_speed = self._trailing = 0.0
         self._enter(_Phase.SETTLING)
 
     def while_moving(
@@ -171,7 +172,8 @@ class FollowingMonitor:
             return commanded
         if size > tolerance and phase is _Phase.DISPLACED:  # In the other phases it may yet prove to be sag.
             self.correction = Correction.ARM_MOVED
-        self._tested, self._stall = error, _StallDetector()
+        self._tested = error
+        self._stall.clear()
         self._enter(_Phase.TESTING)
         return position
 
@@ -197,8 +199,11 @@ class FollowingMonitor:
     def _held_joint(
         self, commanded: Array, error: Array, backlash: float, settings: ServoSettings, dt: float
     ) -> int | None:
-        answer = _ANSWER_SHARE * settings.rest_tolerance
-        return self._stall.update((commanded * self._per_unit).tolist(), error.tolist(), backlash, answer, dt)
+        answer, errors = _ANSWER_SHARE * settings.rest_tolerance, error.tolist()
+        if max(map(abs, errors)) <= min(answer, backlash):
+            self._stall.clear()
+            return None
+        return self._stall.update((commanded * self._per_unit).tolist(), errors, backlash, answer, dt)
 
     def _give_up(self, joint: int) -> None:
         self.lagging_joint = self._names[joint]
@@ -210,7 +215,8 @@ class FollowingMonitor:
         return commanded
 
     def _go_to_arm(self, measured: Array, commanded: Array, error: Array, why: Correction) -> Array:
-        self.correction, self._start, self._stall = why, measured.copy(), _StallDetector()
+        self.correction, self._start = why, measured.copy()
+        self._stall.clear()
         self._enter(_Phase.DISPLACED)
         # After a long way, only the driver knows how many turns a continuous joint has made.
         far = why is Correction.ARM_MOVED and _size(error) > MOST_SAG
@@ -238,10 +244,16 @@ class _StallDetector:
         """For how long there has been such a joint, in s."""
         self._anchors: list[tuple[float, float]] = []  # Each joint's command and place when it last moved.
 
+    def clear(self) -> None:
+        self.duration, self._anchors = 0.0, []
+
     def update(
         self, commands: list[float], errors: list[float], backlash: float, answer: float, dt: float
     ) -> int | None:
-        anchors = self._anchors = self._anchors or [(c, c + e) for c, e in zip(commands, errors, strict=True)]
+        if not self._anchors:  # So much of the error may have built up while no one looked.
+            pairs = zip(commands, errors, strict=True)
+            self._anchors = [(c + min(max(e, -answer), answer), c + e) for c, e in pairs]
+        anchors = self._anchors
         held, furthest = None, backlash
         for joint, (command, error, (old_command, old_place)) in enumerate(
             zip(commands, errors, anchors, strict=True)

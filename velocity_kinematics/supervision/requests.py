@@ -42,12 +42,12 @@ class Situation:
     def base_T_frame(self, frame_id: str, stamp: float = 0.0) -> Array:
         """Where a frame is, or was at a recent stamp, with the arm's sag taken out.
 
-        Otherwise each pose relative to the tool would add the sag again. In a series, the arm never settles
-        so that its sag could be seen, and all of its present following error is taken out instead.
+        Otherwise each pose relative to the tool would add the sag again. At rest, the whole following error
+        is sag. In a series it is taken as such, because the arm never settles so that its sag could be seen.
         """
         frames, q = self.frames, self.commanded
         frame_id = frame_id or self.settings.command_frame
-        offset = self.measured - q if self.in_series else self.servo.following.sag
+        offset = self.measured - q if self.in_series or self.servo.at_rest else self.servo.following.sag
         if self.servo.at_rest and frames.is_recent(stamp):
             moved = frames.posture_at(stamp) - offset - q
             offset = offset + moved * (np.abs(moved).max() < _NOISE)

@@ -125,6 +125,7 @@ class Supervisor:
             self.submit(PostureRequest(own), source, now)
         if others and self.machine.takes_commands:
             self.output.set_targets(others)
+            self._take_over_setpoint()
 
     def fail(self, report: Report) -> None:
         """Cancel every command, and so brake."""
@@ -168,52 +169,30 @@ class Supervisor:
     def _step(self, now: float, dt: float, behind: float) -> Commands | None:
         """One step of the servo, which ends `behind` seconds before `now`."""
         servo, machine, settings = self.servo, self.machine, self.settings
-        stale = self._stale(now)
-        blocker = Report(Status.NO_JOINT_STATES, listing(stale)) if stale else self.output.blocker
-        machine.fire(Event.BLOCK if blocker else Event.CLEAR, blocker)
-        if not stale:
-            measured, age = self.states.positions, self.states.age(now)
-            for frames in self.frames.values():
-                frames.record(now, measured)
-            self._take_over_setpoint(measured)
-        elif servo.position is not None:  # An old measurement says nothing about whether the arm follows.
-            measured, age = servo.position + servo.following.sag, 0.0
-        else:
+        if (measurement := self._measure(now)) is None:
             self._report = machine.report or self._report
             return None
-        before, was_resting = servo.position, servo.at_rest
-        commanded = measured if before is None else before
+        measured, age = measurement
         if source := self.arbiter.expire(now - self._clock.resolution, settings):
             machine.fire(Event.DONE, Report(Status.COMMAND_TIMEOUT, source))
+        if machine.state is not State.ACTIVE and self.arbiter.requests:
+            self._take_over_setpoint()
+        before, was_resting = servo.position, servo.at_rest
+        commanded = measured if before is None else before
 
         def situate(tip: str, previous: Command | None, in_series: bool) -> Situation:
             offset = servo.time + dt - (now - behind) - self.output.latency - settings.arm_delay
-            chain, frames = self.arm.chains[tip], self.frames[tip]
-            return Situation(
-                settings, servo, chain, frames, commanded, measured, now, offset, previous, in_series
-            )
+            arm = self.arm.chains[tip], self.frames[tip], commanded, measured
+            return Situation(settings, servo, *arm, now, offset, previous, in_series)
 
-        timeout, scale = settings.command_timeout + self._clock.resolution, self.runner.scale
-        cycles = {
-            tip: Cycle(
-                now,
-                dt,
-                measured,
-                commanded,
-                self.frames[tip],
-                timeout,
-                scale,
-                self.output.latency,
-                tip in self.arbiter.locks,
-            )
-            for tip in self.runner.jobs
-        }
+        def advance(commands: TipCommands) -> ServoStep:
+            if commands and machine.state is not State.ACTIVE and not self.arbiter.requests:
+                self._take_over_setpoint()  # A job sets off.
+            return servo.step(measured, self._for_servo(commands), dt, measurement_age=age or 0.0)
+
+        cycles = {tip: self._job_cycle(tip, now, dt, measured, commanded) for tip in self.runner.jobs}
         try:
-            step, report = self.runner.step(
-                lambda: self.arbiter.commands(situate),
-                cycles,
-                lambda commands: servo.step(measured, self._for_servo(commands), dt, measurement_age=age),
-            )
+            step, report = self.runner.step(lambda: self.arbiter.commands(situate), cycles, advance)
         except Fault as fault:  # The servo itself has failed, so it cannot be asked to brake.
             self.fail(fault.report)
             self._recovery.begin(posture_known=False)
@@ -226,11 +205,29 @@ class Supervisor:
         if not self.output.active:
             machine.rest(dt)
 
-        fresh = self.output.has_velocity and not stale and age <= _FEEDBACK_AGE
+        fresh = self.output.has_velocity and age is not None and age <= _FEEDBACK_AGE
         commands = self.output.follow(step, measured if fresh else None, now, dt)
         if servo.following.correction is Correction.ARM_HELD:  # Or it would leap when it is freed.
             return self.output.hold(step, now) or commands
         return commands
+
+    def _measure(self, now: float) -> tuple[Array, float | None] | None:
+        """The arm's posture and its age, which is `None` for a guess. Blocks while something is missing."""
+        stale = self._stale(now)
+        blocker = Report(Status.NO_JOINT_STATES, listing(stale)) if stale else self.output.blocker
+        self.machine.fire(Event.BLOCK if blocker else Event.CLEAR, blocker)
+        if stale:  # An old measurement says nothing about whether the arm follows.
+            position = self.servo.position
+            return None if position is None else (position + self.servo.following.sag, None)
+        measured = self.states.positions
+        for frames in self.frames.values():
+            frames.record(now, measured)
+        return measured, self.states.age(now)
+
+    def _job_cycle(self, tip: str, now: float, dt: float, measured: Array, commanded: Array) -> Cycle:
+        timeout, locked = self.settings.command_timeout + self._clock.resolution, tip in self.arbiter.locks
+        arm = measured, commanded, self.frames[tip]
+        return Cycle(now, dt, *arm, timeout, self.runner.scale, self.output.latency, locked)
 
     def _for_servo(self, commands: TipCommands) -> Any:
         if ALL_JOINTS in commands or len(self.frames) == 1:
@@ -239,15 +236,10 @@ class Supervisor:
             return None
         return {**commands, **self.arbiter.locks} or None
 
-    def _take_over_setpoint(self, measured: Array) -> None:
+    def _take_over_setpoint(self) -> None:
         """Before a motion, start from where the controller holds the arm. The measurement holds its sag."""
-        if (
-            self._silent_for < _SETPOINT_AGE
-            or self.machine.state is State.ACTIVE
-            or not self.arbiter.requests
-        ):
-            return
-        if (reported := self.output.setpoint) is not None:
+        if self._silent_for >= _SETPOINT_AGE and (reported := self.output.setpoint) is not None:
+            measured = self.states.positions
             setpoint = nearest_turn(reported, measured, self.arm)
             if np.abs(setpoint - measured).max() <= MOST_SAG:
                 self.servo.reset(setpoint)
