@@ -11,7 +11,17 @@ from contact_judge import Judge, random_posture
 from scenarios import ACCELERATION, DT, SETTINGS
 from scipy.spatial.transform import Rotation
 
-from velocity_kinematics import Ball, Box, CollisionModel, JogCommand, Points, Servo, TwistCommand, analyze
+from velocity_kinematics import (
+    Ball,
+    Box,
+    CollisionModel,
+    JogCommand,
+    Points,
+    Servo,
+    Status,
+    TwistCommand,
+    analyze,
+)
 
 X, Y, Z = np.eye(3)
 STILL = np.zeros(3)
@@ -129,7 +139,12 @@ def crash(cell, rng, seconds=8, **settings):
         else:
             run.go(TwistCommand(0.5 * unit(rng.normal(size=3)), 2.0 * unit(rng.normal(size=3))), 1.0)
     speed = np.linalg.norm(run.velocity, axis=1).mean()
-    return {"contacts": run.contacts(), "past_limits": run.past_limits(), "speed": speed}
+    return {
+        "contacts": run.contacts(),
+        "past_limits": run.past_limits(),
+        "speed": speed,
+        "braked": any(step.status is Status.COLLISION for step in run.steps),
+    }
 
 
 def free(cell, rng, lines=10, **settings):

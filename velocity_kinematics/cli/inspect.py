@@ -1,4 +1,4 @@
-"""The joints, limits and screw axes; at --q, the Jacobians and the analysis."""
+"""The joints, limits, screw axes and collision pairs; at --q, the Jacobians and the analysis."""
 
 from __future__ import annotations
 
@@ -12,8 +12,14 @@ from rich.table import Table
 from velocity_kinematics.analysis.analysis import Analysis
 from velocity_kinematics.analysis.directions import vector_text
 from velocity_kinematics.analysis.scaling import structural_rank
-from velocity_kinematics.cli.arguments import add_analysis_arguments, analysis_at, posture_of
+from velocity_kinematics.cli.arguments import (
+    add_analysis_arguments,
+    add_collision_arguments,
+    analysis_at,
+    posture_of,
+)
 from velocity_kinematics.cli.output import Result, limit_notes, numbers, short, table
+from velocity_kinematics.cli.pairs import pairs_report
 from velocity_kinematics.display.drawing import draw_arm
 from velocity_kinematics.display.shapes import joint_colour
 from velocity_kinematics.errors import GimbalLockError
@@ -46,14 +52,18 @@ _ANALYSIS_FIELDS = (
 _DIFFERENCE = 1e-5
 _JOINTS_IN_LEGEND = 12
 
-add_arguments = add_analysis_arguments
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_analysis_arguments(parser)
+    add_collision_arguments(parser)
 
 
 def run(chain: Chain, args: argparse.Namespace) -> Result:
     q = posture_of(chain, args)
     report = analysis_at(chain, q, args)
     data = _arm_data(chain)
-    text: list[Table | str] = [*_arm_text(chain, data)]
+    data["collisions"], pairs = pairs_report(chain, q, args)
+    text: list[Table | str] = [*_arm_text(chain, data), *pairs]
     if args.q is None:
         data["good_posture"] = q
         text.append(f"For the Jacobians, give a posture, such as: --q {numbers(q)}")

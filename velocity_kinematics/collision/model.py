@@ -135,7 +135,7 @@ class CollisionModel:
 
     def violations(self, q: ArrayLike, margin: float, self_margin: float) -> list[Contact]:
         """The pairs that are nearer than a servo with these margins lets them come, nearest first."""
-        return self._contacts(q, margin, lambda pair: pair.margin(margin, self_margin))
+        return self._contacts(q, max(margin, self_margin), lambda pair: pair.margin(margin, self_margin))
 
     def body_filter(self, q: ArrayLike) -> BodyFilter:
         """The arm at `q`, with what it carries, for taking it out of a camera's points."""
@@ -207,7 +207,10 @@ class CollisionModel:
     def _contacts(self, q: ArrayLike, widest: float, within: Callable[[Pair], float]) -> list[Contact]:
         now, at, gauge = self._now, self._skeleton.place(self.positions(q)), Gauge()
         nearest: dict[tuple[str, str], Contact] = {}
-        for pair in [*now.arm.pairs, *(now.pair(*each[:2]) for each in now.pairs_near(at, widest))]:
+        for pair in [
+            *now.arm.pairs_near(at, widest),
+            *(now.pair(*each[:2]) for each in now.pairs_near(at, widest)),
+        ]:
             limit = nearest[pair.names].distance if pair.names in nearest else within(pair)
             if place := gauge.nearest(at, pair.first, pair.second, limit):
                 points = np.array(place.point), np.array(place.other_point())

@@ -15,6 +15,7 @@ from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.srdf import Srdf
 
+RIGID = "no driven joint between them"
 # A pair that overlaps in 40% of all postures is taken for more than half once in fifty robots.
 _POSTURES = 101
 # m. A pair that is usually further apart than this keeps the whole of any margin.
@@ -62,7 +63,7 @@ def link_pairs(
         if a == parents[b] or b == parents[a]:
             skipped[a, b] = "adjacent"
         elif not skeleton.driven_between(links[a][0].body, links[b][0].body):
-            skipped[a, b] = "no driven joint between them"
+            skipped[a, b] = RIGID
         elif srdf and (reason := srdf.reason_to_skip(a, b)) is not None:
             skipped[a, b] = f"SRDF: {reason}" if reason else "SRDF"
         elif (usual := survey.usual_gap(links[a], links[b])) <= 0.0:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from velocity_kinematics.collision.cloud import Cloud
 from velocity_kinematics.collision.pairs import Pair, own_pair
@@ -77,15 +79,32 @@ class Arm:
         """No solid gets further from the base's origin, in m."""
         return max(map(self.skeleton.reach, self.solids), default=0.0)
 
-    def balls(self, at: Placement) -> tuple[Array, Array]:
-        """The centres and radii of balls around each of `moving`."""
-        bodies, centres, radii = self._balls
-        return at.points(bodies, centres), radii
+    def pairs_near(self, at: Placement, within: float) -> list[Pair]:
+        """Those of `pairs` whose bounding balls are nearer than `within`, or overlap."""
+        (centres, radii), (first, second) = self.balls(at), self._ends
+        bounds = np.linalg.norm(centres[first] - centres[second], axis=1) - radii[first] - radii[second]
+        return list(itertools.compress(self.pairs, (bounds < max(within, 0.0)).tolist()))
+
+    def balls(self, at: Placement, moving: bool = False) -> tuple[Array, Array]:
+        """The centres and radii of balls around each of `solids`, or only those that are `moving`."""
+        bodies, centres, radii, moves = self._balls
+        chosen = moves if moving else slice(None)
+        return at.points(bodies, centres)[chosen], radii[chosen]
 
     @cached_property
-    def _balls(self) -> tuple[list[int], Array, Array]:
-        centres = np.array([solid.centre for solid in self.moving]).reshape(-1, 4)
-        return [solid.body for solid in self.moving], centres, np.array([s.piece.radius for s in self.moving])
+    def _balls(self) -> tuple[list[int], Array, Array, NDArray[np.bool_]]:
+        solids, moving = self.solids, set(self.moving)
+        centres = np.array([solid.centre for solid in solids]).reshape(-1, 4)
+        radii, moves = (
+            np.array([s.piece.radius for s in solids]),
+            np.array([s in moving for s in solids], bool),
+        )
+        return [solid.body for solid in solids], centres, radii, moves
+
+    @cached_property
+    def _ends(self) -> NDArray[np.intp]:
+        numbers: dict[object, int] = {solid: number for number, solid in enumerate(self.solids)}
+        return np.array([(numbers[p.first], numbers[p.second]) for p in self.pairs], np.intp).reshape(-1, 2).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +146,7 @@ class Scene:
         """The broad phase: an index into `arm.moving`, an obstacle, and a lower bound on their distance."""
         if not (self.obstacles and self.arm.moving):
             return []
-        (solids, low, high), (centres, radii) = self._boxes, self.arm.balls(at)
+        (solids, low, high), (centres, radii) = self._boxes, self.arm.balls(at, moving=True)
         reach = (radii + max(within, 0.0))[:, None]
         around = ((low < (centres + reach).max(axis=0)) & (high > (centres - reach).min(axis=0))).all(axis=1)
         near = np.flatnonzero(around)

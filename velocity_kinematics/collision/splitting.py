@@ -22,13 +22,27 @@ _AREA_COST = 0.002
 
 
 class _Node:
-    """Some of the mesh, with its hull."""
+    """Some of the mesh, with its hull. `points` lie on its triangles, and `inner` on cuts within it."""
 
-    def __init__(self, triangles: Array, points: Array, surface: Surface) -> None:
-        self.triangles, self.points = triangles, points
-        self.vertices, self.faces = hull_of(_distinct(triangles.reshape(-1, 3)))
+    def __init__(self, triangles: Array, points: Array, inner: Array, surface: Surface) -> None:
+        self.triangles, self.points, self.inner = triangles, points, inner
+        self.vertices, self.faces = hull_of(_distinct(np.vstack([triangles.reshape(-1, 3), inner])))
         self.excess, self.deepest = surface.excess(self.vertices[self.faces])
         self.halves: list[_Node] = []
+
+    def cut(self, normal: Array, offset: float, surface: Surface) -> None:
+        heights = self.vertices @ normal - offset
+        edges = self.faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+        a, b = edges[heights[edges].prod(axis=1) < 0.0].T
+        share = (heights[a] / (heights[a] - heights[b]))[:, None]
+        section = self.vertices[a] + share * (self.vertices[b] - self.vertices[a])
+        buried = section[surface.buried(section)]
+        for side in (1.0, -1.0):
+            points, inner = (
+                each[side * (each @ normal - offset) <= 0.0] for each in (self.points, self.inner)
+            )
+            triangles = _clipped(self.triangles, side * normal, side * offset)
+            self.halves.append(_Node(triangles, points, np.vstack([inner, buried]), surface))
 
     def piece(self) -> Piece:
         parts = tuple(half.piece() for half in self.halves)
@@ -38,7 +52,7 @@ class _Node:
 def split(triangles: Array) -> Piece:
     """The hull of these (k, 3, 3) triangles. At each depth, its parts together contain all of them."""
     surface = Surface(triangles)
-    root = _Node(triangles, surface.points, surface)
+    root = _Node(triangles, surface.points, np.empty((0, 3)), surface)
     area = ConvexHull(root.vertices, qhull_options="QJ").area
     allowed = int(np.clip(_ALLOWED_PER_AREA * area, _FEWEST_ALLOWED, _MOST_ALLOWED))
     leaves = [root]
@@ -46,10 +60,7 @@ def split(triangles: Array) -> Piece:
         node = max(leaves, key=lambda leaf: leaf.excess)
         if node.excess <= max(TOLERANCE, surface.cell):
             break
-        normal, offset = _best_cut(node, surface.cell)
-        for side in (1.0, -1.0):
-            kept = node.points[side * (node.points @ normal - offset) <= 0.0]
-            node.halves.append(_Node(_clipped(node.triangles, side * normal, side * offset), kept, surface))
+        node.cut(*_best_cut(node, surface.cell), surface)
         leaves.remove(node)
         leaves += node.halves
     return root.piece()
@@ -58,10 +69,8 @@ def split(triangles: Array) -> Piece:
 def _best_cut(node: _Node, cell: float) -> tuple[Array, float]:
     """Of some planes through the middle and through the deepest hollow, the one that leaves least volume."""
     random = np.random.default_rng(0)
-    points = np.vstack(
-        [random.permutation(node.vertices)[: _TRIAL_POINTS // 2]]
-        + [node.points[random.integers(len(node.points), size=_TRIAL_POINTS)]] * bool(len(node.points))
-    )
+    chosen = random.choice(len(node.points), min(len(node.points), _TRIAL_POINTS), replace=False)
+    points = np.vstack([random.permutation(node.vertices)[: _TRIAL_POINTS // 2], node.points[chosen]])
     longest = np.linalg.svd(node.vertices - node.vertices.mean(axis=0), full_matrices=False)[2][0]
     cuts: list[tuple[Array, float]] = []
     for normal in (longest, *np.eye(3)):
@@ -76,7 +85,7 @@ def _best_cut(node: _Node, cell: float) -> tuple[Array, float]:
         # Each half gets the points nearest to the plane, moved onto it, so that no slab is lost between them.
         nearest = np.argsort(np.abs(heights))[: _TRIAL_POINTS // 8]
         section = points[nearest] - heights[nearest, None] * cut[0]
-        halves = (np.vstack([points[side * heights < 0.0], section]) for side in (1.0, -1.0))
+        halves = (np.vstack([points[side * heights <= 0.0], section]) for side in (1.0, -1.0))
         hulls = [ConvexHull(half, qhull_options="QJ") for half in halves]
         return float(sum(hull.volume + _AREA_COST * hull.area for hull in hulls))
 

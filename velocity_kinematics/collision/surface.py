@@ -53,15 +53,25 @@ class Surface:
     def excess(self, hull: Array) -> tuple[float, Array]:
         """The furthest that a hull's triangles stand out, and the point of the mesh beneath that place."""
         samples = samples_on(hull, 3.0 * self.cell)
-        cells, outside = self._cells(samples), np.zeros(len(samples), bool)
-        for axis, ((u, v), (nearest, farthest)) in enumerate(zip(_ACROSS, self._depths, strict=True)):
-            column = cells[:, u], cells[:, v]
-            outside |= (cells[:, axis] < nearest[column]) | (cells[:, axis] > farthest[column])
+        outside = self._outside(samples)
         if not outside.any():
             return 0.0, hull[0, 0]
         distances, beneath = self._tree.query(samples[outside], eps=0.1)
         worst = distances.argmax()
         return float(distances[worst]), self.points[beneath[worst]]
+
+    def buried(self, points: Array) -> NDArray[np.bool_]:
+        """Which points are inside the mesh, and not just on its surface."""
+        off_surface = self._tree.query(points, distance_upper_bound=self.cell)[0] > self.cell
+        return np.asarray(off_surface & ~self._outside(points))
+
+    def _outside(self, points: Array) -> NDArray[np.bool_]:
+        """Which points are seen from some side. One in a cell of the surface is not."""
+        cells, outside = self._cells(points), np.zeros(len(points), bool)
+        for axis, ((u, v), (nearest, farthest)) in enumerate(zip(_ACROSS, self._depths, strict=True)):
+            column = cells[:, u], cells[:, v]
+            outside |= (cells[:, axis] < nearest[column]) | (cells[:, axis] > farthest[column])
+        return outside
 
     def _cells(self, points: Array) -> NDArray[np.int64]:
         cells = ((points - self._origin) / self.cell).astype(np.int64)
@@ -75,7 +85,7 @@ def samples_on(triangles: Array, spacing: float) -> Array:
     counts = columns * rows
     owner = np.repeat(np.arange(len(triangles)), counts)
     row, column = np.divmod(np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner], columns[owner])
-    along, up = ((column + 0.5) / columns[owner])[:, None], ((row + 0.25) / rows[owner])[:, None]
+    along, up = ((column + 0.5) / columns[owner])[:, None], (row / rows[owner])[:, None]
     a, b, c = (turned[:, corner].take(owner, axis=0) for corner in range(3))
     return np.asarray((1.0 - up) * (a + along * (b - a)) + up * c)
 
