@@ -151,7 +151,7 @@ def _numbers(header: _Row, rows: list[_Row], columns: dict[str, _Column], usual_
     marks = (
         found[0]
         for *_, text in texts
-        if not _MAYBE_THOUSANDS.fullmatch(text) and (found := re.search("[.,]", text))
+        if not _MAYBE_THOUSANDS.fullmatch(text) and (found := re.search("[.,](?!.*[.,])", text))
     )
     mark = next(marks, usual_mark)
     other = "," if mark == "." else "."
