@@ -134,7 +134,7 @@ class PathChecker:
         return best
 
     def _result(self, route: Route, trace: Trace) -> PathCheck:
-        profile, slowest = profile_of(trace, route, self._solver, self._servo.limits)
+        profile, slowest, cause = profile_of(trace, route, self._solver, self._servo.limits)
         end = trace.nodes[-1].distance
         positions = profile.postures[
             np.searchsorted(profile.distances, route.distances[route.distances <= end])
@@ -142,7 +142,7 @@ class PathChecker:
         if trace.obstacle:
             reason = f"{trace.obstacle}, {route.place(end)}"
             return PathCheck(False, reason, positions, 0.0, "", route.distances, profile)
-        limited_by = f"{self._tracer.cause(slowest)}, {route.place(slowest.distance)}" if route.end else ""
+        limited_by = f"{cause}, {route.place(slowest)}" if route.end else ""
         return PathCheck(
             True, "", positions, float(profile.speeds.min()), limited_by, route.distances, profile
         )

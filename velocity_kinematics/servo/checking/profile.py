@@ -9,12 +9,15 @@ from velocity_kinematics.analysis.scaling import margins, twist_weights
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.servo.bounds import Bounds
 from velocity_kinematics.servo.checking.route import Route
-from velocity_kinematics.servo.checking.trace import Node, Trace
-from velocity_kinematics.servo.status import Status
+from velocity_kinematics.servo.checking.trace import Trace, cause_of
 
 # m: the step of the finite difference that gives the joints' acceleration.
 _DIFFERENCE = 1e-7
 _DAMPING = 1e-12
+# m by which a jerk limit may cut a bend at the full speed.
+_MOST_CUT = 8e-4
+# A speed below this share of the law's has a cause of its own, and is not the same but for rounding.
+_OWN = 0.999
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +33,8 @@ class Profile:
     """m/s: the highest tool speed at each."""
 
 
-def profile_of(trace: Trace, route: Route, solver: PoseSolver, bounds: Bounds) -> tuple[Profile, Node]:
-    """The profile, and its slowest sample."""
+def profile_of(trace: Trace, route: Route, solver: PoseSolver, bounds: Bounds) -> tuple[Profile, float, str]:
+    """The profile, the distance at which it is slowest, and the cause."""
     chain, nodes = solver.chain, trace.nodes
     traced = np.array([node.distance for node in nodes])
     distances = np.union1d(traced, route.knots[route.knots <= traced[-1]])
@@ -50,18 +53,28 @@ def profile_of(trace: Trace, route: Route, solver: PoseSolver, bounds: Bounds) -
 
     by_law = np.interp(distances, traced, [1.0 / node.speed if node.speed else np.inf for node in nodes])
     by_joints = np.hstack([np.abs(rates) / bounds.velocity, np.sqrt(np.abs(bends) / bounds.acceleration)])
+    # A jerk limit averages the joints over a window w, which moves the tool by its acceleration times w² / 24.
+    swerves = np.linalg.norm(chain.hybrid_jacobian(q)[:, 3:] @ bends[..., None], axis=(1, 2))
+    by_jerk = bounds.window * np.sqrt(swerves / (24.0 * _MOST_CUT))
+    paces = np.column_stack([by_law, by_joints, by_jerk])
     with np.errstate(divide="ignore"):
-        speeds = 1.0 / np.maximum(by_law, by_joints.max(axis=1))
+        speeds = 1.0 / paces.max(axis=1)
 
+    causes = [
+        *(
+            f"the {kind} limit of {name}"
+            for kind in ("velocity", "acceleration")
+            for name in chain.joint_names
+        ),
+        "the jerk limit, which would cut the bend",
+    ]
     index = int(speeds.argmin())
     slowest = min(nodes, key=lambda node: node.speed)
-    if speeds[index] < 0.999 * slowest.speed:
-        kind, joint = divmod(int(by_joints[index].argmax()), len(chain.joint_names))
-        status = Status.ACCELERATION_LIMIT if kind else Status.VELOCITY_LIMIT
-        slowest = Node(
-            distances[index], q[index], rates[index], speeds[index], status, chain.joint_names[joint]
-        )
-    return Profile(distances, q, margins(chain, q, solver.axes), speeds), slowest
+    if speeds[index] < _OWN * slowest.speed:
+        bottleneck = float(distances[index]), causes[int(paces[index, 1:].argmax())]
+    else:
+        bottleneck = slowest.distance, cause_of(slowest, solver)
+    return Profile(distances, q, margins(chain, q, solver.axes), speeds), *bottleneck
 
 
 def _missing_rates(solver: PoseSolver, q: Array, rates: Array, twists: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from velocity_kinematics.analysis.analysis import analyze
 from velocity_kinematics.analysis.pose_solver import PoseSolver
+from velocity_kinematics.analysis.scaling import AXES
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.servo.checking.route import Route
 from velocity_kinematics.servo.limb import Preview
@@ -37,8 +38,9 @@ _CAUSES = {
     Status.ACCELERATION_LIMIT: "the acceleration limit of {}",
     Status.SPEED_LIMIT: "the setting {}",
     Status.COLLISION: "a collision: {}",
+    Status.UNREACHABLE: "a motion for which the arm has no joint",
+    Status.NO_SOLUTION: "limits that conflict",
 }
-_NO_JOINT = "a motion for which the arm has no joint"
 
 
 class Node(NamedTuple):
@@ -60,6 +62,17 @@ class Trace(NamedTuple):
     @property
     def speed(self) -> float:
         return min(node.speed for node in self.nodes)
+
+
+def cause_of(node: Node, solver: PoseSolver) -> str:
+    """What sets a node's speed, in words."""
+    if node.status in _CAUSES:
+        return _CAUSES[node.status].format(node.subject)
+    names = [AXES[row] for row in solver.axes.rows]
+    frame = "tool" if solver.axes.in_tool_frame else "base"
+    report = analyze(solver.chain, node.q, controlled_axes=names, controlled_axes_frame=frame)
+    families = " and ".join(report.nearest_families).replace("other", "arm's")
+    return f"the {families} singularity{' (out of reach)' if report.elbow and not node.speed else ''}"
 
 
 class Tracer:
@@ -84,19 +97,7 @@ class Tracer:
                 nodes.append(node)
             else:
                 last_tried, step = ahead, 0.5 * step
-        return Trace(nodes, "" if node.distance == route.end else self.cause(last_tried))
-
-    def cause(self, node: Node) -> str:
-        """What sets a node's speed, in words."""
-        settings = self._servo.settings
-        if node.status is Status.UNREACHABLE:
-            return _NO_JOINT
-        if node.status in _CAUSES:
-            return _CAUSES[node.status].format(node.subject)
-        axes = settings.controlled_axes, settings.controlled_axes_frame
-        report = analyze(self._solver.chain, node.q, None, None, None, *axes)
-        families = " and ".join(report.nearest_families).replace("other", "arm's")
-        return f"the {families} singularity{' (out of reach)' if report.elbow else ''}"
+        return Trace(nodes, "" if node.distance == route.end else cause_of(last_tried, self._solver))
 
     def _step(
         self, route: Route, node: Node, preview: Preview, step: float, speed: float
