@@ -5,7 +5,7 @@ import pytest
 from arm_zoo import HEALTHY, X, Y, Z, changed, from_axes, load, scara
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
-from seams import SETTINGS, follow, seam
+from seams import SETTINGS, follow, random_seam, seam
 
 from velocity_kinematics import (
     Ball,
@@ -154,3 +154,29 @@ def test_an_obstacle_is_named_with_the_link_where_the_servo_stops_for_it():
     touching = check_path(ARM, poses[35:], SETTINGS, collisions=model)
     assert "clamp" in touching.reason and "at pose 0" in touching.reason and not len(touching.positions)
     assert inverse_kinematics(ARM, poses[35], collisions=model) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "seed", "changes"),
+    [
+        ("arm6r", "weave", 29, {}),
+        ("arm6r", "line", 9, {}),  # It ends beside the wrist singularity.
+        ("arm6r", "arc", 10, {}),  # It ends beside a joint's limit.
+        ("arm6r", "arc", 4, SPIN_FREE),
+        ("arm7r", "arc", 22, {}),
+        ("arm7r", "arc", 22, {"max_jerk": 200.0}),
+        ("franka_panda", "arc", 13, {}),
+    ],
+)
+def test_the_servo_keeps_the_path_and_the_speed_that_are_promised(name, kind, seed, changes):
+    arm, settings = load(name), replace(SETTINGS, **changes)
+    start, poses = random_seam(arm, np.random.default_rng(seed), kind)
+    check = check_path(arm, poses, settings, start=start)
+    followed = follow(arm, poses, start, check.distances / (0.9 * check.max_speed), settings)
+    assert followed.done and followed.error < 1e-3 and followed.held_up < 0.005
+
+
+def test_the_servo_is_held_up_well_above_that_speed():
+    start, poses = random_seam(ARM, np.random.default_rng(29), "weave")
+    check = check_path(ARM, poses, SETTINGS, start=start)
+    assert follow(ARM, poses, start, check.distances / (1.5 * check.max_speed)).held_up > 0.02

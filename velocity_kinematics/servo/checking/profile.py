@@ -14,6 +14,9 @@ from velocity_kinematics.servo.checking.trace import Trace, cause_of
 # m: the step of the finite difference that gives the joints' acceleration.
 _DIFFERENCE = 1e-7
 _DAMPING = 1e-12
+# Share of the joints' acceleration for the route's bends. At 90% of the speed they then take 0.58, which
+# leaves what a path needs to brake for its end while it is in a bend.
+_BENDING = 0.72
 # m by which a jerk limit may cut a bend at the full speed.
 _MOST_CUT = 8e-4
 # A speed below this share of the law's has a cause of its own, and is not the same but for rounding.
@@ -52,8 +55,10 @@ def profile_of(trace: Trace, route: Route, solver: PoseSolver, bounds: Bounds) -
     bends = (bends - _missing_rates(solver, q, rates, twists)) / nudge
 
     by_law = np.interp(distances, traced, [1.0 / node.speed if node.speed else np.inf for node in nodes])
-    by_joints = np.hstack([np.abs(rates) / bounds.velocity, np.sqrt(np.abs(bends) / bounds.acceleration)])
-    # A jerk limit averages the joints over a window w, which moves the tool by its acceleration times w² / 24.
+    by_joints = np.hstack(
+        [np.abs(rates) / bounds.velocity, np.sqrt(np.abs(bends) / (_BENDING * bounds.acceleration))]
+    )
+    # A jerk limit averages the joints over a time w, which moves the tool by its acceleration × w² / 24.
     swerves = np.linalg.norm(chain.hybrid_jacobian(q)[:, 3:] @ bends[..., None], axis=(1, 2))
     by_jerk = bounds.window * np.sqrt(swerves / (24.0 * _MOST_CUT))
     paces = np.column_stack([by_law, by_joints, by_jerk])

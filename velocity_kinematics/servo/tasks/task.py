@@ -5,11 +5,12 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from velocity_kinematics.analysis.scaling import AT_SINGULAR
 from velocity_kinematics.model.arrays import Array, frozen
 from velocity_kinematics.model.posture import Posture
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.servo.status import Status
-from velocity_kinematics.servo.task_space import NEAR, Inverse
+from velocity_kinematics.servo.task_space import Inverse
 
 NO_TWIST = frozen(np.zeros(6))
 
@@ -60,11 +61,11 @@ class Tip(NamedTuple):
     def efforts(self, twists: Array) -> Array:
         """For each row of twists, the seconds that each joint needs to reach its rate, with that rate's sign.
 
-        Free axes take no effort. Nor does a singularity take more than its edge: the law slows for that.
+        Free axes take no effort. The effort stops growing right at a singularity: the law slows for that.
         """
         inverse, first = self.inverse, 6 * self.number
         needs = twists.dot(inverse.left.dot(inverse.tools.rows[:, first : first + 6]).T)
-        rates = (needs * np.minimum(inverse.gains, 1.0 / NEAR)).dot(inverse.right.T)
+        rates = (needs * np.minimum(inverse.gains, 1.0 / AT_SINGULAR)).dot(inverse.right.T)
         return np.asarray(rates / self.joint_acceleration)
 
 
