@@ -11,7 +11,7 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Read when NumPy loads. The peers have one thread too.
 sys.path.append(str(Path(__file__).parents[1] / "test"))  # Some parts use the tests' rigs.
 
-PARTS = ("speed", "scenarios", "reaches", "clouds", "controller", "node")
+PARTS = ("speed", "scenarios", "reaches", "checks", "clouds", "controller", "node")
 REACHES = 200
 
 
@@ -56,6 +56,11 @@ def measure(parts, arguments):
     if "reaches" in parts:
         without, with_it = (arrivals(redundant, REACHES, gain) for gain in (0.0, 1.0))
         print(f"Of {REACHES} reaches, {with_it} arrive with limit avoidance, and {without} without.")
+    if "checks" in parts:
+        import checks
+
+        for result in checks.report():
+            rich.print(result)
     if "clouds" in parts:
         from clouds import cloud_table
 
