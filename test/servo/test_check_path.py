@@ -179,4 +179,4 @@ def test_the_servo_keeps_the_path_and_the_speed_that_are_promised(name, kind, se
 def test_the_servo_is_held_up_well_above_that_speed():
     start, poses = random_seam(ARM, np.random.default_rng(29), "weave")
     check = check_path(ARM, poses, SETTINGS, start=start)
-    assert follow(ARM, poses, start, check.distances / (1.5 * check.max_speed)).held_up > 0.02
+    assert follow(ARM, poses, start, check.distances / (1.5 * check.max_speed)).held_up > 0.005

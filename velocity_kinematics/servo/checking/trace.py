@@ -72,7 +72,7 @@ def cause_of(node: Node, solver: PoseSolver) -> str:
     frame = "tool" if solver.axes.in_tool_frame else "base"
     report = analyze(solver.chain, node.q, controlled_axes=names, controlled_axes_frame=frame)
     families = " and ".join(report.nearest_families).replace("other", "arm's")
-    return f"the {families} singularity{' (out of reach)' if report.elbow and not node.speed else ''}"
+    return f"the {families} singularity{' (the edge of its reach)' if report.elbow else ''}"
 
 
 class Tracer:
