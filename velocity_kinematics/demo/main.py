@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from velocity_kinematics.bundled import locate_urdf
-from velocity_kinematics.demo import guide, look, press, tour
+from velocity_kinematics.demo import guide, look, obstacles, press, tour
 from velocity_kinematics.demo.cast import Cast
 from velocity_kinematics.demo.picture import save_picture
 from velocity_kinematics.demo.stage import Demo, Stage
@@ -20,6 +20,7 @@ DEMOS: dict[str, Demo] = {
     "press": press.DEMO,
     "guide": guide.DEMO,
     "look": look.DEMO,
+    "obstacles": obstacles.DEMO,
 }
 
 
@@ -41,8 +42,12 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    demo, urdf = DEMOS[arguments.demo], locate_urdf(arguments.urdf).absolute()
+    demo = DEMOS[arguments.demo]
+    name = "arm7r" if demo.needs_spare_joint and arguments.urdf == "arm6r" else arguments.urdf
+    urdf = locate_urdf(name).absolute()
     chain = Chain.from_urdf_file(urdf, arguments.base, arguments.tip)
+    if demo.needs_spare_joint and len(chain.joint_names) < 7:
+        raise InputError(f"the demo {arguments.demo} needs an arm with seven joints or more")
     if not arguments.plot.parent.is_dir():
         raise InputError(f"cannot write {arguments.plot}: there is no folder {arguments.plot.parent}")
     console = Console(markup=False, highlight=False, emoji=False)

@@ -52,6 +52,8 @@ class Demo:
     summary: str
     parameters: Callable[[Chain], NodeParameters]
     perform: Callable[["Stage"], Results]
+    needs_spare_joint: bool = False
+    """Such a demo takes arm7r in place of arm6r."""
 
 
 @dataclass(frozen=True)
