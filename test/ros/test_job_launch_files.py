@@ -12,11 +12,11 @@ import pytest
 pytest.importorskip("launch_ros", reason="needs launch_ros, which the ROS 2 wheels lack")
 
 from ament_index_python import get_packages_with_prefixes
-from geometry_msgs.msg import TransformStamped, Twist, WrenchStamped
+from geometry_msgs.msg import PoseStamped, TransformStamped, Twist, WrenchStamped
 from job_client import ROOT, wrench_message
 from job_rig import CAMERA
 from sensor_msgs.msg import Joy
-from servo_client import PATIENT, ServoClient
+from servo_client import PATIENT, ServoClient, pose_message
 from servo_rig import arm6r
 from std_srvs.srv import SetBool, Trigger
 from tf2_ros import TransformBroadcaster
@@ -24,9 +24,10 @@ from tf2_ros import TransformBroadcaster
 from velocity_kinematics import Status
 from velocity_kinematics.demo.figures import aim_error
 from velocity_kinematics.model.links import Links
+from velocity_kinematics.msg import ServoState
 from velocity_kinematics.ros.conversions import twist_from_msg, vector_to_msg, wrench_from_msg
 
-LEFT_SHOULDER, RIGHT_SHOULDER = 9, 10
+START_BUTTON, LEFT_SHOULDER, RIGHT_SHOULDER = 6, 9, 10
 
 
 def require(package):
@@ -63,19 +64,33 @@ def test_a_gamepad_drives_six_axes_but_only_while_a_shoulder_button_is_held(grap
     joy = Joy(axes=[0.25, 0.5, -0.5, 1.0, 0.0, 0.0])
     graph.stream(graph.publisher(Joy, "left/joy"), joy, rate=50)
 
-    def hold(button):
-        joy.buttons = [int(index == button) for index in range(21)]
+    def hold(*buttons):
+        joy.buttons = [int(index in buttons) for index in range(21)]
 
-    hold(None)
+    hold()
     graph.spin_for(0.3)
     assert client.commands == []
+    home = client.q
     hold(LEFT_SHOULDER)
     wait_for_twist(graph, twists, [0, 0, 0, 0.05, 0.025, 0.1])
     wait_for_motion(client, [0, 0, 1])
     hold(RIGHT_SHOULDER)
     wait_for_twist(graph, twists, [-0.1, 0.2, -0.2, 0, 0, 0])
-    hold(None)
-    client.wait_for_status(Status.IDLE)
+    joy.axes = [0.0] * 6
+    hold(LEFT_SHOULDER, START_BUTTON)
+    graph.wait_for(lambda: np.allclose(client.q, home, atol=1e-3), "the way home")
+
+
+def test_a_stream_moves_the_tool_only_under_the_clutch(graph):
+    graph.run(launch_command("teleop.launch.py", device="stream", stream_topic="/vr/pose"))
+    client, states, hand = connect(graph), graph.record(ServoState, "servo_node/state"), np.eye(4)
+    graph.stream(graph.publisher(PoseStamped, "/vr/pose"), lambda: pose_message(hand), rate=30)
+    graph.spin_for(0.3)
+    assert client.commands == []
+    assert graph.call(SetBool, "servo_node/clutch", SetBool.Request(data=True)).success
+    graph.wait_for(lambda: states and states[-1].command == ServoState.STREAM, "the stream")
+    hand[2, 3] = 0.02
+    wait_for_motion(client, [0, 0, 1])
 
 
 def test_a_spacemouse_drives_six_axes(graph, tmp_path_factory):

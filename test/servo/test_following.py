@@ -4,7 +4,7 @@ from arm_zoo import HEALTHY, load, planar
 from numpy.testing import assert_allclose
 from servo_trial import Trial
 
-from velocity_kinematics import JogCommand, Plane, Servo, Status, TwistCommand, Workcell
+from velocity_kinematics import JogCommand, Plane, Servo, ServoSettings, Status, TwistCommand, Workcell
 
 DT, SIDEWAYS = 0.004, TwistCommand((0, 0.1, 0))
 
@@ -120,6 +120,14 @@ def test_sag_never_adds_up_and_a_real_move_is_still_noticed(sag, arm):
     assert_allclose(loop.q, rested, atol=3e-4)
     before = loop.servo.position
     assert_allclose(loop.servo.step(loop.q + 0.02, None, DT).position, before + 0.02, atol=3e-4)
+
+
+@pytest.mark.parametrize("rate", [0.03, 0.1, 0.3])
+def test_a_first_move_that_only_makes_up_for_the_sag_is_not_taken_for_a_held_joint(rate):
+    loop = Loop(-0.03, lag=0.05, delay=5)
+    loop.servo.settings = ServoSettings(rest_tolerance=0.04)
+    loop.go(jog(2, rate), 0.03 / rate), loop.go(None, 1.0)
+    assert loop.corrections == {None}
 
 
 def test_an_arm_that_sags_does_not_dip_when_the_controller_s_setpoint_is_known():

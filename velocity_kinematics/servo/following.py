@@ -32,7 +32,7 @@ _PRISMATIC_UNIT = 0.1  # m that count as one rad.
 _LEAST_NOISE = 1e-4  # rad: a smaller change is not worth a step in the command.
 _NOISE_MEMORY = 2.0  # s in which the estimate of the encoders' noise fades.
 _BACKLASH_SHARE = 0.1  # Of max_following_error: how far a command may move before its joint must.
-_ANSWER_SHARE = 0.25  # Of rest_tolerance: a joint that has moved this far is not held.
+_ANSWER_SHARE = 0.025  # Of the same: a joint that has moved this far is not held.
 _PROBE_TRAVEL = 4.0  # Rest tolerances that an arm must follow for before it is trusted again.
 _WATCH_PERIOD = 0.01  # s between two looks for a held joint, which take a twentieth of a step.
 _ECHO_ERROR = 0.2  # Share by which sag may differ between two postures that are one sag apart.
@@ -199,8 +199,8 @@ class FollowingMonitor:
     def _held_joint(
         self, commanded: Array, error: Array, backlash: float, settings: ServoSettings, dt: float
     ) -> int | None:
-        answer, errors = _ANSWER_SHARE * settings.rest_tolerance, error.tolist()
-        if max(map(abs, errors)) <= min(answer, backlash):
+        answer, errors = _ANSWER_SHARE * settings.max_following_error, error.tolist()
+        if max(map(abs, errors)) <= answer:
             self._stall.clear()
             return None
         return self._stall.update((commanded * self._per_unit).tolist(), errors, backlash, answer, dt)
