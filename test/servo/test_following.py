@@ -91,6 +91,7 @@ def test_noise_does_not_walk_the_arm_through_a_wall(noise):
     for command, seconds in [(TwistCommand((0, 0, -0.05)), 0.6), (None, 0.3)] * 5:
         loop.go(command, seconds)
     assert -1e-6 < chain.pose(loop.path)[:, 2, 3].min() - height < 1e-3
+    assert loop.servo.clearance == pytest.approx(chain.pose(loop.servo.position)[2, 3] - height, abs=1e-12)
 
 
 @pytest.mark.parametrize("shift", [0.0005, 0.008, 0.02, 0.025, 0.17])

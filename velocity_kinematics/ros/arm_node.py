@@ -32,7 +32,7 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 JOINT_STATE_QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 ARM_PARAMETERS = (
-    Parameter("urdf_file", "", "A URDF or xacro file, or a bundled arm: arm6r or arm7r"),
+    Parameter("urdf_file", "", "A URDF or xacro file, or a bundled arm such as arm6r"),
     Parameter(
         "robot_description", "", "The URDF as text, if there is no urdf_file. With neither, the topic."
     ),

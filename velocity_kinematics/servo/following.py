@@ -71,6 +71,7 @@ class FollowingMonitor:
         self._recent_speed = self._trailing = 0.0
         self._asked = self._was_asked = False  # For motion, in this step and in the one before
         self._phase = _Phase.STARTED
+        self._unwatched = 0.0  # s since the last look for a held joint
         self._elapsed = self._steady = 0.0  # s in this phase, and s for which the error has not changed
 
     @property

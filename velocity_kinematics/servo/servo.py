@@ -60,7 +60,8 @@ class Servo:
         constraints: Sequence[Constraint] = (),
     ) -> None:
         self.arm, self._tips, self._shape = chain, chain.tips, (len(chain.joint_names),)
-        self._fixed: list[Source] = [Walls(chain, workcell)] if workcell else []
+        self._walls = Walls(chain, workcell) if workcell else None
+        self._fixed: list[Source] = [self._walls] if self._walls else []
         self._fixed += map(UserConstraint, constraints)
         self._time, settings = 0.0, settings or ServoSettings()
         self.collisions = collisions
@@ -120,10 +121,11 @@ class Servo:
 
     @property
     def clearance(self) -> float:
-        """The least distance of the collision model's pairs as last commanded, in m; infinite beyond 0.1."""
-        if self._collisions is None or self._position is None:
+        """The least distance as last commanded, in m: to the workcell, or of the model's pairs within 0.1."""
+        if self._position is None:
             return math.inf
-        return self._collisions.clearance(self._position)
+        watched = filter(None, (self._walls, self._collisions))
+        return min((each.clearance(self._position) for each in watched), default=math.inf)
 
     @property
     def at_rest(self) -> bool:

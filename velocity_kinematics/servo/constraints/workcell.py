@@ -58,6 +58,12 @@ class Walls:
         self._seen: tuple[list[float], float] = [0.0] * len(arm.joint_names), 0.0
         """A posture, and the least gap there."""
 
+    def clearance(self, q: Array) -> float:
+        """The least gap, in m."""
+        centres = self._placing.dot(self._bodies.frames(q))
+        gaps = [obstacle.clearance(centre)[0] for centre in centres for obstacle in self._obstacles]
+        return float((gaps - self._radii).min(initial=math.inf))
+
     def near(self, q: Array, horizon: Horizon) -> Margins | None:
         reach, angles = max(horizon.distance * self._lever, horizon.avoiding * self._zone), q.tolist()
         if not self._obstacles or self._seen[1] - math.dist(angles, self._seen[0]) * self._lever > reach:
