@@ -1,20 +1,18 @@
 """The clearance scenarios on the bundled arms, and on manufacturers' arms where their meshes are at hand."""
 
 import json
-import os
 from contextlib import suppress
 from functools import cache, partial
-from pathlib import Path
 
 import clearance
 import numpy as np
+from arm_zoo import ROBOTS
 from rich.progress import track
 from rich.table import Table
 from two_tips import two_arms
 
 from velocity_kinematics import Chain, bundled_urdf
 
-ROBOTS = Path(os.environ.get("VELOCITY_KINEMATICS_ROBOTS") or Path(__file__).parents[2] / "shared" / "robots")
 PACKAGES = [ROBOTS / "packages"]
 BUNDLED = ("arm6r", "arm7r")
 WITH_MESHES = ("franka_panda", "ur5e", "xarm6", "abb_irb120", "baxter")

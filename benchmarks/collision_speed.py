@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from clearance_table import PACKAGES, ROBOTS, arm_and_urdf
 from collision_peers import driven_urdf, mink_step, pink_step
 from rich.table import Table
 from scenarios import DT, SETTINGS
@@ -131,3 +132,9 @@ def growth(arm, package_dirs):
     )
     table.add_row("a step down onto that cloud", f"{mean:.0f} ({high:.0f}) µs", "")
     return table
+
+
+def tables():
+    """For the Panda where its meshes are at hand, else for arm7r."""
+    arm, urdf = arm_and_urdf("franka_panda" if ROBOTS.is_dir() else "arm7r")
+    return growth(arm, PACKAGES), comparison(arm, urdf, PACKAGES)

@@ -11,7 +11,7 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Read when NumPy loads. The peers have one thread too.
 sys.path.append(str(Path(__file__).parents[1] / "test"))  # Some parts use the tests' rigs.
 
-PARTS = ("speed", "scenarios", "reaches", "checks", "clouds", "controller", "node")
+PARTS = ("speed", "scenarios", "reaches", "checks", "collisions", "clearance", "clouds", "controller", "node")
 REACHES = 200
 
 
@@ -21,7 +21,7 @@ def main():
     parser.add_argument(
         "--steps", type=int, default=100_000, help="speed: steps over which memory is watched"
     )
-    parser.add_argument("--seeds", type=int, default=1, help="scenarios: postures for each arm")
+    parser.add_argument("--seeds", type=int, default=1, help="scenarios, clearance: postures for each arm")
     parser.add_argument("--urdf", default="arm7r", help="reaches: a redundant arm")
     parser.add_argument("--tip", help="reaches: its tip link")
     parser.add_argument("--minutes", default="0.25", help="node, clouds: length of each run")
@@ -61,6 +61,14 @@ def measure(parts, arguments):
 
         for result in checks.report():
             rich.print(result)
+    if "collisions" in parts:
+        from collision_speed import tables
+
+        rich.print(*tables())
+    if "clearance" in parts:
+        from clearance_table import clearance_table
+
+        rich.print(clearance_table(arguments.seeds))
     if "clouds" in parts:
         from clouds import cloud_table
 

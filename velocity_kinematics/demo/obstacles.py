@@ -21,7 +21,7 @@ SPEED = 0.15  # m/s
 LINE, BALL, DROP, TABLE = 0.8, 0.06, 0.12, 0.3
 OVERLAP = 0.03  # m by which the elbow would run into the ball
 PUSHING = 1.5  # s for which the arm is driven on at what has stopped it
-FOLDING = 3.0  # s to fold the arm into itself, and to unfold it
+FOLDING = 3.5  # s to fold the arm into itself, and to unfold it
 GAUGE_RANGE = 0.1  # m
 LINE_POSTURES = 40
 
@@ -111,7 +111,6 @@ def perform(stage: Stage) -> Results:
     stage.snapshot("The elbow ducks under a ball", *props)
     line = np.concatenate([line, drive("Past a ball", across, 0.4 * LINE * chain.size / SPEED)])
     down = drive("Down at a table", -UP, DROP * chain.size / SPEED + PUSHING)
-    stage.snapshot("The hand stops above a table", *props)
     moved = chain.pose(line)[:, :3, 3] - start
     return figure_rows(
         {
