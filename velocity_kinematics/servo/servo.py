@@ -124,8 +124,8 @@ class Servo:
         """The least distance as last commanded, in m: to the workcell, or of the model's pairs within 0.1."""
         if self._position is None:
             return math.inf
-        watched = filter(None, (self._walls, self._collisions))
-        return min((each.clearance(self._position) for each in watched), default=math.inf)
+        watched = self._walls, self._collisions
+        return min((each.clearance(self._position) for each in watched if each), default=math.inf)
 
     @property
     def at_rest(self) -> bool:
