@@ -90,7 +90,7 @@ def agreement_table(seams=SEAMS):
             name,
             f"{max(seconds):.2f}",
             str(seams - len(blocked)),
-            str(sum(run.done for run in feasible)),
+            f"{sum(run.done for run in feasible)} of {len(feasible)}",
             f"{1e3 * max(run.error for run in feasible):.2f}",
             f"{1e3 * max(run.held_up for run in feasible):.0f}",
             str(len(blocked)),

@@ -7,7 +7,7 @@ Toward a pitch of 90° the roll axis falls onto the yaw axis. That is gimbal loc
 """
 
 import numpy as np
-from lab_window import row, run
+from lab_window import row, run, same_scale
 
 from velocity_kinematics import Chain, GimbalLockError, analyze, bundled_urdf, draw_arm, euler_rate_matrix
 
@@ -50,7 +50,8 @@ def draw(figure, pitch, rates):
     for axis, name, colour in zip(matrix.T, ("yaw", "pitch", "roll"), "bgr", strict=True):
         ends = ARM.pose(q)[:3, 3] + np.outer([-0.2, 0.2], axis)
         axes.plot(*ends.T, color=colour, label=f"{name} axis")
-    axes.set(zlim=(-0.3, 0.7), aspect="equal")
+    axes.set(zlim=(-0.3, 0.7))
+    same_scale(axes)
     figure.legend(loc="upper left")
 
     pitches = np.linspace(0, 120, 120)

@@ -8,7 +8,7 @@ Four laws are given the same straight line. At the default speed, it leads past 
 """
 
 import numpy as np
-from lab_window import COLOURS, run_on_arm
+from lab_window import COLOURS, run_on_arm, same_scale
 
 from velocity_kinematics import ServoSettings, TwistCommand, draw_arm, good_posture, simulate
 
@@ -55,7 +55,8 @@ def draw(figure, arm, speed, damping, gain, frame):
     draw_arm(axes, arm, runs["path"].postures[0], show=["arm"])
     axes.plot(*meant.T, "k:", label="what was meant")
     axes.plot(*runs["path"].tool.T, color=COLOURS[3], label="the path law")
-    axes.set(xlim=(None, max(meant[:, 0].max(), axes.get_xlim()[1])), aspect="equal")
+    axes.set(xlim=(None, max(meant[:, 0].max(), axes.get_xlim()[1])))
+    same_scale(axes)
     figure.legend(loc="upper left")
     rates = figure.add_axes((0.07, 0.1, 0.3, 0.24), xlabel="time (s)", ylabel="fastest joint (rad/s)")
     # The four paths differ by millimetres, so each gets a panel that magnifies its error.

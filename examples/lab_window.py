@@ -36,12 +36,13 @@ def open_window(draw, description, sliders, choices, start=None):
         controls[name] = RadioButtons(axes, options, options.index(start.get(name, options[0])))
 
     def redraw(_=None):
-        views = [(axes.elev, axes.azim) for axes in picture.axes if axes.name == "3d"]
-        picture.clear()
+        views = [(axes.elev, axes.azim) for axes in window.axes if axes.name == "3d"]
+        for old in [*picture.legends, *(axes for axes in window.axes if axes.figure is picture)]:
+            old.remove()
         values = {name: controls[name].val for name in sliders}
         values |= {name: controls[name].value_selected for name in choices}
         readout.set_text("\n".join(draw(picture, **values)))
-        for axes, view in zip([axes for axes in picture.axes if axes.name == "3d"], views, strict=False):
+        for axes, view in zip([axes for axes in window.axes if axes.name == "3d"], views, strict=False):
             axes.view_init(*view)  # As the student had turned it.
         window.canvas.draw_idle()
 
@@ -111,6 +112,11 @@ def _run(parser, draw, description, sliders, choices):
 
 def _flag(name):
     return f"--{name.replace('_', '-')}"
+
+
+def same_scale(axes):
+    """For 3D axes whose limits have changed."""
+    axes.set_box_aspect([high - low for low, high in (axes.get_xlim(), axes.get_ylim(), axes.get_zlim())])
 
 
 def row(label, values):

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -90,6 +91,8 @@ def test_a_name_stays_text_in_a_table_and_a_plot(text, tmp_path):
     (file := tmp_path / "odd.urdf").write_text(bundled_urdf("arm6r").read_text().replace("joint1", name))
     assert text("inspect", file, "--q", *HEALTHY, "--plot", tmp_path / "odd.svg").count(name) == 5
     assert name in (tmp_path / "odd.svg").read_text()
+    (seam := tmp_path / "seam.csv").write_text("x,y,z\n0.5,0,0.2\n0.5,0.1,0.2")
+    assert name in text("check", file, seam, "--controlled-axes", "x,y,z", "--plot", tmp_path / "odd.png")
 
 
 def test_sweep_along_a_path_finds_where_the_determinant_changes_sign(data):
@@ -118,6 +121,7 @@ def test_simulate_sets_the_laws_side_by_side(data, text):
     laws = data(line)["laws"]
     assert laws["path"]["max_path_error"] < 1e-3 < laws["damped"]["max_path_error"]
     assert laws["path"]["max_rate_share"] <= 1 < laws["pseudo_inverse"]["max_rate_share"]
+    assert data(f"{line} --law path --controlled-axes x y z")["laws"]["path"]["max_turn_error"] > 0.1
     assert "singularity: elbow" in text(f"{line} --law path")
     assert list(data(f"{line} --law damped --law pseudo_inverse")["laws"]) == ["damped", "pseudo_inverse"]
 
@@ -190,4 +194,5 @@ def test_a_terminal_shows_progress_and_may_lack_greek():
     command = [sys.executable, "-c", code, "sweep", "arm6r", "--family", "wrist"]
     environment = os.environ | {"PYTHONIOENCODING": "ascii", "FORCE_COLOR": "1", "TERM": "xterm"}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
-    assert "Sweeping" in done.stderr and "wrist: cannot turn" in done.stdout
+    assert "wrist: cannot turn" in done.stdout
+    assert "Sweeping" in done.stderr or int(version("rich").split(".")[0]) < 13  # It ignores FORCE_COLOR.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import textwrap
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 # Coordinates of more than this many times the arm's size were probably not meant as metres.
 _FAR = 5.0
+_TITLE_COLUMNS = 115
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -161,4 +163,5 @@ def _draw(figure: Figure, chain: Chain, check: PathCheck) -> None:
     for panel in (margin, speed):
         if panel.get_legend_handles_labels()[0]:
             panel.legend(loc="center left", bbox_to_anchor=(1.0, 0.5))
-    figure.suptitle(_verdict(check), size=10, wrap=True)
+    title = (textwrap.fill(line, _TITLE_COLUMNS) for line in _verdict(check).splitlines())
+    figure.suptitle("\n".join(title), size=10)

@@ -124,15 +124,18 @@ def save_plot(result: Result, path: Path) -> None:
     # Imported here because it takes longer than most commands do.
     from matplotlib import rc_context, rcsetup
     from matplotlib.figure import Figure
+    from matplotlib.text import Text as Label
 
     colours = rcsetup.cycler("color", [joint_colour(index) for index in range(7)])
-    with rc_context({"text.parse_math": False, "axes.prop_cycle": colours}):
+    with rc_context({"axes.prop_cycle": colours}):
         try:
             if path.suffix.lower() == ANIMATED:
                 _save_animation(result, Figure(), path)
             else:
                 figure = Figure(figsize=_FIGURE_INCHES, layout="constrained")
                 result.draw(figure)
+                for label in figure.findobj(Label):
+                    label.set_parse_math(False)  # A name may hold dollar signs.
                 figure.savefig(path, dpi=_DOTS_PER_INCH)
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}") from None

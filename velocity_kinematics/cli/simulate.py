@@ -12,7 +12,7 @@ import numpy as np
 from rich.table import Table
 
 from velocity_kinematics.analysis.directions import vector_text
-from velocity_kinematics.cli.arguments import Numbers, number, posture_of
+from velocity_kinematics.cli.arguments import Numbers, add_axes_arguments, axes_options, number, posture_of
 from velocity_kinematics.cli.output import Result, limit_notes, numbers, progress, table
 from velocity_kinematics.display.animation import animate
 from velocity_kinematics.errors import InputError
@@ -57,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="A",
         help=f"the path law's limit for each joint, rad/s²{usual}",
     )
+    add_axes_arguments(parser)
 
 
 def run(chain: Chain, args: argparse.Namespace) -> Result:
@@ -65,7 +66,7 @@ def run(chain: Chain, args: argparse.Namespace) -> Result:
     q, laws = posture_of(chain, args), dict.fromkeys(args.law or LAWS)
     linear, angular = (np.zeros(3) if part is None else part for part in (args.linear, args.angular))
     command = TwistCommand(linear, angular, args.frame)
-    settings = replace(_SETTINGS, max_acceleration=args.max_acceleration)
+    settings = replace(_SETTINGS, max_acceleration=args.max_acceleration, **axes_options(args))
     with progress("Simulating", len(laws) * step_count(args.duration, args.dt)) as update:
         options = {
             "damping": args.damping,
@@ -121,7 +122,7 @@ def _draw(figure: Figure, runs: dict[str, Rollout], title: str) -> None:
     sigma.set(ylabel="smallest singular value (m)", xlabel="time (s)", ylim=(0.0, None))
     for panel in panels:
         panel.grid(alpha=0.3)
-        # The usual labels of a logarithmic axis are mathtext, which is switched off.
+        # The usual labels of a logarithmic axis are mathtext, which `save_plot` switches off.
         panel.yaxis.set_major_formatter("{x:g}")
         panel.tick_params(which="minor", labelleft=False)
     error.legend()

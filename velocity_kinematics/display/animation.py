@@ -72,7 +72,9 @@ def _panel(axes: Axes3D, run: Rollout) -> Callable[[int, Array], None]:
     (trail,) = axes.plot(
         [], [], [], color=BLUE if run.messages[-1] else VERMILION, linewidth=2.5, clip_on=False
     )
-    caption = axes.text2D(0.5, 0.05, "", transform=axes.transAxes, ha="center", va="top", size=10)
+    caption = axes.text2D(
+        0.5, 0.05, "", transform=axes.transAxes, ha="center", va="top", size=10, parse_math=False
+    )
 
     def show(step: int, skeleton: Array) -> None:
         links.set_data_3d(*skeleton.T)
