@@ -12,6 +12,7 @@ import numpy as np
 import rclpy
 from geometry_msgs.msg import Twist, Vector3
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.serialization import serialize_message
 from rich.table import Table
 from sensor_msgs.msg import PointCloud2, PointField
 from trajectory_msgs.msg import JointTrajectory
@@ -49,7 +50,7 @@ def table_cloud():
 
 def be_the_camera():
     rclpy.init()
-    node, cloud = rclpy.create_node("camera"), table_cloud()
+    node, cloud = rclpy.create_node("camera"), serialize_message(table_cloud())
     publisher = node.create_publisher(PointCloud2, "servo_node/points", 1)
     node.create_timer(1 / CAMERA_RATE, lambda: publisher.publish(cloud))
     try:

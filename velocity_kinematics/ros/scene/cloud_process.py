@@ -6,9 +6,11 @@ For each cloud it sends a `CloudHeader`, gets a `CloudPlace` or `None`, and send
 
 import os
 import sys
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 import numpy as np
 import rclpy
@@ -26,7 +28,9 @@ from velocity_kinematics.ros.conversions import seconds_from_msg
 CLOUD_NAME = "points"
 _FLOATS = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
 _LOOK_PERIOD = 0.1  # s between looks at the publishers, and at whether the servo is still there.
-_NICENESS = 5  # On a busy machine, the servo's cycle comes first.
+_NICENESS = 10  # On a busy machine, the servo's cycle comes first.
+# It rests this many times as long as it has worked, and then takes the newest cloud: half a core at most.
+_REST = 1.0
 
 CloudHeader = tuple[str, float]
 """The frame and the stamp."""
@@ -100,6 +104,9 @@ class _Receiver(Node):
 
 def _run(descriptor: str, name: str, namespace: str, topic: str) -> None:
     os.nice(_NICENESS)
+    # Where Linux shares the cores between sessions, only the niceness of our own session counts.
+    with suppress(OSError):
+        Path("/proc/self/autogroup").write_text(str(_NICENESS))
     servo = Connection(int(descriptor))
     rclpy.init(args=[])
     executor = SingleThreadedExecutor()
@@ -107,7 +114,9 @@ def _run(descriptor: str, name: str, namespace: str, topic: str) -> None:
     executor.add_node(node)
     with suppress(EOFError, OSError):
         while not servo.poll():  # Between clouds, all that there can be to read is that the servo has gone.
+            start = time.thread_time()
             executor.spin_once(_LOOK_PERIOD)
+            time.sleep(_REST * (time.thread_time() - start))
     node.destroy_node()
     rclpy.try_shutdown()
 
