@@ -20,6 +20,16 @@ REACH = (
     "print(vk.__file__, vk.Chain.from_urdf_file(vk.bundled_urdf('arm6r')).pose([0] * 6)[0, 3].round(6))"
 )
 
+COLLISIONS = """
+import velocity_kinematics as vk
+try:
+    model = vk.CollisionModel(vk.Chain.from_urdf_file(vk.bundled_urdf("arm6r")))
+    model.add(vk.Ball("lamp", (0.55, 0, 0.3), 0.01))
+    print(*model.contacts([0] * 6, 0.0)[0].names)
+except vk.VelocityKinematicsError as error:
+    print(error)
+"""
+
 
 def without_our_build(environment):
     """The same ROS 2 and tools, but no way to the checkout or to what ./run built from it."""
@@ -66,6 +76,13 @@ def check_library_and_command_line(prefix, folder, environment):
     assert "joint7" in json.dumps(json.loads(report))
 
 
+def check_the_collision_extra(prefix, requirement, folder, environment):
+    """Without it, the error names it. `requirement` is what pip is then told to install."""
+    assert "[collision]" in check(*prefix, "python", "-c", COLLISIONS, cwd=folder, env=environment)
+    check(folder / "venv/bin/pip", "install", requirement, cwd=folder, env=environment)
+    assert "lamp" in check(*prefix, "python", "-c", COLLISIONS, cwd=folder, env=environment)
+
+
 def check_nodes(prefix, graph):
     from std_msgs.msg import Float64MultiArray
     from visualization_msgs.msg import MarkerArray
@@ -101,6 +118,7 @@ def test_colcon_builds_and_tests_a_clone_in_another_workspace(graph, tmp_path):
     script = 'source install/setup.bash && PATH="$PWD/install/$0/lib/$0:$PATH" exec "$@"'
     sourced = ["bash", "-c", script, "velocity_kinematics"]
     check_library_and_command_line(sourced, tmp_path, environment)
+    assert "lamp" in check(*sourced, "python", "-c", COLLISIONS, cwd=tmp_path, env=environment)
     jacobian_node, *_ = check_nodes(sourced, graph)
     assert "is not available" not in jacobian_node.output
 
@@ -119,8 +137,10 @@ def test_a_wheel_works_alone_on_numpy_1_26_and_its_nodes_work_beside_rclpy(graph
 
     ros = ROOT / "requirements" / "ros-wheels.txt"
     check(*venv, "pip", "install", numpy, "-r", ros, cwd=tmp_path, env=environment)
-    jacobian_node, *_ = check_nodes(venv, graph)
+    jacobian_node, servo_node, *_ = check_nodes(venv, graph)
     assert jacobian_node.output.count("velocity_kinematics.msg is not available") == 1
+    assert servo_node.output.count("[collision]") == 1
+    check_the_collision_extra(venv, f"{wheel}[collision]", tmp_path, environment)
 
 
 def test_pip_installs_from_a_git_url(tmp_path):
@@ -128,8 +148,11 @@ def test_pip_installs_from_a_git_url(tmp_path):
     venv = make_venv(tmp_path, environment)
     source = clone(tmp_path / "source")
     check(tmp_path / "venv/bin/pip", "install", f"git+{source.as_uri()}", cwd=tmp_path, env=environment)
-    shutil.rmtree(source)
+    source.rename(moved := tmp_path / "moved")
     check_library_and_command_line(venv, tmp_path, environment)
+    check_the_collision_extra(
+        venv, f"velocity_kinematics[collision] @ git+{moved.as_uri()}", tmp_path, environment
+    )
 
 
 def test_run_repairs_an_interrupted_install_in_a_path_with_a_space(graph, tmp_path):

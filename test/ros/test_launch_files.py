@@ -11,12 +11,15 @@ import pytest
 pytest.importorskip("launch_ros", reason="needs launch_ros, which the ROS 2 wheels lack")
 
 from geometry_msgs.msg import Twist, Vector3
+from rcl_interfaces.srv import GetParameters
 from rclpy.time import Time
+from std_msgs.msg import String
 from tf2_ros import Buffer, TransformListener
 from visualization_msgs.msg import MarkerArray
 
 from velocity_kinematics import InputError, bundled_urdf
 from velocity_kinematics.msg import Jacobians
+from velocity_kinematics.ros.arm_node import LATCHED
 from velocity_kinematics.ros.launching import DRIVERS, config_file, parameter_files
 
 
@@ -58,13 +61,16 @@ def assert_that_ctrl_c_ends_it_cleanly(process, nodes):
 
 def test_the_demo_launch_brings_up_an_arm_that_moves_with_its_tf_also_without_rviz(graph, tmp_path):
     hide(graph, "rviz2", tmp_path)
-    process = launch(graph, "demo.launch.py")
+    xacro = tmp_path / "arm.urdf.xacro"
+    text = bundled_urdf("arm6r").read_text("utf-8").replace('"base_link"', '"$(arg root)"')
+    xacro.write_text(text.replace("<robot ", '<robot xmlns:xacro="http://ros.org/wiki/xacro" '), "utf-8")
+    process = launch(graph, "demo.launch.py", urdf_file=xacro, xacro_args="root:=stand unused:='a b'")
     buffer = Buffer()
     listener = TransformListener(buffer, graph.node)
     state = assert_that_a_twist_lifts_the_tool(graph, "")
     assert state.rank == 6
-    graph.wait_for(lambda: buffer.can_transform("base_link", "tool0", Time()), "TF")
-    tool = buffer.lookup_transform("base_link", "tool0", Time()).transform.translation
+    graph.wait_for(lambda: buffer.can_transform("stand", "tool0", Time()), "TF")
+    tool = buffer.lookup_transform("stand", "tool0", Time()).transform.translation
     assert tool.x == pytest.approx(state.pose.position.x, abs=1e-3)
     listener.unregister()
     assert "going on without RViz" in process.output
@@ -88,6 +94,25 @@ def test_the_servo_launch_works_beside_a_driver_and_its_arguments_win_over_the_f
     assert (state.tip_frame, state.characteristic_length) == ("left/link7", 2.0)
     np.testing.assert_allclose(state.positions, posture, atol=0.5)
     assert_that_ctrl_c_ends_it_cleanly(process, nodes=3)
+
+
+def test_rviz_gets_the_root_of_a_urdf_that_comes_on_its_topic_and_the_handle_is_off(graph, tmp_path):
+    hide(graph, "rviz2", tmp_path)
+    rviz = tmp_path / "lib" / "rviz2" / "rviz2"
+    rviz.parent.mkdir(parents=True)
+    rviz.write_text(f'#!/bin/sh\necho "$1 $2" > "{tmp_path}/arguments"\n')
+    rviz.chmod(0o755)
+    description = graph.node.create_publisher(String, "left/robot_description", LATCHED)
+    description.publish(
+        String(data=bundled_urdf("arm6r").read_text("utf-8").replace("base_link", "pedestal"))
+    )
+    process = launch(graph, "servo.launch.py", launch_rviz="true", namespace="left")
+    graph.wait_for(lambda: re.search(r"rviz2-\d\]: process has", process.output), "RViz to start")
+    assert (tmp_path / "arguments").read_text() == "-f pedestal\n"
+    handle = graph.call(
+        GetParameters, "left/servo_node/get_parameters", GetParameters.Request(names=["handle"])
+    )
+    assert [value.bool_value for value in handle.values] == [False]
 
 
 @pytest.mark.parametrize(

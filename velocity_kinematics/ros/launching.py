@@ -160,6 +160,7 @@ class ArmLaunch:
         options = {
             "arguments": rviz_arguments(frame_prefix + base if base else None),
             "prefix": None if base else rviz_prefix(frame_prefix),
+            "exec_name": "rviz2",
         }
         return [self.other_node("rviz2", "rviz2", {}, name=None, output="log", **options)]
 
