@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 import rclpy
 from geometry_msgs.msg import Twist, Vector3
-from rclpy.experimental import EventsExecutor
 from rclpy.signals import SignalHandlerOptions
 from rich.console import Console
 from rich.progress import track
@@ -25,6 +24,7 @@ from velocity_kinematics.bundled import PACKAGE
 from velocity_kinematics.demo.isolation import PrivateDomain
 from velocity_kinematics.demo.processes import Process, end_all, node_command
 from velocity_kinematics.msg import ServoStatus
+from velocity_kinematics.ros.spin import NodeExecutor
 from velocity_kinematics.supervision.output_settings import CONTROLLER_TOPICS
 from velocity_kinematics.supervision.settings import SupervisorSettings
 
@@ -44,7 +44,7 @@ class Client:
         self.servo = servo
         self.commands, self.last_command, self.status, self.stalls = 0, 0.0, None, 0
         self.node = rclpy.create_node("client", context=context)
-        self.executor = EventsExecutor(context=context)
+        self.executor = NodeExecutor(context=context)
         self.executor.add_node(self.node)
         topic = CONTROLLER_TOPICS["trajectory"]
         self.node.create_subscription(JointTrajectory, topic, self._on_command, 1000, raw=True)
