@@ -18,7 +18,7 @@ _SLOWING_PRICE = 1e5
 # Self-motion that takes less than the first share of its own speed off a constraint is not worth making: it
 # would race and gain nothing. From the second share on it is made in full.
 _USELESS, _USEFUL = 0.05, 0.15
-# A bound that is missed by less than this share of the speed is kept.
+# Each bound is eased by this share of the speed, so that rounding errors contradict nothing.
 _ROUNDING = 1e-9
 
 
@@ -61,8 +61,9 @@ def broken_rows(
             for gap, norm, opening in zip(
                 margins.distances, margins.norms(), margins.gradients.dot(rates).tolist(), strict=True
             ):
-                least.append(-gap if margins.of_speed else min(standoff * norm - gap, 0.0) / seconds)
-                broken = broken or least[-1] - opening > _ROUNDING * speed * norm
+                allowed = gap if margins.of_speed else max(gap - standoff * norm, 0.0) / seconds
+                least.append(-allowed - _ROUNDING * speed * norm)
+                broken = broken or opening < least[-1]
     if not broken:
         return None
     gradients = np.concatenate([constraints[number].gradients for number in near])
