@@ -1,21 +1,29 @@
 """The trajectory output on the real joint_trajectory_controller, with mock hardware and jitter in arrival.
 
 The controller runs on a simulated clock, one cycle at a time, so the figures do not depend on the machine.
+Only the last table runs in real time, with `servo_node` itself.
 """
 
+import random
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from arm_zoo import HEALTHY
+from arm_zoo import HEALTHY, load
+from control_msgs.msg import JointTrajectoryControllerState
+from geometry_msgs.msg import Twist, Vector3
 from mock_control import JOINTS, JTC, MockControl, stamp_of, trajectory_controller, with_jitter
 from output_rig import OutputRig
+from rclpy.serialization import deserialize_message
 from rich.table import Table
 from ros_graph import Graph
+from servo_client import PATIENT
+from trajectory_msgs.msg import JointTrajectory
 
-from velocity_kinematics import TwistCommand
+from velocity_kinematics import ServoSettings, TwistCommand
 from velocity_kinematics.sim.arm import SimArm
 from velocity_kinematics.sim.settings import SimArmSettings
 
@@ -65,7 +73,11 @@ def simulated(arm, arrivals, times, rate):
     sim.advance(times[0])
     for arrival, trajectory in arrivals:
         sim.command_trajectory(JOINTS, trajectory.points, trajectory.stamp, arrival)
-    return np.array([sim.advance(time) or sim.setpoint().position for time in times])
+    commands = []
+    for now in times:
+        sim.advance(now)
+        commands.append(sim.setpoint().position)
+    return np.array(commands)
 
 
 def smoothness(graph, rate, cruise=1.0, **settings):
@@ -80,7 +92,7 @@ def smoothness(graph, rate, cruise=1.0, **settings):
     reference = rig.group.pose([state.reference.positions for state in states])[cruising, 1, 3]
     servo = np.interp(
         times[cruising],
-        [time for time, _ in rig.steps],
+        [now for now, _ in rig.steps],
         [rig.group.pose(step.position)[1, 3] for _, step in rig.steps],
     )
     return Figures(
@@ -105,11 +117,44 @@ def cycles_with_torque(graph, rate, cruise=1.0):
     rig, begin, end = stroke(cruise)
     states, _ = play(graph, rig, rate, "effort", **FRANKA_GAINS)
     states = [state for state in states if begin < stamp_of(state) < end]
-    times = [time + rig.output.latency for time, _ in rig.steps]
+    times = [now + rig.output.latency for now, _ in rig.steps]
     ways, speeds = np.transpose([(step.position[0] - HEALTHY[0], step.velocity[0]) for _, step in rig.steps])
     torques = FRANKA_GAINS["p"] * (ways - speeds * rig.period / 2) + FRANKA_GAINS["d"] * speeds
     expected = np.interp([stamp_of(state) for state in states], times, torques)
     return np.isclose([state.output.effort[0] for state in states], expected, rtol=0.01).mean()
+
+
+def in_real_time(graph, rate, cruise=1.5):
+    """`servo_node` behind a relay that adds the jitter: the setpoint's speed error and acceleration."""
+    MockControl(graph, {JTC: trajectory_controller(), "states": ("states", {})}, rate).switch(
+        on=[JTC, "states"]
+    )
+    graph.start("servo_node", output_topic="relay/joint_trajectory", **PATIENT)
+    onward, raw = graph.publisher(JointTrajectory, f"{JTC}/joint_trajectory", 1), []
+
+    def relay(message):
+        time.sleep(random.uniform(0.0, JITTER))
+        onward.publish(message)
+
+    relayed = graph.node.create_subscription(JointTrajectory, "relay/joint_trajectory", relay, 1, raw=True)
+    twists = graph.publisher(Twist, "servo_node/cmd_vel")
+    graph.wait_for(relayed.get_publisher_count)
+    graph.spin_for(1.0)
+    graph.node.create_subscription(
+        JointTrajectoryControllerState, f"{JTC}/controller_state", raw.append, 5000, raw=True
+    )
+    graph.wait_for(lambda: raw)
+    for speed, seconds in ((SPEED, cruise), (0.0, 1.0)):
+        twists.publish(Twist(linear=Vector3(y=speed)))
+        graph.spin_for(seconds)
+    states = [deserialize_message(each, JointTrajectoryControllerState) for each in raw]
+    times, setpoints = np.array([stamp_of(each) for each in states]), [each.reference for each in states]
+    ways = load("arm6r").pose([each.positions for each in setpoints])[:, 1, 3]
+    share = (ways - ways[0]) / (ways[-1] - ways[0])
+    cruising = (share > 0.1) & (share < 0.9)
+    errors = np.abs(np.diff(ways[cruising]) / np.diff(times[cruising]) / SPEED - 1)
+    hardest = np.abs([each.accelerations for each in setpoints]).max() / ServoSettings().max_acceleration
+    return np.percentile(errors, 99), errors.max(), hardest
 
 
 @contextmanager
@@ -134,11 +179,16 @@ def tables():
     others = Table(
         "controller", "velocity interface: speed", "effort interface: cycles with the right torque"
     )
+    live = Table(
+        "controller", "speed error, 99% of cycles", "the worst", "acceleration", title="In real time"
+    )
     for rate in RATES:
+        usual, worst, hardest = in_a_graph(in_real_time, rate)
+        live.add_row(f"{rate} Hz", f"{usual:.1%}", f"{worst:.1%}", f"{hardest:.2f}")
         for stamps in ("auto", "never"):
             error, hardest, latency, difference = in_a_graph(smoothness, rate, trajectory_stamps=stamps)
             figures = f"{error:.3%}", f"{hardest:.2f}", f"{latency * 1e3:.1f} ms", f"{difference:.0e} rad"
             positions.add_row(f"{rate} Hz", stamps, *figures)
         shares = (in_a_graph(each, rate) for each in (speed_on_the_velocity_interface, cycles_with_torque))
         others.add_row(f"{rate} Hz", *(f"{share:.1%}" for share in shares))
-    return positions, others
+    return positions, others, live

@@ -46,9 +46,7 @@ class TrajectorySender(Sender):
         self._origin = self._now = self._step_end = 0.0
         self._history = _HISTORY
         self._lead = self.latency
-        self._usually_ahead: float | None = (
-            None  # Of the clock: the steps' end, after a motion's first cycle.
-        )
+        self._usually_ahead: float | None = None  # The steps' end less the clock, after the first cycle.
         self._acceleration = np.zeros(len(self.columns))  # At the start of the newest segment.
         self._rest = Waypoint(0.0, ())
 
@@ -71,7 +69,10 @@ class TrajectorySender(Sender):
             self._step_end - dt / 2, (position - velocity * (dt / 2)).tolist(), velocity.tolist()
         )
         self._append(middle, velocity, setpoint.max_acceleration)
-        return self._trajectory([self._in_window(point) for point in setpoint.tail])
+        tail = setpoint.tail
+        if len(tail) > 1 and tail[0].velocities == tail[1].velocities:
+            tail = tail[1:]  # It coasts, so its first point lies on the way from the step to its second.
+        return self._trajectory([self._in_window(point) for point in tail])
 
     def hold(self, position: Array, now: float) -> Trajectory:
         self._window.clear()
