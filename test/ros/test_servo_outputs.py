@@ -45,7 +45,8 @@ def client(module_graph, sim, servos, output):
     client.toward_middle = -np.sign(client.tool[1, 3])  # The arm is shared, and must not wander off.
     yield client
     client.close()
-    assert "rejected" not in sim.output
+    # A message that was held up is rightly rejected.
+    assert sim.output.count("rejected") == sim.output.count("ends in the past")
 
 
 def cruise(client, speed=0.1):

@@ -42,6 +42,11 @@ class SimArm:
     controllers' others.
     """
 
+    _cycle: int  # Counted from `_epoch`.
+    _velocities: Array  # In the last cycle.
+    _target: Array  # The drives' newest.
+    _under_way: deque[Array]  # The targets that the dead time still holds back.
+
     def __init__(
         self, arm: JointGroup, start: Array, settings: SimArmSettings, controllers: Sequence[Controller] = ()
     ) -> None:
@@ -119,8 +124,8 @@ class SimArm:
         if not cycles:
             return
         before, deflection = self.positions, self._deflection()
-        for self._cycle in cycles:
-            self.time = self._epoch + self._cycle * self._period
+        for cycle in cycles:
+            self._cycle, self.time = cycle, self._epoch + cycle * self._period
             self._move(self._under_way.popleft(), deflection)
             measured, target = State(self.positions, self._velocities), self._target.copy()
             for channel in self._channels.values():
@@ -146,12 +151,10 @@ class SimArm:
 
     def _stand(self, now: float) -> None:
         self._epoch = self.time = now
-        self._cycle: int = 0
-        self._velocities: Array = np.zeros(len(self.joints))
-        self._target: Array = self.positions + self._deflection()
-        self._under_way: deque[Array] = deque(
-            [self._target] * (1 + round(self.settings.delay / self._period))
-        )
+        self._cycle = 0
+        self._velocities = np.zeros(len(self.joints))
+        self._target = self.positions + self._deflection()
+        self._under_way = deque([self._target] * (1 + round(self.settings.delay / self._period)))
         for channel in self._channels.values():
             channel.hold(self._target, keep_until=now + self.settings.jitter)
 
