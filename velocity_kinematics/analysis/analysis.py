@@ -17,6 +17,7 @@ from velocity_kinematics.analysis.directions import (
 from velocity_kinematics.analysis.families import Condition, conditions_met, names_of
 from velocity_kinematics.analysis.lines import Lines, moving_joints
 from velocity_kinematics.analysis.scaling import (
+    ALL_AXES,
     AXES,
     NEAR_SINGULAR,
     ControlledAxes,
@@ -98,7 +99,13 @@ class Analysis:
     """
 
     def __init__(
-        self, chain: Chain, q: Array, point: Array, length: float, row_scales: Array, axes: ControlledAxes
+        self,
+        chain: Chain,
+        q: Array,
+        point: Array,
+        length: float,
+        row_scales: Array,
+        axes: ControlledAxes = ALL_AXES,
     ) -> None:
         self.point = point
         """The reference point, in the tip frame."""
