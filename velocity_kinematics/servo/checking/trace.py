@@ -66,6 +66,8 @@ class Trace(NamedTuple):
 
 def cause_of(node: Node, solver: PoseSolver) -> str:
     """What sets a node's speed, in words."""
+    if node.status is Status.COLLISION and node.speed:
+        return f"the room to brake between {node.subject}"
     if node.status in _CAUSES:
         return _CAUSES[node.status].format(node.subject)
     names = [AXES[row] for row in solver.axes.rows]
