@@ -151,7 +151,7 @@ def test_pip_installs_from_a_git_url(tmp_path):
     source.rename(moved := tmp_path / "moved")
     check_library_and_command_line(venv, tmp_path, environment)
     check_the_collision_extra(
-        venv, f"velocity_kinematics[collision] @ git+{moved.as_uri()}", tmp_path, environment
+        venv, f"velocity_kinematics[collision] @ git+file://localhost{moved}", tmp_path, environment
     )
 
 
