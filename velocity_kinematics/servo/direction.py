@@ -20,14 +20,21 @@ from velocity_kinematics.servo.look_ahead import (
     Heading,
     along_path,
     heading_of,
+    singular_margins,
     still_valid,
-    workspace_edges,
 )
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.servo.situation import Situation
-from velocity_kinematics.servo.sliding import Denied, slide_joints, slide_tools, sliding_rows
+from velocity_kinematics.servo.sliding import (
+    Denied,
+    after_friction,
+    served_share,
+    slide_joints,
+    slide_tools,
+    sliding_rows,
+)
 from velocity_kinematics.servo.status import Status
-from velocity_kinematics.servo.task_space import LOST, NEAR, Inverse
+from velocity_kinematics.servo.task_space import LOST, NEAR
 from velocity_kinematics.servo.tasks import self_motion
 from velocity_kinematics.servo.tasks.approach import AT_TARGET, Approach, about
 from velocity_kinematics.servo.tasks.task import Goal
@@ -44,8 +51,6 @@ _SOONEST, _LATEST = 0.14, 0.3
 _SLID_TO_REST = 1e-4
 # A tool that is denied less than this share of its twist is on its path.
 _ON_PATH = 1e-3
-# rad/s per unit of σ at which a goal that keeps time may turn the joints along a weak direction.
-_WEAK_RATE = 10.0
 # Times √(aσ): about the joint speed at which the bend of a path takes all of the acceleration a.
 _BEND_SPEED = 1.5
 _ROOM = attrgetter("room")
@@ -173,6 +178,12 @@ class Director:
             heading = (reference := self._hand_over(reference, heading, at)).heading
         if heading is None:
             return reference
+        if slides and all(goal.keeps_time for goal in goals):
+            # It does not slow down for a singularity: the margins of the slide see to that.
+            if inverse.sigma[-1] < NEAR:
+                gains = gains * np.greater_equal(inverse.sigma, NEAR)
+            if reference.sliding is not None:
+                reference = reference._replace(twist=None)
         if reference.projection is None and (known := still_valid(heading, last, turning, at.dt)):
             return Reference(known, *reference[1:])
         return Reference(along_path(heading, inverse, gains, turning, reference.projection), *reference[1:])
@@ -188,10 +199,9 @@ class Director:
         inverse, constraints, twist = at.inverse, [*at.constraints], free.twist
         assert twist is not None
         if inverse.sigma[-1] < 2.0 * NEAR:
-            constraints += filter(None, [workspace_edges(inverse)])
-            if any(goal.keeps_time for goal in goals):
-                constraints += filter(None, [_weak_directions(inverse)])
-        scale = 1.0 / self._load(rates, at)
+            constraints += singular_margins(inverse, any(goal.keeps_time for goal in goals))
+        has_target = any(goal.slides and goal.error is not None for goal in goals)
+        scale = 1.0 / self._load(rates * served_share(twist, inverse, at.denied) if has_target else rates, at)
         if not (rows := self._rows(rates * scale, constraints, at)):
             return free
         rates, wanted = rates * scale, inverse.tools.rows.dot(twist) * scale
@@ -199,6 +209,9 @@ class Director:
         served, turns = inverse.tools.jacobian.dot(result.rates), inverse.space.turns
         short = inverse.tools.rows.dot(inverse.tools.jacobian.dot(rates) - served)
         denied = Denied(math.hypot(*short[~turns].tolist()), math.hypot(*short[turns].tolist()))
+        if has_target and result.cause[0] in (Status.SINGULARITY, Status.JOINT_LIMIT):
+            left = after_friction(result.rates, denied)
+            result, served = result._replace(rates=result.rates * left), served * left
         size = math.hypot(*wanted.tolist())
         kept = free._replace(steered=result.steered, projection=result.projection, denied=denied)
         if math.hypot(*denied) <= _ON_PATH * size:
@@ -271,13 +284,3 @@ class Director:
 
 def _slid(rates: Array) -> Heading | None:
     return heading_of(rates) if rates.dot(rates) > _SLID_TO_REST**2 else None
-
-
-def _weak_directions(inverse: Inverse) -> Margins | None:
-    """Bounds on the joints' speed along each weak direction, so that the wrist does not swing round."""
-    count = sum(sigma < NEAR for sigma in inverse.sigma)
-    if not count:
-        return None
-    rows = inverse.singular[:, -count:].T * (inverse.space.metric / inverse.space.weights)
-    speeds = [_WEAK_RATE * sigma / (1.0 - sigma / NEAR) for sigma in inverse.sigma[-count:]]
-    return Margins.of_speeds(speeds * 2, np.vstack([rows, -rows]), Status.SINGULARITY, lambda row: "")

@@ -25,6 +25,8 @@ _SIGHT_PER_SIGMA = 8.0
 # Looking ahead takes a fifth of a step's time. Away from singularities, the result is kept until the joints
 # have gone this share of σ, or the direction has turned by this many rad. It changes by about that share.
 _LIFE = 0.04
+# rad/s per unit of σ at which a goal that keeps time may turn the joints along a weak direction.
+_WEAK_RATE = 10.0
 
 
 class Heading(NamedTuple):
@@ -92,17 +94,27 @@ def still_valid(heading: Heading, last: Heading | None, turning: Sequence[bool],
     return Heading(heading.direction, heading.speed, *last[2:-1], life)
 
 
-def workspace_edges(inverse: Inverse) -> Margins | None:
-    """The folds that are near, as margins to slide along. They keep twice the brakes' distance."""
-    distances, rows = [], []
+def singular_margins(inverse: Inverse, keeps_time: bool) -> list[Margins]:
+    """The folds that are near, as margins to slide along. They keep twice the brakes' distance.
+
+    For a goal that keeps time, other weak directions get a speed limit, so the wrist does not swing round.
+    """
+    distances, edges, speeds, weak = [], [], [], []
     for index, sigma in enumerate(inverse.sigma):
         if LOST < sigma < 2.0 * NEAR and (sharpness := _fold_sharpness(inverse, index)) > sigma:
             wrenches = np.outer(inverse.left[index].dot(inverse.tools.rows), inverse.singular[:, index])
-            rows.append(inverse.tools.hessian(wrenches, inverse.space.in_tool_axes).sum(axis=0))
+            edges.append(inverse.tools.hessian(wrenches, inverse.space.in_tool_axes).sum(axis=0))
             distances.append(sigma - 2.0 * _FOLD_MARGIN * sharpness)
-    if not rows:
-        return None
-    return Margins(distances, np.array(rows), 0.0, Status.SINGULARITY, lambda row: "", None, of_joints=True)
+        elif keeps_time and sigma < NEAR:
+            row = inverse.singular[:, index] * (inverse.space.metric / inverse.space.weights)
+            weak += [row, -row]
+            speeds += [_WEAK_RATE * sigma / (1.0 - sigma / NEAR)] * 2
+    found, status = [], Status.SINGULARITY
+    if edges:
+        found.append(Margins(distances, np.array(edges), 0.0, status, lambda row: "", None, of_joints=True))
+    if weak:
+        found.append(Margins.of_speeds(speeds, np.array(weak), status, lambda row: ""))
+    return found
 
 
 def _distance(inverse: Inverse, index: int, slope: float) -> float:

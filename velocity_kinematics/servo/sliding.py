@@ -26,6 +26,9 @@ _SPARE_PRICE, _TURNING_PRICE = 1e-8, 1e-3
 _SETTLING_RATE = 5.0
 # Directions with a larger singular value need no damping.
 _STRONG = 2.0 * NEAR
+# rad/s of dry friction, for a tool that is denied this much or more on the way to a far target. Without it,
+# the joints would creep for many seconds to come a millimetre nearer.
+_FRICTION, _PRESSED = 0.35, 6.0
 _NOTHING = 1e-18
 
 
@@ -84,14 +87,31 @@ def slide_tools(
     # A tool turns to get a joint past its limit. It does not tilt to get nearer to an obstacle, nor for the
     # last centimetres of reach, unless it has a target whose orientation it will come back to.
     may_turn = rows.of_joints
-    if all(goal.error is None for goal in goals if goal.slides):
+    has_target = any(goal.error is not None for goal in goals if goal.slides)
+    if not has_target:
         may_turn = may_turn & [status is not Status.SINGULARITY for status in rows.statuses()]
     damped = inverse.spare.T * space.metric
-    if (rows.missing(rates) > 0.0)[rows.of_joints].any():
+    # A bound on a speed has no curvature to shake on.
+    boundaries = rows.of_joints & [not rows.constraints[number].of_speed for number, _ in rows.owners]
+    if (rows.missing(rates) > 0.0)[boundaries].any():
         weak = np.sqrt(np.maximum(1.0 - np.square(inverse.sigma) / _STRONG**2, 0.0))
         damped = np.vstack([damped, (inverse.singular * weak).T * (space.metric / space.weights)])
     force = denied.position + turning_price * denied.orientation
-    return _cheapest_mix(rates, ways, rows, may_turn, damped * math.sqrt(force / _SETTLING_RATE))
+    return _cheapest_mix(rates, ways, rows, may_turn, damped * math.sqrt(force / _SETTLING_RATE), has_target)
+
+
+def served_share(twist: Array, inverse: Inverse, denied: Denied) -> float:
+    """About the share of the tools' speed that is left after a slide like the last. Only it is limited."""
+    if not denied.position:
+        return 1.0
+    wanted = inverse.tools.rows.dot(twist)[~inverse.space.turns]
+    return math.sqrt(max(1.0 - denied.position**2 / (wanted.dot(wanted) + _NOTHING), 0.0))
+
+
+def after_friction(rates: Array, denied: Denied) -> float:
+    """The share of a slide's rates that is worth making."""
+    friction = _FRICTION * min(denied.position / _PRESSED, 1.0) ** 2
+    return max(1.0 - friction / (math.hypot(*rates.tolist()) + _NOTHING), 0.0)
 
 
 def sliding_rows(goals: Sequence[Goal], inverse: Inverse) -> NDArray[np.bool_]:
@@ -104,7 +124,12 @@ def _taking_back(motion: Array, price: float) -> _Way:
 
 
 def _cheapest_mix(
-    rates: Array, ways: Sequence[_Way], rows: Rows, may_turn: NDArray[np.bool_], damped: Array | None
+    rates: Array,
+    ways: Sequence[_Way],
+    rows: Rows,
+    may_turn: NDArray[np.bool_],
+    damped: Array | None,
+    has_target: bool = False,
 ) -> Result:
     """Least Σ price·x² + |`damped`·q̇|², for q̇ = `rates` + Σ x·motion within the rows."""
     ways = [way for way in ways if way.price > _NOTHING and (may_turn.any() or not way.turns)]
@@ -119,11 +144,17 @@ def _cheapest_mix(
     matrix = np.concatenate([effects, effects[twice] * ~turns, taken, -taken])
     most = [-math.sqrt(columns[index].price) for index in once]
     bounds = np.concatenate([missing, missing[twice], np.zeros(len(once)), most])
-    # The turning is damped apart from the rest, or the tool would turn merely to spare the joints.
+    # Without a target to come back to, the turning is damped apart from the rest, or the tool would turn
+    # merely to spare the joints.
     damped = np.zeros((0, len(rates))) if damped is None else damped
-    felt = np.concatenate([damped.dot(motions) * kind for kind in (~turns, turns)])
+    apart = turns & (not has_target)
+    felt = np.concatenate([damped.dot(motions) * kind for kind in (~apart, apart)])
     x, pushes = cheapest(matrix, bounds, felt, np.append(-damped.dot(rates), np.zeros(len(damped))))
     multipliers = pushes[: len(missing)].copy()
     multipliers[twice] += pushes[len(missing) : len(missing) + len(twice)]
     free = [not way.takes_back and (multipliers[may_turn].any() or not way.turns) for way in columns]
-    return result_of(rates + motions.dot(x), motions[:, free], rows, multipliers, felt[:, free])
+    result = result_of(rates + motions.dot(x), motions[:, free], rows, multipliers, felt[:, free])
+    if not result.steered:  # The damping alone keeps the rows.
+        number, row = rows.owners[int(missing.argmax())]
+        return result._replace(cause=(rows.constraints[number].status, rows.constraints[number].subject(row)))
+    return result

@@ -20,6 +20,9 @@ from velocity_kinematics.servo.tasks.task import Goal
 
 # 1/s. The last stretch to a target is covered at this rate, which also smooths a streamed target's steps.
 _APPROACH_RATE = 20.0
+# In the task's units per second: four times the arm's size. A tool that pushes this hard toward a far target
+# finds the nearest place on the edge of its workspace at about 4/s.
+_HARDEST_PUSH = 12.0
 # rad of joint motion to a target at which it is reached: 0.02 mm on a 1 m arm.
 AT_TARGET = 2e-5
 # rad by which an arm of too few joints may miss the orientation of a pose without a word.
@@ -56,8 +59,10 @@ class Approach:
                     if missed.dot(missed) > _ORIENTATION_MISS**2:
                         subject = f"too few joints for the orientation {about(missed)}"
                     continue
-            for part, way in zip(parts, ways, strict=True):
-                twist += part * self.rate(way, at)
+            rates = [self.rate(way, at) for way in ways]
+            if goal.slides and at.denied.position:
+                rates[-1] = _pressing(rates[-1], at.inverse.tools.rows.dot(parts[-1]), at)
+            twist += np.dot(rates, parts)
         status = min(statuses, key=rank_of)
         return twist, status, subject if status in (Status.POSE_REACHED, Status.PATH_DONE) else ""
 
@@ -81,6 +86,13 @@ class Approach:
         return min(
             rate, speed / distance, 1.0 / max(tool_load(at.tool_jacobian, way, self._settings)[0], STILL)
         )
+
+
+def _pressing(rate: float, error: Array, at: Situation) -> float:
+    """The rate for a tool that is held back by a boundary: what it is denied needs no braking."""
+    distance = max(math.hypot(*error.tolist()), AT_TARGET)
+    most = min(_HARDEST_PUSH / distance, _APPROACH_RATE, 0.5 / at.dt)
+    return max(rate, min(math.hypot(rate, at.denied.position / distance), most))
 
 
 def about(omega: Array) -> str:

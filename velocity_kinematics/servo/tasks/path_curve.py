@@ -39,12 +39,10 @@ class PathCurve:
         chords = np.hstack([turns, np.diff(self._positions, axis=0)])
         spans = np.diff(knots)[:, None]
         twists = _twists(knots, chords) if twists is None else twists
-        leaving, arriving = twists[:-1], twists[1:].copy()
+        arriving = twists[1:].copy()
         arriving[:, :3] = [_turn_rate(*each) for each in zip(turns, twists[1:, :3].tolist(), strict=True)]
-        mean = chords / spans
-        square, cube = 3.0 * mean - 2.0 * leaving - arriving, leaving + arriving - 2.0 * mean
-        # For each span, the factors of t, t² and t³ in the turn and the shift from its first pose.
-        self._cubics = np.stack([leaving, square / spans, cube / spans**2], axis=1)
+        self._cubics = _cubics(spans, chords, twists[:-1], arriving)
+        self._flat = _cubics(spans, chords, twists[:-1], twists[1:])
 
     def at(self, time: float) -> tuple[Array, Array, Array]:
         """The rotation, the position and the twist (ω, then the origin's velocity), in base axes."""
@@ -60,15 +58,22 @@ class PathCurve:
         return rotation, self._positions[index] + motion[0, 3:], twist
 
     def twists(self, times: Array) -> Array:
-        """The twists at many times, as rows. The angular part is right to first order in a span's turn."""
+        """The twists at many times, as rows. Between the poses, it treats turns as if they added up."""
         if self.start == self.end:
             return np.zeros((len(times), 6))
         index = np.searchsorted(self._knots[1:-1], times, "right")
-        t, cubics = (times - self._knots[index])[:, None], self._cubics[index]
+        t, cubics = (times - self._knots[index])[:, None], self._flat[index]
         inside = (self.start <= times) & (times <= self.end)
         return np.asarray(
             (cubics[:, 0] + t * (2.0 * cubics[:, 1] + 3.0 * t * cubics[:, 2])) * inside[:, None]
         )
+
+
+def _cubics(spans: Array, chords: Array, leaving: Array, arriving: Array) -> Array:
+    """For each span, the factors of t, t² and t³ in the turn and the shift from its first pose."""
+    mean = chords / spans
+    square, cube = 3.0 * mean - 2.0 * leaving - arriving, leaving + arriving - 2.0 * mean
+    return np.stack([leaving, square / spans, cube / spans**2], axis=1)
 
 
 def _twists(times: Array, chords: Array) -> Array:

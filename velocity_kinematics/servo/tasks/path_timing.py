@@ -21,11 +21,13 @@ _OFFSETS: list[float] = _AHEAD.tolist()
 _LIFETIME = 0.02
 # Shares of the joints' acceleration: up to which a path keeps its time, to which a harder bend is slowed,
 # and for changing the rate.
-_FEASIBLE, _BENDING, _CHANGING = 0.95, 0.55, 0.4
+_FEASIBLE, _BENDING, _CHANGING = 0.95, 0.4, 0.4
 # A path makes up for a delay of up to this many seconds, such as that of starting from rest. It does so at
 # this gain, in 1/s, and no faster than this rate. After a longer one it goes on at its own speed.
 # The rate keeps a path that is timed at 90% of what `check_path` allows below the whole of it.
 _SHORT_DELAY, _CATCHING_UP, _FASTEST = 0.1, 40.0, 1.1
+# s. A jump of the velocity that a joint makes in less time than this is no corner.
+_SLIGHT = 3e-4
 # s. A joint that needs less to reach its speed is at rest.
 _NO_EFFORT = 1e-9
 
@@ -36,7 +38,7 @@ class Timing:
     def __init__(self, route: Route, tip: Tip, time: float, now: float) -> None:
         self._time, self._expiry = time, now + _LIFETIME
         efforts = tip.efforts(route.twists(time + _AHEAD))
-        loads = np.abs(efforts[1:] - efforts[:-1]).max(axis=1) / _SPANS + _NO_EFFORT
+        loads = np.maximum(np.abs(efforts[1:] - efforts[:-1]).max(axis=1) - _SLIGHT, _NO_EFFORT) / _SPANS
         sizes = np.abs(efforts).max(axis=1) + _NO_EFFORT
         self._sizes: list[float] = np.maximum(sizes[1:], sizes[:-1]).tolist()
         caps = np.maximum(_BENDING / loads, 1.0 + _FEASIBLE - loads)

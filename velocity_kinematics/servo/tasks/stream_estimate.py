@@ -18,6 +18,8 @@ _SHARPNESS = 12.0
 _WORST_SCORE = 10.0
 # A miss of this many times the usual one is not part of a smooth motion.
 _SURPRISE = 6.0
+# m/s² or rad/s². Nor is what this acceleration explains a surprise, as when a hand sets off from rest.
+_BRISK = 3.0
 # m or rad. The usual miss counts as no less than this, which no arm resolves.
 _FINEST = 2e-5
 
@@ -70,7 +72,7 @@ class MotionEstimate:
         # After a lost sample, a miss grows with the square of the interval.
         squares = (misses * misses).sum(axis=1) * min(period / interval, 1.0) ** 4
         usual = max(float(self._scores.min()), _FINEST**2)
-        limit = _SURPRISE**2 * usual
+        limit = _SURPRISE**2 * usual + (0.5 * _BRISK * period * period) ** 2
         fading = min(interval / _MEMORY, 1.0 / _FEWEST_REMEMBERED)
         # One large miss is a jump, and tells nothing of the next. Two in a row are what the motion is like.
         believed, self._miss = max(limit, _SURPRISE * self._miss), float(squares.min())

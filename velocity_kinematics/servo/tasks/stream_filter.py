@@ -9,10 +9,9 @@ from velocity_kinematics.model.se3 import rotation_of, rotation_vector
 from velocity_kinematics.servo.tasks.stream_clock import StreamClock
 from velocity_kinematics.servo.tasks.stream_estimate import MotionEstimate
 
-# The correction that a sample brings is blended in with a time constant of this many periods...
-_BLEND_PERIODS = 0.75
-# s. ...and at least this, which keeps a fast stream's noise out of the joints' accelerations.
-_SHORTEST_BLEND = 0.02
+# The correction that a sample brings is blended in with a time constant of this many seconds, which keeps
+# the samples' noise out of the joints' accelerations, and this many periods more.
+_BLEND, _BLEND_PERIODS = 0.045, 0.4
 # m/rad. A turn counts like the motion of a point this far from its axis.
 _LEVER = 0.2
 _TO_TWIST = np.repeat([1.0 / _LEVER, 1.0], 3)
@@ -48,7 +47,7 @@ class VectorFilter:
             else self._extrapolate(now, self._ahead)
         )
         self._last, self._taken, self._arrival = value, taken, now
-        self._blend = max(_BLEND_PERIODS * self._clock.period, _SHORTEST_BLEND)
+        self._blend = _BLEND + _BLEND_PERIODS * self._clock.period
         self._terms = np.concatenate([self._estimate.derivatives, np.zeros((2, len(value)))])
         if before is not None:
             self._terms[4:] = before - self._extrapolate(now, self._ahead)

@@ -1,0 +1,63 @@
+"""The tracking scenarios of docs/benchmarks.md, with the default settings. The benchmark has more seeds."""
+
+import numpy as np
+import pytest
+import tracking
+from arm_zoo import load
+
+
+def run(scenario, name, seed=0, **options):
+    got = scenario(tracking.our_law, load(name), np.random.default_rng([seed, *name.encode()]), **options)
+    assert got["passed"] == 0
+    return got
+
+
+@pytest.mark.parametrize("name", ["arm6r", "arm7r"])
+@pytest.mark.parametrize(
+    ("rate", "metres", "radians", "roughness"),
+    [(90, 1e-3, 4e-3, 2.0), (30, 2.5e-3, 8e-3, 2.0), (10, 10e-3, 25e-3, 2.5)],
+)
+def test_hand(name, rate, metres, radians, roughness):
+    got = run(tracking.hand, name, rate, rate=rate, seconds=4.0)
+    assert got["off"] <= metres and got["turn"] <= radians and got["roughness"] <= roughness
+
+
+@pytest.mark.parametrize(("name", "first"), [("arm6r", 0.0), ("arm7r", 0.1)])
+def test_chunks(name, first):
+    got = run(tracking.chunks, name, seconds=4.0, first=first)
+    assert got["off"] <= 0.3e-3 and got["turn"] <= 1e-3 and got["roughness"] <= 1.3
+
+
+@pytest.mark.parametrize("name", ["arm6r", "franka_panda"])
+def test_halt(name):
+    got = run(tracking.halt, name)
+    assert got["overshoot"] <= 20e-3 and got["jump_overshoot"] <= 5e-3
+    assert got["off"] <= 0.1e-3 and got["speed"] <= 0.01
+
+
+def test_dead_stream():
+    got = run(tracking.dead_stream, "arm6r")
+    assert got["overshoot"] <= 35e-3 and got["speed"] <= 0.01
+
+
+def test_wild():
+    """Whether a run ends at home is a share of many runs, which the benchmark measures."""
+    got = run(tracking.wild, "arm7r", seconds=10.0)
+    assert got["frozen"] <= 0.02 and got["off"] <= 0.131
+
+
+def test_beyond():
+    got = run(tracking.beyond, "arm6r")
+    assert got["speed"] <= 0.02 and got["off"] <= 1e-3 and got["flips"] == 0
+
+
+def test_arch():
+    got = run(tracking.arch, "arm6r")
+    assert got["height"] == pytest.approx(0.08, abs=0.3e-3) and got["off"] <= 2e-3  # Late from rest.
+
+
+@pytest.mark.parametrize("name", ["arm6r", "ur5e"])
+def test_seam(name):
+    got = run(tracking.seam, name)
+    assert got["off"] <= 0.1e-3 and got["speed_error"] <= 0.02
+    assert got["tilt"] <= 1e-3 and got["short"] <= 0.1e-3
