@@ -11,7 +11,19 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Read when NumPy loads. The peers have one thread too.
 sys.path.append(str(Path(__file__).parents[1] / "test"))  # Some parts use the tests' rigs.
 
-PARTS = ("speed", "scenarios", "reaches", "checks", "collisions", "clearance", "clouds", "controller", "node")
+PARTS = (
+    "speed",
+    "scenarios",
+    "reaches",
+    "tracking",
+    "two-arms",
+    "checks",
+    "collisions",
+    "clearance",
+    "clouds",
+    "controller",
+    "node",
+)
 REACHES = 200
 
 
@@ -21,7 +33,9 @@ def main():
     parser.add_argument(
         "--steps", type=int, default=100_000, help="speed: steps over which memory is watched"
     )
-    parser.add_argument("--seeds", type=int, default=1, help="scenarios, clearance: postures for each arm")
+    parser.add_argument(
+        "--seeds", type=int, default=1, help="scenarios, tracking, two-arms, clearance: postures for each arm"
+    )
     parser.add_argument("--urdf", default="arm7r", help="reaches: a redundant arm")
     parser.add_argument("--tip", help="reaches: its tip link")
     parser.add_argument("--minutes", default="0.25", help="node, clouds: length of each run")
@@ -56,6 +70,16 @@ def measure(parts, arguments):
     if "reaches" in parts:
         without, with_it = (arrivals(redundant, REACHES, gain) for gain in (0.0, 1.0))
         print(f"Of {REACHES} reaches, {with_it} arrive with limit avoidance, and {without} without.")
+    if "tracking" in parts:
+        import tracking_table
+
+        rich.print(tracking_table.time_table())
+        rich.print(tracking_table.error_table(arguments.seeds))
+        rich.print(tracking_table.limits_table(arguments.seeds))
+    if "two-arms" in parts:
+        import two_tips_table
+
+        rich.print(two_tips_table.scenario_table(arguments.seeds), two_tips_table.time_table())
     if "checks" in parts:
         import checks
 

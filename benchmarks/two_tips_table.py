@@ -1,0 +1,53 @@
+"""The bundled robot with two arms: the scenarios, and the time of a step beside mink's."""
+
+from functools import partial
+
+import hands
+import numpy as np
+import tracking
+import two_tips
+from rich.table import Table
+from tracking_peers import mink_law
+from tracking_table import step_times
+
+from velocity_kinematics import CollisionModel, Servo, bundled_urdf
+
+# Each scenario: the robot's base, and its figures with their labels, factors and worst ends.
+SHARE, OFF, TURN = ("share", "% done", 100, min), ("off", "mm off", 1e3, max), ("turn", "mrad off", 1e3, max)
+ROWS = [
+    (two_tips.both, "base_link", [SHARE, OFF]),
+    (two_tips.still, "base_link", [OFF]),
+    (two_tips.alone, "torso", [SHARE]),
+    (two_tips.tray, "base_link", [OFF, TURN]),
+]
+
+
+def scenario_table(seeds):
+    table = Table("scenario", "worst figure", "ours", title="Two tips")
+    for scenario, base, figures in ROWS:
+        robot = two_tips.two_arms(base)
+        results = [scenario(tracking.our_law, *robot, np.random.default_rng(seed)) for seed in range(seeds)]
+        for key, label, factor, worst in figures:
+            table.add_row(scenario.__name__, label, f"{factor * worst(each[key] for each in results):.3g}")
+    return table
+
+
+def time_table():
+    """Each hand tracks a stream of its own, with the waist free."""
+    (tree, ready), rng = two_tips.two_arms(), np.random.default_rng(0)
+    streams = [
+        tracking.streamed(hands.sines(rng, 0.15, 0.05), tree.pose(ready, tip), 90, 3.0, rng)
+        for tip in tree.tips
+    ]
+    commands = [dict(zip(tree.tips, each, strict=True)) for each in zip(*streams, strict=True)]
+    table = Table("collision checks", "ours, µs", "mink, µs", "ratio", "target", title="A step for two arms")
+    for checked in (False, True):
+        ours = partial(
+            tracking.our_law, make=partial(Servo, collisions=CollisionModel(tree) if checked else None)
+        )
+        mink = partial(mink_law, urdf=bundled_urdf("two_arms"), gain=0.04, check_collisions=checked)
+        mine, theirs = step_times([ours, mink], tree, ready, commands)
+        table.add_row(
+            "on" if checked else "off", f"{mine:.0f}", f"{theirs:.0f}", f"{mine / theirs:.2f}", "≤ 1"
+        )
+    return table
