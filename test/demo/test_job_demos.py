@@ -13,6 +13,8 @@ EXPECTED = {
     "press": ("peak force at first contact", 4.5, 15.0),
     "guide": ("speed along the push", 0.02, 0.15),
     "look": ("worst error from 1 s after it turned", 0.0, 8.0),
+    "hand": ("RMS distance from the hand", 0.0, 15.0),
+    "tray": ("the locked hand travelled", 0.3, 1.0),
 }
 
 

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from velocity_kinematics.bundled import locate_urdf
-from velocity_kinematics.demo import guide, look, obstacles, press, tour
+from velocity_kinematics.demo import guide, hand, look, obstacles, press, tour, tray
 from velocity_kinematics.demo.cast import Cast
 from velocity_kinematics.demo.picture import save_picture
 from velocity_kinematics.demo.stage import Demo, Stage
@@ -21,6 +21,8 @@ DEMOS: dict[str, Demo] = {
     "guide": guide.DEMO,
     "look": look.DEMO,
     "obstacles": obstacles.DEMO,
+    "hand": hand.DEMO,
+    "tray": tray.DEMO,
 }
 
 
@@ -44,8 +46,14 @@ def parse_arguments() -> argparse.Namespace:
 def run(arguments: argparse.Namespace) -> None:
     demo = DEMOS[arguments.demo]
     name = "arm7r" if demo.needs_spare_joint and arguments.urdf == "arm6r" else arguments.urdf
-    urdf = locate_urdf(name).absolute()
-    chain = Chain.from_urdf_file(urdf, arguments.base, arguments.tip)
+    if demo.two_arms and (name not in ("arm6r", "two_arms") or arguments.base or arguments.tip):
+        raise InputError(f"the demo {arguments.demo} runs only on the whole of the bundled two_arms")
+    urdf = locate_urdf("two_arms" if demo.two_arms else name).absolute()
+    chain = (
+        tray.robot().chain(tray.LEADER)
+        if demo.two_arms
+        else Chain.from_urdf_file(urdf, arguments.base, arguments.tip)
+    )
     if demo.needs_spare_joint and len(chain.joint_names) < 7:
         raise InputError(f"the demo {arguments.demo} needs an arm with seven joints or more")
     if not arguments.plot.parent.is_dir():
@@ -54,7 +62,7 @@ def run(arguments: argparse.Namespace) -> None:
     console.print(f"{urdf.name}: {len(chain.joint_names)} joints from {chain.base} to {chain.tip}")
     with Cast(urdf, chain, demo.parameters(chain), rviz=not arguments.no_rviz) as cast:
         console.print(f"ROS domain {cast.domain}: starting {', '.join(cast.processes)}")
-        with Stage(cast, chain, console) as stage:
+        with Stage(cast, chain, console, demo.two_arms) as stage:
             results = demo.perform(stage)
 
     table = Table(*results[0])

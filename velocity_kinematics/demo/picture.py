@@ -8,17 +8,18 @@ from matplotlib.figure import Figure, SubFigure
 
 from velocity_kinematics.demo.stage import Stage
 from velocity_kinematics.display.drawing import draw_shapes
-from velocity_kinematics.display.shapes import BLUE, Shape
+from velocity_kinematics.display.shapes import BLUE, VERMILION, Shape
 from velocity_kinematics.errors import InputError
 
 # Inches.
 WIDTH, SCENE_HEIGHT, GAUGE_HEIGHT = 11.0, 4.8, 1.3
 DOTS_PER_INCH = 110
+CURVES = ({"color": VERMILION, "linewidth": 4.0, "alpha": 0.5}, {"color": BLUE})
 HIDDEN = ("angular_ellipsoid",)  # It would cover the linear one.
 
 
 def save_picture(stage: Stage, file: Path) -> None:
-    heights = (SCENE_HEIGHT, GAUGE_HEIGHT * len(stage.readings[-1].numbers))
+    heights = (SCENE_HEIGHT, GAUGE_HEIGHT * (len(stage.readings[-1].numbers) + len(stage.plots)))
     figure = Figure(figsize=(WIDTH, sum(heights)), layout="constrained")
     grid = figure.add_gridspec(2, 1, height_ratios=heights)
     _draw_scenes(figure.add_subfigure(grid[0]), stage)
@@ -42,8 +43,15 @@ def _draw_scenes(figure: SubFigure, stage: Stage) -> None:
 
 def _draw_gauges(figure: SubFigure, stage: Stage) -> None:
     labels = stage.readings[-1].numbers
-    rows = figure.subplots(len(labels), sharex=True)
-    for axes, label in zip(rows, labels, strict=True):
+    rows = figure.subplots(len(stage.plots) + len(labels), sharex=True)
+    for axes, (label, (times, curves)) in zip(rows, stage.plots.items(), strict=False):
+        # The last curve is thin and on top, so that one which it follows closely still shows.
+        for (name, values), style in zip(curves.items(), CURVES[-len(curves) :], strict=True):
+            axes.plot(times, values, label=name, **style)
+        axes.set(ylabel=label, xmargin=0.0)
+        if len(curves) > 1:
+            axes.legend(loc="upper right", ncol=len(curves))
+    for axes, label in zip(rows[len(stage.plots) :], labels, strict=True):
         readings = [reading for reading in stage.readings if label in reading.numbers]
         axes.plot([each.time for each in readings], [each.numbers[label] for each in readings], color=BLUE)
         axes.set(ylabel=label, xmargin=0.0)

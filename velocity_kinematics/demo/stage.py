@@ -54,6 +54,8 @@ class Demo:
     perform: Callable[["Stage"], Results]
     needs_spare_joint: bool = False
     """Such a demo takes arm7r in place of arm6r."""
+    two_arms: bool = False
+    """Such a demo takes the bundled two_arms, and the stage's chain leads to its left hand."""
 
 
 @dataclass(frozen=True)
@@ -71,13 +73,14 @@ class Stage:
     A demo may add its own publishers to `node`, and to `gauges` a number to show live and in the picture.
     """
 
-    def __init__(self, cast: Cast, chain: Chain, console: Console) -> None:
-        self.chain = chain
+    def __init__(self, cast: Cast, chain: Chain, console: Console, several_tips: bool = False) -> None:
+        self.chain, self._tip = chain, f"{chain.tip}/" if several_tips else ""
         self.postures: list[Array] = []  # From every joint state.
         self.stamps: list[float] = []  # Theirs, in s.
         self.readings: list[Reading] = []
         self.snapshots: dict[str, tuple[list[Shape], int]] = {}  # With the number of postures until then.
         self.gauges: dict[str, Callable[[], float]] = {}
+        self.plots: dict[str, tuple[Array, dict[str, Array]]] = {}  # Times from the start, and named curves.
         self.status = ServoStatus()
         self._cast, self._console = cast, console
         self._live = Live(console=console, auto_refresh=False, transient=True)
@@ -95,11 +98,11 @@ class Stage:
         node.create_subscription(JointState, "joint_states", self._on_joint_state, JOINT_STATE_QOS)
         node.create_subscription(ServoStatus, "servo_node/status", self._on_status, 1)
         node.create_subscription(MarkerArray, "singularity_monitor/markers", self._on_markers, 1)
-        self._twists = self.publisher(TwistStamped, "servo_node/delta_twist_cmds")
-        service = node.create_client(GetJacobians, "jacobian_node/get_jacobians")
+        self._twists = self.publisher(TwistStamped, f"servo_node/{self._tip}delta_twist_cmds")
+        service = node.create_client(GetJacobians, f"jacobian_node/{self._tip}get_jacobians")
         self.wait_for(lambda: service.service_is_ready() and self.postures and self._markers, "the nodes")
         self.wait_until_at_rest()
-        self._start = time.monotonic()
+        self._start, self._first_stamp = time.monotonic(), self.stamps[-1]
         node.create_timer(
             READING_PERIOD, lambda: service.call_async(GetJacobians.Request()).add_done_callback(self._read)
         )
@@ -161,8 +164,14 @@ class Stage:
 
     def snapshot(self, title: str, *props: Shape) -> None:
         """Keep the monitor's newest markers for the picture; with `props` to show, only the arm's."""
-        shapes = [each for each in shapes_from_markers(self._markers) if not props or each.namespace == "arm"]
+        shapes = [
+            each for each in shapes_from_markers(self._markers) if not props or each.namespace.endswith("arm")
+        ]
         self.snapshots[title] = [*shapes, *props], len(self.postures)
+
+    def plot(self, label: str, stamps: Array, **curves: Array) -> None:
+        """Add a row to the picture, with these curves over the joint states' stamps."""
+        self.plots[label] = stamps - self._first_stamp, curves
 
     def _on_joint_state(self, message: JointState) -> None:
         if self._states.update(message.name, message.position, (), now=0.0) and self._states.complete:

@@ -178,9 +178,9 @@ class ArmLaunch:
 
     @cached_property
     def chain(self) -> Chain:
-        return Chain.from_urdf(
-            self.description, self._arm("base_link") or None, self._arm("tip_link") or None
-        )
+        """With several tips, the one to the first."""
+        tip = self._arm("tip_link") or (self._configured("tip_links") or [None])[0]
+        return Chain.from_urdf(self.description, self._arm("base_link") or None, tip)
 
     def _arm(self, name: str) -> str:
         return str(self._arguments.get(name) or self._configured(name) or "")
