@@ -29,7 +29,7 @@ WIDTH, HEIGHT, CAMERA_RATE = 640, 480, 30
 PERIOD = 1 / SupervisorSettings().rate
 SETTLING = 5.0  # s for processes to start and find each other.
 CIRCLE_SPEED, CIRCLE_TIME = 0.05, 4.0  # m/s and s
-FRESH = 0.25  # s: with this cloud_timeout, the status shows whether the clouds really get through.
+FRESH = 0.5  # s: with this cloud_timeout, the status shows whether the clouds really get through.
 
 
 def table_cloud():
@@ -62,7 +62,8 @@ def be_the_camera():
 class Client:
     """Draws a circle with the tool, and notes when the servo sent each command, by the servo's own clock."""
 
-    def __init__(self, context):
+    def __init__(self, context, servo):
+        self._schedule = Path(f"/proc/{servo.popen.pid}/schedstat")
         self.sent, self.codes = [], []
         self.node = node = rclpy.create_node("client", context=context)
         self.executor = SingleThreadedExecutor(context=context)
@@ -79,17 +80,24 @@ class Client:
     def row(self, seconds):
         for span in (SETTLING, seconds):
             self.sent, self.codes, end = [], [], time.monotonic() + span
+            before = self._thread_times()
             while time.monotonic() < end:
                 self.executor.spin_once(0.01)
+        shares = (self._thread_times() - before) / seconds
         gaps = np.diff(self.sent) * 1e-9
         if not len(gaps):
             raise SystemExit("servo_node sent nothing")
         return [
             f"{len(gaps):,}",
+            *(f"{share:.0%}" for share in shares),
             *(f"{1e3 * gap:.1f}" for gap in np.percentile(gaps, [50, 99, 100])),
             str((gaps > 2 * PERIOD).sum()),
             *("yes" if code in self.codes else "no" for code in (Status.STALLED, Status.STALE_CLOUD)),
         ]
+
+    def _thread_times(self):
+        """The seconds for which the servo's thread has run, and has waited for a free core."""
+        return np.array(self._schedule.read_text().split()[:2], dtype=float) * 1e-9
 
     def _on_command(self, _, info):
         self.sent.append(info["source_timestamp"])
@@ -102,7 +110,17 @@ class Client:
 
 
 def cloud_table(seconds):
-    columns = "cycles", "median", "99%", "longest", "a period late", "stalled", "stale cloud"
+    columns = (
+        "cycles",
+        "running",
+        "waiting for a core",
+        "median",
+        "99%",
+        "longest",
+        "a period late",
+        "stalled",
+        "stale cloud",
+    )
     table = Table("camera", *columns, title=f"ms from one command to the next, at {1 / PERIOD:.0f} Hz")
     with ExitStack() as stack:
         domain, context, processes = PrivateDomain(), rclpy.Context(), []
@@ -114,7 +132,7 @@ def cloud_table(seconds):
         for name, own in (("sim_arm", {}), ("servo_node", {"cloud_timeout": FRESH})):
             command = node_command(PACKAGE, name, {"urdf_file": "arm6r", **own}, folder / name)
             processes.append(Process(command, domain.environment, folder / f"{name}.log"))
-        client = Client(context)
+        client = Client(context, processes[-1])
         stack.callback(client.node.destroy_node)
         table.add_row("none", *client.row(seconds))
         processes.append(

@@ -28,7 +28,7 @@ from velocity_kinematics.ros.conversions import seconds_from_msg
 CLOUD_NAME = "points"
 _FLOATS = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
 _LOOK_PERIOD = 0.1  # s between looks at the publishers, and at whether the servo is still there.
-_NICENESS = 10  # On a busy machine, the servo's cycle comes first.
+_NICENESS = 5  # On a busy machine the servo's cycle comes first, but the clouds are not starved.
 # It rests this many times as long as it has worked, and then takes the newest cloud: half a core at most.
 _REST = 1.0
 
