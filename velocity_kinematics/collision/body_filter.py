@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from velocity_kinematics.collision.cloud import RANGE, Cloud
+from velocity_kinematics.collision.cloud import Cloud
 from velocity_kinematics.collision.convex import Envelope
 from velocity_kinematics.collision.shapes import Points, as_points
 from velocity_kinematics.model.arrays import Array, as_array, as_pose
@@ -29,13 +29,7 @@ class BodyFilter:
 
         Keep `padding` below the collision margin, or a table loses its points as the arm comes near.
         """
-        columns = as_points(xyz, f"the xyz of points {name!r}").T
-        with np.errstate(invalid="ignore", over="ignore"):
-            if base_T_camera is not None:
-                pose = as_pose(base_T_camera, "base_T_camera")
-                columns = pose[:3, :3] @ columns
-                columns += pose[:3, 3:]
-            in_reach = np.einsum("ij,ij->j", columns, columns) < min(self.reach + _BEYOND_REACH, RANGE) ** 2
-        cloud = Cloud.of(columns.compress(in_reach, axis=1).T)
+        pose = np.eye(4) if base_T_camera is None else as_pose(base_T_camera, "base_T_camera")
+        cloud = Cloud.of(as_points(xyz, f"the xyz of points {name!r}"), pose, self.reach + _BEYOND_REACH)
         body = zip(self.envelopes, self.poses, strict=True)
         return Points(name, cloud.without(body, float(as_array(padding, (), "padding"))))

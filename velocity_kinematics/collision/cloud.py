@@ -15,22 +15,22 @@ MAX_POINTS = 10_000_000
 # m. Points are merged in cubes of this edge, about twice a depth camera's noise at 1 m.
 CELL = 0.01
 # m. A point further from the base than this has no cell. No arm's obstacle is there.
-RANGE = 1000.0
+RANGE = 500.0
 # A cloud of no more points than this is quick enough as it is, and so stays exact.
 _FEW_POINTS = 1000
-# A block has 2² cells along each edge, and a key 16 bits for each of its three indices.
-_BLOCK_BITS, _INDEX_BITS = 2, 16
-_BLOCK = CELL * 2**_BLOCK_BITS
-_CELLS_IN_BLOCK_BITS = 3 * _BLOCK_BITS
-_INDEX_SHIFTS = _CELLS_IN_BLOCK_BITS + _INDEX_BITS * np.arange(3)
-_CELL_SHIFTS = _BLOCK_BITS * np.arange(3)
-_ZERO_INDEX = 2 ** (_INDEX_BITS + _BLOCK_BITS - 1)
+# So many points at a time stay in the processor's cache, which makes a large cloud three times as quick.
+_CHUNK = 8192
+_CELLS_ACROSS_BLOCK = 4
+_BLOCK = CELL * _CELLS_ACROSS_BLOCK
+# A cell's three indices make one whole number, which a float holds exactly.
+_INDICES = 2.0**17
+_DIGITS = _INDICES ** np.arange(3)
 
 
 class Cloud:
     """Balls of one `radius` that together contain the points. Those of one block are next to each other."""
 
-    def __init__(self, centres: Array, radius: float, blocks: NDArray[np.int64]) -> None:
+    def __init__(self, centres: Array, radius: float, blocks: Array) -> None:
         self.centres, self.radius, self._blocks = centres, radius, blocks
         starts = np.flatnonzero(np.diff(blocks, prepend=-1))
         self._starts, self._counts = starts, np.diff(starts, append=len(blocks))
@@ -45,23 +45,26 @@ class Cloud:
         """The lowest and the highest corner of a box around the centres."""
 
     @classmethod
-    def of(cls, xyz: Array) -> Cloud:
-        """From (k, 3) points within `RANGE`."""
-        keys = np.zeros(len(xyz), np.int64)
-        for axis in range(3):
-            index = (xyz[:, axis] / CELL + _ZERO_INDEX).astype(np.int64)
-            keys |= (index >> _BLOCK_BITS) << _INDEX_SHIFTS[axis]
-            keys |= (index & (2**_BLOCK_BITS - 1)) << _CELL_SHIFTS[axis]
-        if len(xyz) <= _FEW_POINTS:
-            order = keys.argsort()
-            return cls(xyz[order], 0.0, keys[order] >> _CELLS_IN_BLOCK_BITS)
-        # Neighbouring pixels mostly share a cell, so most repeats go before the sort.
-        keys = np.sort(keys[np.diff(keys, prepend=-1) != 0])
-        keys = keys[np.diff(keys, prepend=-1) != 0, None]
-        indices = ((keys >> _INDEX_SHIFTS) & (2**_INDEX_BITS - 1)) << _BLOCK_BITS
-        indices |= (keys >> _CELL_SHIFTS) & (2**_BLOCK_BITS - 1)
-        centres = (indices - _ZERO_INDEX + 0.5) * CELL
-        return cls(centres, 0.5 * math.sqrt(3.0) * CELL, keys[:, 0] >> _CELLS_IN_BLOCK_BITS)
+    def of(cls, xyz: Array, pose: Array, reach: float = RANGE) -> Cloud:
+        """From (k, 3) points that `pose` moves, less those that are then beyond `reach` or not finite."""
+        few, keys, count = [np.empty((3, 0))], [np.empty(0)], 0
+        with np.errstate(invalid="ignore", over="ignore"):
+            for start in range(0, len(xyz), _CHUNK):
+                columns = pose[:3, :3] @ xyz[start : start + _CHUNK].T + pose[:3, 3:]
+                kept = np.einsum("ij,ij->j", columns, columns) < min(reach, RANGE) ** 2
+                if (count := count + np.count_nonzero(kept)) <= _FEW_POINTS:
+                    few.append(columns[:, kept])
+                # Neighbouring pixels mostly share a cell, so most repeats go before the sort.
+                keys.append(_without_repeats(_keys(columns, CELL)[kept]))
+        if count <= _FEW_POINTS:
+            columns, radius = np.hstack(few), 0.0
+        else:
+            cells = np.floor(_without_repeats(np.sort(np.concatenate(keys))) / _DIGITS[:, None])
+            cells[:2] -= _INDICES * cells[1:]
+            columns, radius = (cells - 0.5 * _INDICES + 0.5) * CELL, 0.5 * math.sqrt(3.0) * CELL
+        blocks = _keys(columns, _BLOCK)
+        order = blocks.argsort()
+        return cls(columns.T[order], radius, blocks[order])
 
     def without(self, pieces: Iterable[tuple[Envelope, Array]], padding: float) -> Cloud:
         """The cloud less the balls within `padding` of any piece, each of which has its pose."""
@@ -106,6 +109,15 @@ class Cloud:
         counts = self._counts[blocks]
         ends = counts.cumsum()
         return np.asarray((self._starts[blocks] - ends + counts).repeat(counts) + np.arange(counts.sum()))
+
+
+def _keys(columns: Array, edge: float) -> Array:
+    """The number of the cube that each column's point lies in."""
+    return np.asarray(_DIGITS @ np.floor(columns * (1.0 / edge) + 0.5 * _INDICES))
+
+
+def _without_repeats(keys: Array) -> Array:
+    return np.asarray(keys[np.diff(keys, prepend=-1.0) != 0.0])
 
 
 def _into(pose: Array, points: Array) -> Array:

@@ -33,7 +33,9 @@ class Outlook(NamedTuple):
     def change_from(self, other: Outlook) -> float:
         """At most how much further the joints may now get, in any direction."""
         seconds = abs(self.braking - other.braking) + abs(self.seconds - other.seconds)
-        spread = abs(self.spread * self.braking - other.spread * other.braking) * len(self.velocity) ** 0.5
+        spread = abs(self.spread * self.braking - other.spread * other.braking) * math.sqrt(
+            len(self.velocity)
+        )
         return (
             math.dist(self.velocity, other.velocity) * self.seconds
             + math.hypot(*other.velocity) * seconds

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from velocity_kinematics.collision import convex
-from velocity_kinematics.collision.cloud import MAX_POINTS, RANGE, Cloud
+from velocity_kinematics.collision.cloud import MAX_POINTS, Cloud
 from velocity_kinematics.collision.convex import Piece
 from velocity_kinematics.collision.mesh_files import read_mesh, split_checked
 from velocity_kinematics.errors import InputError
@@ -200,8 +200,7 @@ class Points(Shape):
     def __init__(self, name: str, xyz: ArrayLike | Cloud) -> None:
         super().__init__(name)
         if not isinstance(xyz, Cloud):
-            points = as_points(xyz, self._label("xyz"))
-            xyz = Cloud.of(points[np.einsum("ij,ij->i", points, points) < RANGE**2])
+            xyz = Cloud.of(as_points(xyz, self._label("xyz")), np.eye(4))
         self._cloud = xyz
         self.radius = xyz.radius
 
