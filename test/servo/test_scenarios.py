@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 import scenarios
 from arm_zoo import load
-from generated import random_urdf, resized
+from generated import KINDS, of_kind, random_urdf, resized
 
 from velocity_kinematics import Chain
 
 SPHERICAL = ["arm6r", "abb_irb120", "kuka_kr16_2", "small", "large"]
-SIX = [*SPHERICAL, "ur5e", "xarm6"]
+SIX = [*SPHERICAL, "offset_wrist", "ur5e", "xarm6"]
 ANY = [*SIX, "arm7r", "baxter", "franka_panda", "kinova_gen3", "kuka_iiwa14"]
 SIZES = {"small": 0.6, "large": 3.0}
 
 
 def run(scenario, name, *arguments):
-    chain = resized("arm6r", SIZES[name]) if name in SIZES else load(name)
+    chain = resized("arm6r", SIZES[name]) if name in SIZES else of_kind(name) if name in KINDS else load(name)
     return scenario(scenarios.our_law, chain, np.random.default_rng(list(name.encode())), *arguments)
 
 
@@ -38,14 +38,14 @@ def test_reach(name):
     assert got["speed"] <= 0.01 and got["back"] >= 0.15 and got["flips"] == 0
 
 
-@pytest.mark.parametrize("name", ["arm6r", "small", "large", "arm7r", "ur5e", "kuka_iiwa14"])
+@pytest.mark.parametrize("name", ["arm6r", "small", "large", "arm7r", "offset_wrist", "ur5e", "kuka_iiwa14"])
 def test_escape(name):
     got = run(scenarios.escape, name)
     assert got["back"] >= 0.1 and got["off"] <= 2e-3 and got["turn"] <= 10e-3
 
 
 @pytest.mark.parametrize("miss", [0.1, 0.03, 0.01])
-@pytest.mark.parametrize("name", [*SPHERICAL, "ur5e"])
+@pytest.mark.parametrize("name", [*SPHERICAL, "offset_wrist", "ur5e"])
 def test_wrist(name, miss):
     got = run(scenarios.wrist, name, miss)
     assert got["share"] >= 1.0 and got["off"] <= 1e-3 and got["turn"] <= 10e-3
@@ -70,7 +70,9 @@ def test_joint_limit(name, speed):
     assert got["off"] <= 1e-3 and got["turn"] <= 5e-3 and got["speed"] <= 0.01 and got["passed"] == 0
 
 
-@pytest.mark.parametrize("name", [*ANY, "so101", "dobot_mg400", "scara", "stretch_se3"])
+@pytest.mark.parametrize(
+    "name", [*ANY, "five_joints", "four_joints", "so101", "dobot_mg400", "scara", "stretch_se3"]
+)
 def test_thrash(name):
     got = run(scenarios.thrash, name)
     assert got["passed"] == 0 and got["travel"] > 0.2

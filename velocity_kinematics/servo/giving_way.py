@@ -17,7 +17,7 @@ from velocity_kinematics.servo.task_space import Inverse
 _SLOWING_PRICE = 1e5
 # Self-motion that takes less than the first share of its own speed off a constraint is not worth making: it
 # would race and gain nothing. From the second share on it is made in full.
-_USELESS, _USEFUL = 0.05, 0.15
+_USELESS, _USEFUL = 0.01, 0.05
 # Each bound is eased by this share of the speed, so that rounding errors contradict nothing.
 _ROUNDING = 1e-9
 
