@@ -27,6 +27,8 @@ def escape_motion(inverse: Inverse, need: Array, gaps: list[float], last_directi
     tools, count = inverse.tools, len(last_direction)
     wrench = (wanted / np.linalg.norm(wanted)) @ tools.rows
     basis = orth(np.hstack([inverse.singular[:, lost], inverse.spare]))
+    if not basis.size:  # Only a locked joint could bring the direction back.
+        return np.zeros(count)
     hessian = basis.T @ tools.hessian(np.tile(wrench[:, None], count), inverse.space.in_tool_axes) @ basis
     gain, motions = np.linalg.eigh(0.5 * (hessian + hessian.T))
     if gain[-1] < _FLAT:

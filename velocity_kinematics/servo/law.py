@@ -75,6 +75,7 @@ class Law:
         self.settings: ServoSettings = settings
         self.bounds, self._layouts = bounds, {self._layout: limbs}
         self._constraints = [JointRange(self._arm.joint_names, bounds), *constraints]
+        self._locked = [joint for joint, weight in enumerate(settings.joint_weights) if weight == math.inf]
         self._most_acceleration = float(bounds.acceleration.max())
         self._most_speed = math.hypot(*bounds.velocity.tolist())
         self._use(limbs, keeps_paths)
@@ -124,6 +125,9 @@ class Law:
             self._motions[0], wanted = outcome.motion, outcome.motion.velocity
         else:
             outcome, wanted = self._step_limbs(q, request)
+        if self._locked:  # Rounding must not move them. One that was locked in motion is still braking.
+            wanted = wanted.copy()
+            wanted[self._locked] *= self.velocity[self._locked] != 0.0
         speed = math.hypot(*wanted.tolist())
         velocity = last_check(wanted, speed, self.velocity, q, self.bounds, self.margins, dt)
         if velocity is not wanted:
