@@ -79,7 +79,7 @@ def rotation_of(vector: Sequence[float]) -> Array:
         [x * y + z * w, 0.5 - x * x - z * z, y * z - x * w],
         [x * z - y * w, y * z + x * w, 0.5 - x * x - y * y],
     ]
-    return 2.0 * np.array(halves)
+    return np.multiply(halves, 2.0, dtype=np.float64)
 
 
 def pose_error(rotation: Array, position: Array, to_rotation: Array, to_position: Array) -> list[float]:

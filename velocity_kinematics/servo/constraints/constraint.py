@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from itertools import starmap
 from typing import NamedTuple, Protocol, runtime_checkable
 
@@ -50,7 +51,8 @@ class Horizon(NamedTuple):
         return (self.speed + self.gain) * self.seconds
 
 
-class Margins(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Margins:
     """The margins of one constraint that matter in this step."""
 
     distances: list[float]
@@ -69,6 +71,7 @@ class Margins(NamedTuple):
     """1/s. For margins that may jump: none shrinks faster than this times its size."""
     of_speed: bool = False
     """Whether the distances are the closing speeds that are allowed."""
+    _norms: list[float] = field(default_factory=list, init=False)
 
     @classmethod
     def of_speeds(
@@ -88,7 +91,7 @@ class Margins(NamedTuple):
             return np.asarray(np.subtract(self.after(whole), self.distances) + gaps)
 
         room = 0.5 * self.room if True in shared else self.room
-        return self._replace(distances=gaps, gradients=self.gradients[:, joints], room=room, predict=predict)
+        return replace(self, distances=gaps, gradients=self.gradients[:, joints], room=room, predict=predict)
 
     def after(self, motion: Array) -> list[float]:
         """The margins after a small motion of the joints."""
@@ -97,7 +100,8 @@ class Margins(NamedTuple):
 
     def norms(self) -> list[float]:
         """The length of each gradient, which turns a margin into a distance for the joints."""
-        return [*starmap(math.hypot, self.gradients.tolist())]
+        self._norms = self._norms or [*starmap(math.hypot, self.gradients.tolist())]
+        return self._norms
 
 
 class Source(Protocol):
