@@ -132,29 +132,29 @@ def _cheapest_mix(
     has_target: bool = False,
 ) -> Result:
     """Least Σ price·x² + |`damped`·q̇|², for q̇ = `rates` + Σ x·motion within the rows."""
-    ways = [way for way in ways if way.price > _NOTHING and (may_turn.any() or not way.turns)]
-    motions = np.hstack([way.motions / math.sqrt(way.price) for way in ways])
+    turning = True in may_turn.tolist()
+    ways = [way for way in ways if way.price > _NOTHING and (turning or not way.turns)]
     columns = [way for way in ways for _ in range(way.motions.shape[1])]
-    effects, missing = rows.gradients.dot(motions), rows.missing(rates)
-    # The other rows must be kept both with the turning and without it.
-    turns = np.array([way.turns for way in columns], bool)
-    twice = np.flatnonzero(~may_turn & turns.any())
-    once = [index for index, way in enumerate(columns) if way.takes_back]
-    taken = np.eye(len(columns))[once]
-    matrix = np.concatenate([effects, effects[twice] * ~turns, taken, -taken])
-    most = [-math.sqrt(columns[index].price) for index in once]
-    bounds = np.concatenate([missing, missing[twice], np.zeros(len(once)), most])
-    # Without a target to come back to, the turning is damped apart from the rest, or the tool would turn
-    # merely to spare the joints.
-    damped = np.zeros((0, len(rates))) if damped is None else damped
-    apart = turns & (not has_target)
-    felt = np.concatenate([damped.dot(motions) * kind for kind in (~apart, apart)])
-    x, pushes = cheapest(matrix, bounds, felt, np.append(-damped.dot(rates), np.zeros(len(damped))))
-    multipliers = pushes[: len(missing)].copy()
-    multipliers[twice] += pushes[len(missing) : len(missing) + len(twice)]
-    free = [not way.takes_back and (multipliers[may_turn].any() or not way.turns) for way in columns]
-    result = result_of(rates + motions.dot(x), motions[:, free], rows, multipliers, felt[:, free])
-    if not result.steered:  # The damping alone keeps the rows.
-        number, row = rows.owners[int(missing.argmax())]
-        return result._replace(cause=(rows.constraints[number].status, rows.constraints[number].subject(row)))
-    return result
+    motions = np.concatenate([way.motions for way in ways], axis=1) / np.sqrt([way.price for way in columns])
+    matrix, bounds, count = rows.gradients.dot(motions), rows.missing(rates), len(rows.least)
+    felt, wanted = damped.dot(motions), -damped.dot(rates)
+    if turning:
+        # The other rows must be kept both with the turning and without it. It is also damped apart from the
+        # rest, or the tool would turn merely to spare the joints.
+        turns = np.array([way.turns for way in columns], bool)
+        matrix = np.concatenate([matrix, matrix[~may_turn] * ~turns])
+        bounds = np.concatenate([bounds, bounds[~may_turn]])
+        felt, wanted = np.concatenate([felt * ~turns, felt * turns]), np.concatenate([wanted, 0.0 * wanted])
+    if once := [index for index, way in enumerate(columns) if way.takes_back]:
+        taken, most = np.eye(len(columns))[once], [-math.sqrt(columns[index].price) for index in once]
+        matrix, bounds = (
+            np.concatenate([matrix, taken, -taken]),
+            np.concatenate([bounds, [0.0] * len(once), most]),
+        )
+    x, pushes = cheapest(matrix, bounds, felt, wanted)
+    multipliers = pushes[:count]
+    if turning:
+        multipliers[~may_turn] += pushes[count : len(pushes) - 2 * len(once)]
+        turning = bool(multipliers[may_turn].any())
+    free = [index for index, way in enumerate(columns) if not way.takes_back and (turning or not way.turns)]
+    return result_of(rates + motions.dot(x), motions.take(free, 1), rows, multipliers, felt.take(free, 1))

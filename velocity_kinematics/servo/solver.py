@@ -4,6 +4,7 @@ The reduction is Lawson and Hanson's least-distance programming. It needs no sta
 number of dependent rows, and tells an infeasible problem from a solved one.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -33,14 +34,13 @@ class Solution(NamedTuple):
 def least_distance(matrix: Array, bounds: Array) -> Solution:
     """The shortest x with `matrix` · x ≥ `bounds`."""
     count = matrix.shape[1]
-    norms = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
-    norms = np.maximum(norms, _NO_ROW * norms.max(initial=1e-100))
+    norms = np.sqrt(np.square(matrix).dot(np.ones(count)))
+    norms = np.maximum(norms, _NO_ROW * max([1e-100, *norms.tolist()]))
     distances = bounds / norms
-    scale = distances.max(initial=0.0)
-    if scale == 0.0:
+    if (scale := max([0.0, *distances.tolist()])) == 0.0 and not math.isnan(sum(distances.tolist())):
         return Solution(np.zeros(count), np.zeros(len(bounds)))
     dual, target = np.empty((count + 1, len(bounds))), np.zeros(count + 1)
-    dual[:-1], dual[-1], target[-1] = matrix.T / norms, np.maximum(distances / scale, -_FAR), 1.0
+    dual[:-1], dual[-1], target[-1] = matrix.T / norms, np.maximum(distances / (scale or 1.0), -_FAR), 1.0
     try:
         weights = nnls(dual, target, maxiter=10 * (count + len(bounds)))[0]
     except (RuntimeError, ValueError, np.linalg.LinAlgError):  # Out of iterations, or not finite.
@@ -50,15 +50,13 @@ def least_distance(matrix: Array, bounds: Array) -> Solution:
     if not slack > _INFEASIBLE:
         raise NoSolutionError
     x = pushed[:-1] / slack
-    if (dual[-1] - x.dot(dual[:-1])).max() > _TOLERANCE * (1.0 + np.abs(x).max(initial=0.0)):
+    if max((dual[-1] - x.dot(dual[:-1])).tolist()) > _TOLERANCE * (1.0 + math.hypot(*x.tolist())):
         raise NoSolutionError
     return Solution(x * scale, weights * (scale / slack) / norms)
 
 
 def cheapest(matrix: Array, bounds: Array, model: Array, wanted: Array) -> Solution:
     """The x with the least |x|² + |`model` · x − `wanted`|², and `matrix` · x ≥ `bounds`."""
-    if not model.any():
-        return least_distance(matrix, bounds)
     hessian = model.T.dot(model)
     hessian.flat[:: len(hessian) + 1] += 1.0
     factor, failed = dpotrf(hessian)

@@ -22,6 +22,8 @@ _ARRIVED = 1e-6
 # A margin's curvature is measured over this many rad, which leaves an error below the second number.
 _PROBE = 1e-3
 _FLAT = 5e-3
+# rad. Over a shorter way, the curvature is left to the standoff and the last check.
+_STRAIGHT = 0.01
 # A speed that can be braked within this share of a curve's radius leaves the acceleration to follow it.
 _SWERVE = 0.25
 
@@ -98,9 +100,12 @@ class Brakes:
                     limit = SpeedLimit(speed, Status.ACCELERATION_LIMIT, joint)
 
         for number, margins in enumerate(constraints):
-            seconds = max(dt + 0.5 * limit.speed / deceleration, 1.0 / margins.closing_rate)
+            braking = dt + 0.5 * limit.speed / deceleration
+            seconds = max(braking, 1.0 / margins.closing_rate)
             if limit.speed and margins.room < limit.speed * seconds + self.standoff:
-                distance, row = self._nearest(margins, heading, number in steered, parallel)
+                distance, row = self._nearest(
+                    margins, heading, limit.speed * braking, number in steered, parallel
+                )
                 if distance < math.inf:
                     speed = braking_speed(distance, deceleration, dt)
                     if (speed := speed and min(speed, margins.closing_rate * distance)) < limit.speed:
@@ -118,15 +123,20 @@ class Brakes:
         return speed * seconds < heading.to_singularity and bend * speed * speed < _BENDING * acceleration
 
     def _nearest(
-        self, margins: Margins, heading: Heading, steered: bool, parallel: float
+        self, margins: Margins, heading: Heading, reach: float, steered: bool, parallel: float
     ) -> tuple[float, int]:
-        """How far the joints can go along the heading, and the row that ends it."""
-        probe = heading.direction if heading.bend is None else heading.direction + 0.5 * _PROBE * heading.bend
-        slopes, nearest = margins.gradients.dot(heading.direction).tolist(), (math.inf, 0)
-        rows = zip(margins.distances, slopes, margins.after(probe * _PROBE), margins.norms(), strict=True)
-        for row, (gap, slope, ahead, norm) in enumerate(rows):
-            approach = -slope - parallel * norm
-            bend = 2.0 * (gap + slope * _PROBE - ahead) / _PROBE**2 - _FLAT * norm
+        """How far the joints can go, and the row that ends it. They can stop within `reach`."""
+        gaps, slopes = margins.distances, margins.gradients.dot(heading.direction).tolist()
+        bends, nearest = [0.0] * len(gaps), (math.inf, 0)
+        if reach > _STRAIGHT:
+            probe = (
+                heading.direction if heading.bend is None else heading.direction + 0.5 * _PROBE * heading.bend
+            )
+            ends = zip(gaps, slopes, margins.after(probe * _PROBE), strict=True)
+            bends = [2.0 * (gap + slope * _PROBE - ahead) / _PROBE**2 for gap, slope, ahead in ends]
+        rows = zip(gaps, slopes, bends, margins.norms(), strict=True)
+        for row, (gap, slope, bend, norm) in enumerate(rows):
+            approach, bend = -slope - parallel * norm, bend - _FLAT * norm
             if approach > 0.0 or bend > 0.0:
                 gap -= self.standoff * max(approach, 0.0)
                 distance = distance_to_contact(gap, approach, bend)
