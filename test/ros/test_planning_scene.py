@@ -241,6 +241,7 @@ def test_a_mesh_is_its_box_until_it_is_split_and_is_split_once(cell):
     [
         (balls("a"), "no shapes"),
         (balls("a", at(np.nan)), "NaN"),
+        (carried(balls("a", at(), primitives=[SolidPrimitive(type=1, dimensions=[1e30] * 3)])), "10,000 m"),
         (balls("a", at(), frame="nowhere"), "nowhere"),
         (balls("a", at(), primitive_poses=[at(), at()]), "more primitive_poses"),
         (balls("a", at(), primitives=[SolidPrimitive(type=1, dimensions=[1.0])]), "with 1 dimensions"),

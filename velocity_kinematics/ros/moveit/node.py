@@ -72,9 +72,8 @@ class MoveItServoNode(ServoNode):
         super().__init__(**options)
         self._given = given
         self._moveit = parameters.short_names(Parameters(self, parameters.TAKEN, self._change_moveit))
-        self._ours: dict[
-            str, Any
-        ] = {}  # What each of our parameters was when we last set it, or first saw it
+        # Each of our parameters as we last left it. One that differs from this has been set by the user.
+        self._ours: dict[str, Any] = {}
         self._in_force: tuple[object, CommandType | None] = None, None
         self._by_group = self._moveit["move_group_name"] and not given.keys() & {"tip_link", "tip_links"}
         if self._by_group and not self.scene.srdf:
@@ -97,16 +96,18 @@ class MoveItServoNode(ServoNode):
         arm = apply_limits(table, arm, source, self.get_logger().info)
         if "joint_limit_margin" in self._given:
             return arm
-        humbles = parameters.PREFIX + "joint_limit_margin" in self._given
-        humbles = humbles and parameters.PREFIX + "joint_limit_margins" not in self._given
-        return with_margins(arm, self._moveit["joint_limit_margin" if humbles else "joint_limit_margins"])
+        name = (
+            "joint_limit_margins"
+            if "joint_limit_margins" in self.family("moveit_servo")
+            else "joint_limit_margin"
+        )
+        return with_margins(arm, self._moveit[name])
 
     def on_arm(self, arm: Chain | Tree) -> None:
         # Our own default holds only for the joints that MoveIt has no limit for.
         default = self.get_parameter("max_acceleration").value
         limits = [limit if math.isfinite(limit) else default for limit in arm.limits.acceleration.tolist()]
-        if "max_acceleration" not in self._given:
-            self._set({"max_acceleration": limits})
+        self._set({"max_acceleration": limits})
         self._follow_moveit(None)
         super().on_arm(arm)
         self.reporter.listeners.append(self._on_status)
@@ -157,16 +158,17 @@ class MoveItServoNode(ServoNode):
             for name, value in present.items()
             if self._ours.setdefault(name, value) == value != values[name]
         }
-        if changes:
-            result = self.set_parameters_atomically(_as_parameters(changes))
-            if result.successful:
-                self._ours |= changes
-                return
-            reason = f"MoveIt Servo's parameters cannot be put in force: {result.reason}"
-            if not hasattr(self, "supervisor"):
-                raise InputError(reason)
+        if not changes:
+            return
+        result = self.set_parameters_atomically(_as_parameters(changes))
+        reason = f"MoveIt Servo's parameters cannot be put in force: {result.reason}"
+        if result.successful:
+            self._ours |= changes
+        elif hasattr(self, "supervisor"):
             self.supervisor.fail(Report(Status.INVALID_COMMAND, reason))
             self._in_force = None, None  # So that no later command goes by without them.
+        else:
+            raise InputError(reason)
 
     def _log_parameters(self) -> None:
         taken, idle = parameters.account(self._given, self.get_parameters_by_prefix(""))

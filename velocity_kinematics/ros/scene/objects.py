@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ ORIGIN = (0.0, 0.0, 0.0)
 THIN = 0.001  # m: the thickness that a sheet gets, since a box needs one.
 # MoveIt's plane has two free sides, which makes it a sheet. This is its width in m, past any arm's reach.
 PLANE_WIDTH = 40.0
+LONGEST = 10_000.0  # m: a larger size or distance is a mistake, and at some size coal crashes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,9 @@ def pose_of(pose: Pose) -> Array:
     """MoveIt takes a quaternion of zeros as no rotation, and its users rely on that."""
     turn = pose.orientation
     unset = not any((turn.x, turn.y, turn.z, turn.w))
-    return pose_from_msg(Pose(position=pose.position, orientation=Quaternion()) if unset else pose)
+    return _bounded(
+        pose_from_msg(Pose(position=pose.position, orientation=Quaternion()) if unset else pose), "a pose"
+    )
 
 
 def has_geometry(message: Any) -> bool:
@@ -103,7 +107,7 @@ class ObjectReader:
         triangles = np.array([triangle.vertex_indices for triangle in mesh.triangles], dtype=int)
         if not len(triangles) or triangles.max() >= len(vertices):
             raise InputError("a mesh has no triangles, or one with a vertex that it lacks")
-        require_finite(vertices, "a mesh")
+        _bounded(vertices, "a mesh")
         key = vertices.tobytes(), triangles.tobytes()
         split = self._meshes.get(key) or self._worker.submit(Mesh.from_triangles, name, vertices, triangles)
         self._meshes[key] = split
@@ -124,7 +128,8 @@ def _parts(
 
 
 def _primitive(name: str, primitive: SolidPrimitive, pose: Array) -> Part:
-    sizes = [THIN if size == 0.0 else size for size in primitive.dimensions]
+    given = _bounded(np.array(primitive.dimensions), "a primitive")
+    sizes = [THIN if size == 0.0 else size for size in given.tolist()]
     match primitive.type, sizes:
         case SolidPrimitive.BOX, [x, y, z, *_]:
             return Part(Box(name, ORIGIN, (x, y, z)), pose)
@@ -141,9 +146,17 @@ def _plane(name: str, plane: Any, pose: Array) -> Part:
     """The plane ax + by + cz + d = 0."""
     coefficients = np.array(plane.coef, dtype=float)
     require_finite(coefficients, "a plane")
-    if not (length := np.linalg.norm(coefficients[:3])):
+    if not (length := math.hypot(*coefficients[:3])):
         raise InputError("a plane's normal is zero")
     normal, offset = coefficients[:3] / length, coefficients[3] / length
+    _bounded(np.append(normal, offset), "a plane")
     across = null_space(normal[None])[:, 0]
     frame = make_pose(np.column_stack((across, np.cross(normal, across), normal)), -offset * normal)
     return Part(Compound(name, [Box(name, ORIGIN, (PLANE_WIDTH, PLANE_WIDTH, THIN))], frame), pose)
+
+
+def _bounded(lengths: Array, what: str) -> Array:
+    require_finite(lengths, what)
+    if np.abs(lengths).max(initial=0.0) > LONGEST:
+        raise InputError(f"{what} reaches beyond the limit of {LONGEST:,.0f} m")
+    return lengths
