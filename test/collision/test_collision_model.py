@@ -142,6 +142,8 @@ def test_a_mimic_finger_follows_its_leader():
         (lambda m: m.attach(Ball("table", (0, 0, 0), 1), "tool"), "did you mean 'tool0'"),
         (lambda m: m.attach(Plane("table", (0, 0, 0), (0, 0, 1)), "tool0"), "cannot be attached"),
         (lambda m: m.add(Ball("link3", (0, 0, 0), 1)), "a name that no link has"),
+        (lambda m: m.attach(Box("table", (2, 0, 0), (1e30, 1e30, 0.1)), "tool0"), "limit of 10,000 m"),
+        (lambda m: m.add(Ball("table", (1e200, 0, 0), 1)), "limit of 10,000 m"),
         (lambda m: m.add("table"), "a shape is a Box"),
         (lambda m: m.add(Ball("table", (0, 0, 0), -1)), "radius of ball 'table' must be positive"),
         (lambda m: m.add(Points("table", np.zeros((5, 2)))), "rows of 3"),

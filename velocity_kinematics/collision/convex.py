@@ -15,6 +15,8 @@ from scipy.spatial import ConvexHull
 from velocity_kinematics.errors import MissingDependencyError
 from velocity_kinematics.model.arrays import Array
 
+# m. No size or offset may be larger: coal loses its precision, and at last crashes.
+MAX_LENGTH = 1e4
 # m. Moving each point by this much gives a flat mesh a volume, and a flat face a well-formed triangulation.
 _JOGGLE = 1e-7
 # coal counts a vertex's neighbours in one byte.

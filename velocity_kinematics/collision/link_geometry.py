@@ -65,4 +65,6 @@ def _lengths(shape: Element, attribute: str, count: int = 1) -> list[float]:
     lengths = read_numbers(shape, attribute, (0.0,) * count)
     if min(lengths) < 0.0:
         raise UrdfError(f"the {attribute} of a <{shape.tag}> is negative")
+    if max(lengths) > convex.MAX_LENGTH:
+        raise UrdfError(f"the {attribute} of a <{shape.tag}> is over the limit of {convex.MAX_LENGTH:,.0f} m")
     return [max(length, _SPECK) for length in lengths]

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from velocity_kinematics.collision.cloud import Cloud
-from velocity_kinematics.collision.convex import Piece, load_coal
+from velocity_kinematics.collision.convex import MAX_LENGTH, Piece, load_coal
+from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.bodies import Bodies
 from velocity_kinematics.model.group import JointGroup
@@ -105,6 +106,8 @@ class Skeleton:
         """A piece on a link, or in the base frame."""
         body, body_T_link = (0, np.eye(4)) if link is None else self.bodies.mounts[link]
         pose = body_T_link @ link_T_piece
+        if not max(np.abs(piece.corners).max(initial=piece.rounding), *np.abs(pose[:3, 3])) <= MAX_LENGTH:
+            raise InputError(f"{name!r} is larger or further away than the limit of {MAX_LENGTH:,.0f} m")
         transform = load_coal().Transform3s(pose[:3, :3].copy(), pose[:3, 3].copy())
         corners = piece.corners @ pose[:3, :3].T + pose[:3, 3]
         return Solid(name, piece, body, pose, transform, self._levers(body, corners, piece.rounding))
