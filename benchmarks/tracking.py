@@ -11,7 +11,7 @@ import numpy as np
 import starts
 from scenarios import ACCELERATION, DT, SETTINGS, steps_past_a_limit
 
-from velocity_kinematics import PathCommand, Servo, TrackCommand
+from velocity_kinematics import PathCommand, PostureCommand, Servo, TrackCommand
 from velocity_kinematics.model.se3 import pose_error
 
 COARSE = 0.02  # s between the postures of exact following
@@ -117,6 +117,17 @@ def chunks(law, chain, rng, seconds=8.0, first=0.0):
         times = sent + np.arange(first, 1.01, 0.1)
         messages.append((sent, PathCommand(times, hands.displaced(chain.pose(start), motion(times)))))
     return accuracy(Run(law, chain, start, in_force(messages, seconds)), motion, exact)
+
+
+def leader_arm(law, chain, rng, seconds=4.0):
+    """The postures of a twin that follows the hand come at 50 Hz, without stamps, from 12-bit encoders."""
+    start, motion, acceleration = followable(chain, rng, partial(hands.sines, rng), seconds)
+    exact, tick = exact_following(chain, start, motion, seconds), 2 * np.pi / 4096
+    messages = [(k * COARSE, PostureCommand(np.round(q / tick) * tick)) for k, q in enumerate(exact)]
+    run = Run(law, chain, start, in_force(messages, seconds))
+    roughness = hands.rms(np.diff(run.velocity, axis=0) / DT) / acceleration
+    off = hands.rms(run.q[: -1 : round(COARSE / DT)] - exact)
+    return {"off": off, "roughness": roughness, "passed": run.passed}
 
 
 def shifting(*parts):

@@ -25,7 +25,7 @@ from velocity_kinematics import Status
 from velocity_kinematics.demo.figures import aim_error
 from velocity_kinematics.model.links import Links
 from velocity_kinematics.msg import ServoState
-from velocity_kinematics.ros.conversions import twist_from_msg, vector_to_msg, wrench_from_msg
+from velocity_kinematics.ros.conversions import pose_from_msg, twist_from_msg, vector_to_msg, wrench_from_msg
 
 START_BUTTON, LEFT_SHOULDER, RIGHT_SHOULDER = 6, 9, 10
 
@@ -202,3 +202,15 @@ def test_the_look_launch_follows_a_marker_that_a_detector_puts_on_tf(graph):
     assert np.median(errors[-30:]) < 1.0
     detector.cancel()
     client.wait_for_status(Status.TARGET_LOST)
+
+
+def test_the_tray_launch_carries_with_a_controller_for_each_arm(graph):
+    graph.run(launch_command("tray.launch.py"))
+    states = graph.record(ServoState, "servo_node/state")
+
+    def hands():
+        places = {each.tip_frame: pose_from_msg(each.measured_pose)[:3, 3] for each in states[-2:]}
+        return len(places) == 2 and places
+
+    graph.wait_for(lambda: hands() and hands()["right_hand"][1] > -0.17, "the locked hand to move sideways")
+    assert np.linalg.norm(np.subtract(*hands().values())) == pytest.approx(0.44, abs=3e-3)

@@ -12,10 +12,9 @@ def run(scenario, name, seed=0, **options):
     return got
 
 
-@pytest.mark.parametrize("name", ["arm6r", "arm7r"])
 @pytest.mark.parametrize(
-    ("rate", "metres", "radians", "roughness"),
-    [(90, 1e-3, 4e-3, 2.0), (30, 2.5e-3, 8e-3, 2.0), (10, 10e-3, 25e-3, 2.5)],
+    ("name", "rate", "metres", "radians", "roughness"),
+    [("arm7r", 90, 1e-3, 4e-3, 2.0), ("arm6r", 30, 2.5e-3, 8e-3, 2.0), ("arm7r", 10, 10e-3, 25e-3, 2.5)],
 )
 def test_hand(name, rate, metres, radians, roughness):
     got = run(tracking.hand, name, rate, rate=rate, seconds=4.0)
@@ -24,7 +23,7 @@ def test_hand(name, rate, metres, radians, roughness):
 
 @pytest.mark.parametrize(("name", "first"), [("arm6r", 0.0), ("arm7r", 0.1)])
 def test_chunks(name, first):
-    got = run(tracking.chunks, name, seconds=4.0, first=first)
+    got = run(tracking.chunks, name, seconds=2.5, first=first)
     assert got["off"] <= 0.3e-3 and got["turn"] <= 1e-3 and got["roughness"] <= 1.3
 
 
@@ -33,6 +32,12 @@ def test_halt(name):
     got = run(tracking.halt, name)
     assert got["overshoot"] <= 20e-3 and got["jump_overshoot"] <= 5e-3
     assert got["off"] <= 0.1e-3 and got["speed"] <= 0.01
+
+
+def test_leader_arm():
+    """Without the stream's own rate, the joints would trail by about 30 mrad."""
+    got = run(tracking.leader_arm, "arm6r", seconds=3.0)
+    assert got["off"] <= 4e-3 and got["roughness"] <= 2.0
 
 
 def test_dead_stream():

@@ -53,6 +53,8 @@ _SLID_TO_REST = 1e-4
 _ON_PATH = 1e-3
 # Times √(aσ): about the joint speed at which the bend of a path takes all of the acceleration a.
 _BEND_SPEED = 1.5
+# σ per rad/s. The faster the joints, the sooner a slide looks for the edge of the workspace.
+_FOLD_SIGHT = 0.05
 _ROOM = attrgetter("room")
 
 
@@ -76,6 +78,8 @@ class Reference(NamedTuple):
     denied: Denied = Denied()
     overridden: bool = False
     """Whether the speed override is already in the heading's speed."""
+    self_correcting: bool = False
+    """Whether the goals close their own errors, so that no path error has to be summed up."""
 
 
 class Director:
@@ -182,8 +186,8 @@ class Director:
             # It does not slow down for a singularity: the margins of the slide see to that.
             if inverse.sigma[-1] < NEAR:
                 gains = gains * np.greater_equal(inverse.sigma, NEAR)
-            if reference.sliding is not None:
-                reference = reference._replace(twist=None)
+            kept = reference.twist if reference.sliding is None else None
+            reference = Reference(*reference[:4], kept, *reference[5:-1], True)
         if reference.projection is None and (known := still_valid(heading, last, turning, at.dt)):
             return Reference(known, *reference[1:])
         return Reference(along_path(heading, inverse, gains, turning, reference.projection), *reference[1:])
@@ -197,9 +201,12 @@ class Director:
         at: Situation,
     ) -> Reference:
         inverse, constraints, twist = at.inverse, [*at.constraints], free.twist
-        assert twist is not None
-        if inverse.sigma[-1] < 2.0 * NEAR:
+        assert twist is not None and free.heading is not None
+        speed = free.heading.speed
+        if inverse.sigma[-1] < min(NEAR + _FOLD_SIGHT * speed, 2.0 * NEAR):
             constraints += singular_margins(inverse, any(goal.keeps_time for goal in goals))
+        if min(map(_ROOM, constraints), default=math.inf) > speed * (_LATEST + at.dt) + self._standoff:
+            return free
         has_target = any(goal.slides and goal.error is not None for goal in goals)
         scale = 1.0 / self._load(rates * served_share(twist, inverse, at.denied) if has_target else rates, at)
         if not (rows := self._rows(rates * scale, constraints, at)):

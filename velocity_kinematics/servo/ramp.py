@@ -135,7 +135,7 @@ class Ramp:
             math.hypot(*velocity.tolist()),
             tools if has_path else None,
             on_path,
-            meant,
+            None if reference.self_correcting else meant,
             path.turning,
             error if has_path else None,
             path.projection,

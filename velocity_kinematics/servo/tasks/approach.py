@@ -7,7 +7,7 @@ import numpy as np
 
 from velocity_kinematics.analysis.scaling import AXES
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.bounds import Bounds
+from velocity_kinematics.servo.bounds import BRAKING, Bounds
 from velocity_kinematics.servo.constraints.tool_speed import tool_load
 from velocity_kinematics.servo.look_ahead import STILL
 from velocity_kinematics.servo.settings import ServoSettings
@@ -39,6 +39,14 @@ class Approach:
         """Each goal's velocity, plus what closes its error; and the status if nothing is in the way."""
         if len(goals) == 1 and goals[0].error is None:
             return goals[0].velocity, goals[0].status, ""
+        rate = min(_APPROACH_RATE, 0.5 / at.dt)
+        if self._close_behind(goals, rate, at.inverse):
+            twists = [
+                goal.velocity if goal.error is None else goal.velocity + rate * goal.error for goal in goals
+            ]
+            if len(goals) == 1:
+                return twists[0], goals[0].status, ""
+            return np.concatenate(twists), min((goal.status for goal in goals), key=rank_of), ""
         twist, statuses, subject = np.concatenate([goal.velocity for goal in goals]), [], ""
         for index, goal in enumerate(goals):
             statuses.append(goal.status)
@@ -65,6 +73,26 @@ class Approach:
             twist += np.dot(rates, parts)
         status = min(statuses, key=rank_of)
         return twist, status, subject if status in (Status.POSE_REACHED, Status.PATH_DONE) else ""
+
+    def _close_behind(self, goals: Sequence[Goal], rate: float, inverse: Inverse) -> bool:
+        """Whether the targets move, and are so near that even the weakest joint allows the full rate."""
+        space, settings = inverse.space, self._settings
+        if space.position_first or space.weighs_joints or space.scales_joints or not inverse.sigma:
+            return False
+        reach = 2.0 * BRAKING * self._bounds.least_acceleration / rate**2 * inverse.sigma[-1]
+        for goal in goals:
+            if goal.arrived is not None:
+                return False
+            if goal.error is not None:
+                a, b, c, x, y, z = goal.error.tolist()
+                turn, shift = math.hypot(a, b, c), math.hypot(x, y, z)
+                if (
+                    math.hypot(turn, shift / space.length) > reach
+                    or turn * rate > settings.max_angular_speed
+                    or shift * rate > settings.max_linear_speed
+                ):
+                    return False
+        return True
 
     def _way(self, error: Array, slides: bool, inverse: Inverse) -> Array:
         """About how far the joints have to go to close an error."""

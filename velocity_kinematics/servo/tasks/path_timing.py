@@ -24,8 +24,8 @@ _LIFETIME = 0.02
 _FEASIBLE, _BENDING, _CHANGING = 0.95, 0.4, 0.4
 # A path makes up for a delay of up to this many seconds, such as that of starting from rest. It does so at
 # this gain, in 1/s, and no faster than this rate. After a longer one it goes on at its own speed.
-# The rate keeps a path that is timed at 90% of what `check_path` allows below the whole of it.
-_SHORT_DELAY, _CATCHING_UP, _FASTEST = 0.1, 40.0, 1.1
+# The rate keeps a weld within 2% of its speed.
+_SHORT_DELAY, _CATCHING_UP, _FASTEST = 0.1, 40.0, 1.015
 # s. A jump of the velocity that a joint makes in less time than this is no corner.
 _SLIGHT = 3e-4
 # s. A joint that needs less to reach its speed is at rest.

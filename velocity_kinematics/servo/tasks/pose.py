@@ -1,9 +1,12 @@
 """Bring the tool to a pose, or keep the pose that it has."""
 
+import math
+
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.posture import Posture
 from velocity_kinematics.model.se3 import pose_error
-from velocity_kinematics.servo.commands import HoldCommand, PoseCommand, capped
+from velocity_kinematics.servo.commands import HUGE, HoldCommand, PoseCommand, capped
+from velocity_kinematics.servo.look_ahead import STILL
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.servo.status import Status
 from velocity_kinematics.servo.tasks.task import Clock, Goal, Tip, TipTask
@@ -16,8 +19,11 @@ def error_to(tool: Posture, rotation: Array, position: Array) -> Array:
 
 def pursuit(tool: Posture, rotation: Array, position: Array, twist: Array, dt: float) -> tuple[Array, Array]:
     """The velocity and the error of a goal, for a target that has this pose and twist in mid-step."""
-    velocity = capped(twist.tolist())[0]
-    return velocity, error_to(tool, rotation, position) - velocity * (0.5 * dt)
+    rates, share = twist.tolist(), 1.0
+    if not STILL < math.hypot(*rates) < HUGE:
+        twist, share = capped(rates)
+    half, errors = 0.5 * dt * share, pose_error(tool.rotation, tool.position, rotation, position)
+    return twist, capped([error - rate * half for error, rate in zip(errors, rates, strict=True)])[0]
 
 
 class PoseTask(TipTask[PoseCommand]):

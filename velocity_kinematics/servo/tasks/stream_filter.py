@@ -74,11 +74,9 @@ class VectorFilter:
         spent = max(time - self._arrival, 0.0) / blend
         left, half_square = math.exp(-spent), 0.5 * age * age
         cosine, sine = left * math.cos(spent), left * math.sin(spent)
-        weights = (
-            (1.0, age, half_square, half_square * age / 3.0, cosine + sine, sine * blend),
-            (0.0, 1.0, age, half_square, -2.0 * sine / blend, cosine - sine),
-        )
-        motion: Array = np.array(weights).dot(self._terms)
+        of_value = 1.0, age, half_square, half_square * age / 3.0, cosine + sine, sine * blend
+        of_rate = 0.0, 1.0, age, half_square, -2.0 * sine / blend, cosine - sine
+        motion: Array = np.array(of_value + of_rate).reshape(2, 6).dot(self._terms)
         return motion
 
 
