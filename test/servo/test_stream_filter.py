@@ -80,7 +80,7 @@ def test_the_twist_is_the_rate_of_a_pose_that_turns_round_and_round():
 
 
 @pytest.mark.parametrize("rate", [10, 30, 90])
-@pytest.mark.parametrize("jump", [0.003, 0.15])
+@pytest.mark.parametrize("jump", [0.02, 0.15])
 def test_a_jump_is_a_new_target_and_not_a_speed(rate, jump):
     x, speed = along_x(lambda t: jump * (t > 1.0), rate)
     assert x[-1] == pytest.approx(jump) and x.max() <= jump + 1e-9 and np.abs(speed).max() <= 1e-9

@@ -43,7 +43,7 @@ def test_alone(name):
 
 @pytest.mark.parametrize("name", ["waist", "baxter"])
 def test_tray(name):
-    got = run(two_tips.tray, name, twists=2)
+    got = run(two_tips.tray, name, twists=3)
     assert got["off"] <= 0.5e-3 and got["turn"] <= 2e-3 and got["travel"] >= 0.2
 
 

@@ -27,7 +27,10 @@ def robot() -> Tree:
 
 
 def parameters(chain: Chain) -> NodeParameters:
-    own = {"sim_arm": {"initial_positions": START}, "servo_node": {**PATIENT_SERVO, "rate": 250.0}}
+    own: NodeParameters = {
+        "sim_arm": {"initial_positions": START},
+        "servo_node": {**PATIENT_SERVO, "rate": 250.0},
+    }
     return {node: {"tip_link": "", "tip_links": [LEADER, HOLDER], **own.get(node, {})} for node in NODES}
 
 

@@ -187,7 +187,7 @@ class Director:
             if inverse.sigma[-1] < NEAR:
                 gains = gains * np.greater_equal(inverse.sigma, NEAR)
             kept = reference.twist if reference.sliding is None else None
-            reference = Reference(*reference[:4], kept, *reference[5:-1], True)
+            reference = reference._replace(twist=kept, self_correcting=True)
         if reference.projection is None and (known := still_valid(heading, last, turning, at.dt)):
             return Reference(known, *reference[1:])
         return Reference(along_path(heading, inverse, gains, turning, reference.projection), *reference[1:])
