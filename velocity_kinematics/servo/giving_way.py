@@ -35,6 +35,10 @@ class Rows(NamedTuple):
     def missing(self, rates: Array) -> Array:
         return np.asarray(self.least - self.gradients.dot(rates))
 
+    def cause(self, index: int) -> tuple[Status, str]:
+        number, row = self.owners[index]
+        return self.constraints[number].status, self.constraints[number].subject(row)
+
     def statuses(self) -> list[Status]:
         return [self.constraints[number].status for number, _ in self.owners]
 
@@ -113,6 +117,5 @@ def result_of(
         moves = motions.dot(reach)
         undo = np.linalg.solve(gradients.dot(moves) + 1e-6 * np.eye(len(held)), gradients)
         projection = np.eye(len(rates)) - worth * moves.dot(undo)
-    number, row = rows.owners[int(multipliers.argmax())]
-    cause = rows.constraints[number].status, rows.constraints[number].subject(row)
+    cause = rows.cause(int(multipliers.argmax()))
     return Result(rates, frozenset(rows.owners[index][0] for index in active), projection, cause)

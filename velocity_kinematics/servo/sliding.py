@@ -51,7 +51,8 @@ class _Way(NamedTuple):
 
 def slide_joints(rates: Array, units: Array, rows: Rows) -> Result:
     """The possible rates that are nearest to these. A joint that is not asked to move stays still."""
-    return _cheapest_mix(rates, [_Way(np.diag(units)[:, rates != 0.0], 1.0)], rows, rows.of_joints, None)
+    ways = [_Way(np.diag(units)[:, rates != 0.0], 1.0)]
+    return _cheapest_mix(rates, ways, rows, rows.of_joints, np.zeros((0, len(rates))))
 
 
 def slide_tools(
@@ -128,7 +129,7 @@ def _cheapest_mix(
     ways: Sequence[_Way],
     rows: Rows,
     may_turn: NDArray[np.bool_],
-    damped: Array | None,
+    damped: Array,
     has_target: bool = False,
 ) -> Result:
     """Least Σ price·x² + |`damped`·q̇|², for q̇ = `rates` + Σ x·motion within the rows."""
@@ -139,12 +140,12 @@ def _cheapest_mix(
     matrix, bounds, count = rows.gradients.dot(motions), rows.missing(rates), len(rows.least)
     felt, wanted = damped.dot(motions), -damped.dot(rates)
     if turning:
-        # The other rows must be kept both with the turning and without it. It is also damped apart from the
-        # rest, or the tool would turn merely to spare the joints.
+        # The other rows must be kept both with the turning and without it.
         turns = np.array([way.turns for way in columns], bool)
         matrix = np.concatenate([matrix, matrix[~may_turn] * ~turns])
         bounds = np.concatenate([bounds, bounds[~may_turn]])
-        felt, wanted = np.concatenate([felt * ~turns, felt * turns]), np.concatenate([wanted, 0.0 * wanted])
+        if not has_target:  # Damped together with the rest, the tool would turn merely to spare the joints.
+            felt, wanted = np.concatenate([felt * ~turns, felt * turns]), np.append(wanted, 0.0 * wanted)
     if once := [index for index, way in enumerate(columns) if way.takes_back]:
         taken, most = np.eye(len(columns))[once], [-math.sqrt(columns[index].price) for index in once]
         matrix, bounds = (
@@ -157,4 +158,6 @@ def _cheapest_mix(
         multipliers[~may_turn] += pushes[count : len(pushes) - 2 * len(once)]
         turning = bool(multipliers[may_turn].any())
     free = [index for index, way in enumerate(columns) if not way.takes_back and (turning or not way.turns)]
-    return result_of(rates + motions.dot(x), motions.take(free, 1), rows, multipliers, felt.take(free, 1))
+    result = result_of(rates + motions.dot(x), motions.take(free, 1), rows, multipliers, felt.take(free, 1))
+    # If no row pushes, the damping alone has kept them.
+    return result if result.steered else result._replace(cause=rows.cause(int(bounds[:count].argmax())))
