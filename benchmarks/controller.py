@@ -174,7 +174,7 @@ def in_a_graph(measure, *arguments, **settings):
 
 def tables():
     title = f"joint_trajectory_controller on mock hardware, {SPEED} m/s, 0 to {JITTER * 1e3:g} ms of jitter"
-    header = "controller", "stamps", "speed error (≤ 5%)", "acceleration (≤ 1.1)", "latency (< 25 ms)"
+    header = "controller", "stamps", "speed error (≤ 5%)", "accel. ÷ limit (≤ 1.1)", "latency (< 25 ms)"
     positions = Table(*header, "from sim_arm", title=title)
     others = Table(
         "controller", "velocity interface: speed", "effort interface: cycles with the right torque"
