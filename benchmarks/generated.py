@@ -13,7 +13,7 @@ def joint_xml(index, kind="revolute", xyz=(0.1, 0, 0.1), rpy=(0, 0, 0), axis=(0,
     return (
         f'<link name="l{index}"/><joint name="j{index}" type="{kind}">'
         f'<parent link="l{index - 1}"/><child link="l{index}"/><origin xyz="{xyz}" rpy="{rpy}"/>'
-        f'<axis xyz="{axis}"/><limit lower="{-travel}" upper="{travel}" velocity="2" effort="1"/>'
+        f'<axis xyz="{axis}"/><limit lower="{-travel:.17g}" upper="{travel:.17g}" velocity="2" effort="1"/>'
         f"{extra}</joint>\n"
     )
 
