@@ -14,7 +14,7 @@ from tracking_peers import mink_law, pink_law
 from velocity_kinematics import Chain, bundled_urdf
 
 ARMS = ("arm6r", "arm7r")
-GAINS = (0.01, 0.02, 0.04, 0.08, 0.16, 0.32)  # The share of its error that a peer removes in one step.
+GAINS = (0.005, 0.01, 0.04, 0.08, 0.16, 0.32)  # The share of its error that a peer removes in one step.
 WILD_GAIN = 0.02
 WILD_RUNS = 5  # For each arm and seed.
 # Each scenario, and the roughness that it allows.
@@ -38,11 +38,11 @@ def mink(arm, gain):
     return partial(mink_law, urdf=bundled_urdf(arm), gain=gain)
 
 
-def runs(scenario, law, gain, seeds):
+def runs(scenario, law, gain, seeds, arms=ARMS):
     """Each figure of a scenario, as an array over the arms and the seeds."""
     results = [
         scenario(law(arm, gain), Chain.from_urdf_file(bundled_urdf(arm)), np.random.default_rng([seed, k]))
-        for k, arm in enumerate(ARMS)
+        for k, arm in enumerate(arms)
         for seed in range(seeds)
     ]
     return {key: np.array([result[key] for result in results]) for key in results[0]}
@@ -74,10 +74,8 @@ def limits_table(seeds):
     )
     columns = []
     for law in track((ours, pink, mink), "limits", transient=True):
-        halt, dead, beyond = (
-            runs(each, law, WILD_GAIN, seeds)
-            for each in (tracking.halt, tracking.dead_stream, tracking.beyond)
-        )
+        halt, dead = (runs(each, law, WILD_GAIN, seeds) for each in (tracking.halt, tracking.dead_stream))
+        beyond = runs(tracking.beyond, law, WILD_GAIN, seeds, ["arm6r"])  # Seven joints have no elbow side.
         wild = runs(tracking.wild, law, WILD_GAIN, WILD_RUNS * seeds)
         columns.append(
             {
@@ -93,7 +91,7 @@ def limits_table(seeds):
             }
         )
     for figure in columns[0]:
-        table.add_row(figure, *(f"{round(column[figure], 3):g}" for column in columns))
+        table.add_row(figure, *(f"{max(0.0, round(column[figure], 2)):g}" for column in columns))
     return table
 
 
