@@ -1,4 +1,4 @@
-"""The jobs' demos as a user runs them, all at once. test_jobs_over_dds.py holds the figures."""
+"""The demos as a user runs them. test_jobs_over_dds.py holds the figures."""
 
 import re
 import sys
@@ -18,11 +18,12 @@ EXPECTED = {
 }
 
 
-def test_each_demo_ends_with_its_figures_and_a_picture(graph, tmp_path):
-    command = [sys.executable, "-m", "velocity_kinematics.demo", "--no-rviz"]
-    demos = {name: graph.run([*command, name, "--plot", f"{name}.png"]) for name in EXPECTED}
-    for name, (row, least, most) in EXPECTED.items():
-        assert demos[name].wait(timeout=120) == 0, demos[name].output
-        figure = re.search(rf"│ {row}[^│]*│\s*([\d.]+)", demos[name].output)
-        assert figure and least <= float(figure[1]) <= most, demos[name].output
-        assert imread(tmp_path / f"{name}.png").std() > 0.05
+@pytest.mark.demos
+@pytest.mark.parametrize("name", EXPECTED)
+def test_each_demo_ends_with_its_figures_and_a_picture(graph, tmp_path, name):
+    row, least, most = EXPECTED[name]
+    demo = graph.run([sys.executable, "-m", "velocity_kinematics.demo", "--no-rviz", name])
+    assert demo.wait(timeout=120) == 0, demo.output
+    figure = re.search(rf"│ {row}[^│]*│\s*([\d.]+)", demo.output)
+    assert figure and least <= float(figure[1]) <= most, demo.output
+    assert imread(tmp_path / "demo.png").std() > 0.05

@@ -9,6 +9,7 @@ pytest.importorskip("rclpy", reason="needs ROS 2")
 pytest.importorskip("coal")
 
 
+@pytest.mark.demos
 def test_the_arm_passes_the_ball_and_stops_at_both_margins(graph, tmp_path):
     demo = graph.run([sys.executable, "-m", "velocity_kinematics.demo", "obstacles", "--no-rviz"])
     assert demo.wait(timeout=120) == 0, demo.output

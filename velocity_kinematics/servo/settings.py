@@ -106,5 +106,6 @@ class ServoSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         ControlledAxes.named(self.controlled_axes, self.controlled_axes_frame)
+        object.__setattr__(self, "max_jerk", self.max_jerk or None)
         if isinstance(self.max_jerk, tuple) and 0.0 in self.max_jerk:
             raise InputError("max_jerk must be positive for each joint; inf is no limit")

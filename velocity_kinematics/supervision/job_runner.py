@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.jobs.job import Cycle, Job
@@ -71,6 +72,9 @@ class JobRunner:
 
     def _report(self, step: ServoStep, cycles: Mapping[str, Cycle]) -> Report:
         machine = self.machine
+        if step.status is Status.NOT_FOLLOWING and machine.state is State.IDLE and self._servo.at_rest:
+            # Only the next command can show whether that is still so.
+            step = replace(step, status=Status.IDLE, subject="")
         of_jobs = [report for cycle in cycles.values() if cycle.report and (report := cycle.outcome(step))]
         if of_jobs and machine.running:
             worst = max(of_jobs, key=lambda report: report.status)
@@ -78,8 +82,6 @@ class JobRunner:
                 return worst
         if machine.report:
             return machine.report
-        if step.status is Status.NOT_FOLLOWING and machine.state is State.IDLE and self._servo.at_rest:
-            return Report(Status.IDLE)  # Only the next command can show whether that is still so.
         return Report(step.status, step.subject, step.scale)
 
     def _cancel(self) -> None:
