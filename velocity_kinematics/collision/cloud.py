@@ -52,7 +52,7 @@ class Cloud:
             for start in range(0, len(xyz), _CHUNK):
                 columns = pose[:3, :3] @ xyz[start : start + _CHUNK].T + pose[:3, 3:]
                 kept = np.einsum("ij,ij->j", columns, columns) < min(reach, RANGE) ** 2
-                if (count := count + np.count_nonzero(kept)) <= _FEW_POINTS:
+                if (count := count + int(np.count_nonzero(kept))) <= _FEW_POINTS:
                     few.append(columns[:, kept])
                 # Neighbouring pixels mostly share a cell, so most repeats go before the sort.
                 keys.append(_without_repeats(_keys(columns, CELL)[kept]))
