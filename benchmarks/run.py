@@ -52,7 +52,7 @@ def main():
 def measure(parts, arguments):
     import rich
     import speed
-    from scenario_table import scenario_table
+    from scenario_table import jerk_table, scenario_table, spare_joints_table
     from self_motion_reaches import arrivals
 
     from velocity_kinematics import Chain, VelocityKinematicsError
@@ -66,7 +66,7 @@ def measure(parts, arguments):
         rich.print(speed.comparison())
         rich.print(speed.growth(arguments.steps))
     if "scenarios" in parts:
-        rich.print(scenario_table(arguments.seeds))
+        rich.print(*(table(arguments.seeds) for table in (scenario_table, spare_joints_table, jerk_table)))
     if "reaches" in parts:
         without, with_it = (arrivals(redundant, REACHES, gain) for gain in (0.0, 1.0))
         print(f"Of {REACHES} reaches, {with_it} arrive with limit avoidance, and {without} without.")

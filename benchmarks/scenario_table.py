@@ -5,9 +5,12 @@ from functools import partial
 import numpy as np
 import peers
 import scenarios
+import spare_joints
 from generated import resized
 from rich.progress import track
 from rich.table import Table
+
+from velocity_kinematics import bundled_urdf
 
 LAWS = {
     "ours": scenarios.our_law,
@@ -21,7 +24,7 @@ ANY = [*SIX, ("arm7r", 1.0)]
 # Each figure: its label, its factor, and which end is the worst.
 OFF, TURN = ("off", "mm off", 1e3, max), ("turn", "mrad off", 1e3, max)
 SHARE, BACK = ("share", "% done", 100, min), ("back", "m back", 1, min)
-PASSED = ("passed", "steps past a limit", 1, sum)
+PASSED, JERK = ("passed", "steps past a limit", 1, sum), ("jerk", "rad/s³", 1, max)
 ROWS = [
     ("line", [scenarios.line], ANY, [OFF, TURN, SHARE]),
     ("screw", [scenarios.screw], ANY, [OFF, SHARE]),
@@ -63,13 +66,42 @@ def scenario_table(seeds):
             [run(law, chain, np.random.default_rng(seed)) for run, chain, seed in cases]
             for law in LAWS.values()
         ]
-        for key, label, factor, worst in figures:
-            values = [factor * worst(case[key] for case in result) for result in results]
-            table.add_row(
-                name,
-                label,
-                *(f"{value:,.0f}" if value >= 1000 else f"{round(value, 4):.3g}" for value in values),
-            )
+        for figure in figures:
+            table.add_row(name, figure[1], *(_worst(runs, figure) for runs in results))
             name = ""
         table.add_section()
     return table
+
+
+def spare_joints_table(seeds):
+    table = Table("scenario", "least % done", "most mm off", title="Spare joints")
+    for scenario in (spare_joints.rail, spare_joints.slow_torso, spare_joints.long_rail):
+        runs = [
+            scenario(scenarios.our_law, bundled_urdf(name), resized(name, 1.0), np.random.default_rng(seed))
+            for name in ("arm6r", "arm7r")
+            for seed in range(seeds)
+        ]
+        table.add_row(scenario.__name__, _worst(runs, SHARE), _worst(runs, OFF))
+    return table
+
+
+def jerk_table(seeds):
+    table = Table(
+        "max_jerk", "most jerk", "least % done", "most mm off", PASSED[1], title="Paths, with a jerk limit"
+    )
+    paths = [row for row in ROWS if row[0] in ("line", "screw", "reach", "escape", "through", "thrash")]
+    for max_jerk in track((200.0, 3750.0), "jerk", transient=True):
+        runs = [
+            scenarios.with_jerk(scenario, max_jerk, resized(*arm), np.random.default_rng([seed, k]))
+            for _, (scenario,), arms, _ in paths
+            for k, arm in enumerate(arms)
+            for seed in range(seeds)
+        ]
+        table.add_row(f"{max_jerk:,.0f}", *(_worst(runs, each) for each in (JERK, SHARE, OFF, PASSED)))
+    return table
+
+
+def _worst(runs, figure):
+    key, _, factor, worst = figure
+    value = factor * worst(run[key] for run in runs if key in run)
+    return f"{value:,.0f}" if value >= 1000 else f"{round(value, 4):.3g}"

@@ -3,17 +3,19 @@
 import gc
 import time
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import peers
 import pinocchio as pin
 import scenarios
 import starts
+import tracking
 from generated import random_urdf
 from rich.progress import track
 from rich.table import Table
 
-from velocity_kinematics import Chain, Servo, TwistCommand, bundled_urdf, good_posture
+from velocity_kinematics import Box, Chain, Servo, Sphere, TwistCommand, Workcell, bundled_urdf, good_posture
 
 BATCH = 10_000
 
@@ -59,7 +61,7 @@ def jacobian_times(chain, text):
     return side_by_side([lambda call=call: call for call in single], 200, 100), np.divide(batch, BATCH)
 
 
-def step_times(chain, speed):
+def step_times(chain, speed, laws=(scenarios.our_law, peers.pink_law)):
     def moving(law):
         step, q, command = law(chain), good_posture(chain), TwistCommand((0.0, speed, 0.0))
 
@@ -71,7 +73,18 @@ def step_times(chain, speed):
             call()
         return call
 
-    return side_by_side([lambda: moving(scenarios.our_law), lambda: moving(peers.pink_law)], 100, 30)
+    return side_by_side([partial(moving, law) for law in laws], 100, 30)
+
+
+def workcell_times(chain, gap):
+    """A step with ten spheres and five boxes, each `gap` m from the tool's sphere, and a plain step."""
+    tool, ways = chain.pose(good_posture(chain))[:3, 3], np.vstack([np.eye(3), -np.eye(3)[1:]])
+    boxes = [
+        Box(f"box{number}", tool + (gap + 0.08) * way, (0.1, 0.1, 0.1)) for number, way in enumerate(ways)
+    ]
+    spheres = [Sphere(f"link{number}", 0.03, (0.0, y, 0.0)) for number in range(2, 7) for y in (-0.01, 0.01)]
+    walled = partial(tracking.our_law, make=partial(Servo, workcell=Workcell(boxes, spheres)))
+    return step_times(chain, 0.1, (walled, scenarios.our_law))
 
 
 def comparison():
@@ -98,6 +111,10 @@ def comparison():
         for row in work:
             table.add_row(*row)
         table.add_section()
+    for gap in (0.3, 0.1):
+        walled, plain = workcell_times(Chain.from_urdf(texts[1]), gap)
+        figures = (f"{each:.2f}" for each in (walled, plain, walled / plain))
+        table.add_row(f"10 spheres, 5 boxes at {gap} m / plain", "7", *figures, "≤ 2")
     return table
 
 

@@ -11,7 +11,7 @@ from peers import PINK_DAMPING, pinocchio_model
 from pink.limits import AccelerationLimit, ConfigurationLimit, VelocityLimit
 from scenarios import ACCELERATION, DT
 
-from velocity_kinematics import PathCommand
+from velocity_kinematics import PathCommand, TwistCommand
 from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.servo.tasks.path_curve import PathCurve
 
@@ -24,14 +24,18 @@ SOLVER = {"damping": PINK_DAMPING, "primal_tol": 1e-12}
 class Aim:
     """The pose that a command asks for. Neither peer interpolates, so they borrow our curve for a path.
 
-    They may look `lead` s ahead on it, which makes up for most of their lag.
+    They may look `lead` s ahead on it, which makes up for most of their lag. A twist's linear part carries
+    the pose along from `start`.
     """
 
-    def __init__(self, lead):
-        self._time, self._command, self._curve = lead, None, None
+    def __init__(self, lead, start=None):
+        self._time, self._command, self._curve, self._carried = lead, None, None, start
 
     def __call__(self, command, dt):
         self._time += dt
+        if isinstance(command, TwistCommand):
+            self._carried[:3, 3] += command.linear * dt
+            return self._carried
         if not isinstance(command, PathCommand):
             return command.pose
         if command is not self._command:
@@ -72,10 +76,11 @@ def mujoco_model(group, urdf):
     return model
 
 
-def mink_law(group, urdf, gain, check_collisions=False):
+def mink_law(group, urdf, gain, check_collisions=False, start=None):
     """mink with daqp, and limits on position and velocity: it has none on acceleration."""
     model = mujoco_model(group, urdf)
-    configuration, aims = mink.Configuration(model), [Aim(DT / gain - DT) for _ in group.tips]
+    configuration = mink.Configuration(model)
+    aims = [Aim(DT / gain - DT, None if start is None else arm.pose(start)) for arm in group.chains.values()]
     tasks = [mink.FrameTask(tip, "body", 1.0, ORIENTATION_COST, gain=gain) for tip in group.tips]
     speeds = dict(zip(group.joint_names, group.limits.velocity, strict=True))
     limits = [mink.ConfigurationLimit(model), mink.VelocityLimit(model, speeds)]

@@ -1,6 +1,7 @@
 """The bundled robot with two arms: the scenarios, and the time of a step beside mink's."""
 
 from functools import partial
+from itertools import product
 
 import hands
 import numpy as np
@@ -10,7 +11,7 @@ from rich.table import Table
 from tracking_peers import mink_law
 from tracking_table import step_times
 
-from velocity_kinematics import CollisionModel, Servo, bundled_urdf
+from velocity_kinematics import CollisionModel, Servo, TwistCommand, bundled_urdf
 
 # Each scenario: the robot's base, and its figures with their labels, factors and worst ends.
 SHARE, OFF, TURN = ("share", "% done", 100, min), ("off", "mm off", 1e3, max), ("turn", "mrad off", 1e3, max)
@@ -33,21 +34,30 @@ def scenario_table(seeds):
 
 
 def time_table():
-    """Each hand tracks a stream of its own, with the waist free."""
+    """Each hand has a twist or a stream of its own, and the waist is free."""
     (tree, ready), rng = two_tips.two_arms(), np.random.default_rng(0)
-    streams = [
-        tracking.streamed(hands.sines(rng, 0.15, 0.05), tree.pose(ready, tip), 90, 3.0, rng)
-        for tip in tree.tips
-    ]
-    commands = [dict(zip(tree.tips, each, strict=True)) for each in zip(*streams, strict=True)]
-    table = Table("collision checks", "ours, µs", "mink, µs", "ratio", "target", title="A step for two arms")
-    for checked in (False, True):
+    angles = np.linspace(1.0, 4.0, 1500)
+    works = {
+        "twists": [
+            [TwistCommand((0.05 * np.cos(angle), side * 0.05 * np.sin(angle), 0.0)) for angle in angles]
+            for side in (1, -1)
+        ],
+        "streams": [
+            tracking.streamed(hands.sines(rng, 0.15, 0.05), tree.pose(ready, tip), 90, 3.0, rng)
+            for tip in tree.tips
+        ],
+    }
+    titles = ("commands", "collision checks", "ours, µs", "mink, µs", "ratio", "target")
+    table = Table(*titles, title="A step for two arms")
+    for (work, of_tips), checked in product(works.items(), (False, True)):
+        commands = [dict(zip(tree.tips, each, strict=True)) for each in zip(*of_tips, strict=True)]
         ours = partial(
             tracking.our_law, make=partial(Servo, collisions=CollisionModel(tree) if checked else None)
         )
-        mink = partial(mink_law, urdf=bundled_urdf("two_arms"), gain=0.04, check_collisions=checked)
-        mine, theirs = step_times([ours, mink], tree, ready, commands)
-        table.add_row(
-            "on" if checked else "off", f"{mine:.0f}", f"{theirs:.0f}", f"{mine / theirs:.2f}", "≤ 1"
+        mink = partial(
+            mink_law, urdf=bundled_urdf("two_arms"), gain=0.04, check_collisions=checked, start=ready
         )
+        mine, theirs = step_times([ours, mink], tree, ready, commands)
+        figures = f"{mine:.0f}", f"{theirs:.0f}", f"{mine / theirs:.2f}"
+        table.add_row(work, "on" if checked else "off", *figures, "≤ 1")
     return table
