@@ -77,7 +77,7 @@ def step_times(chain, speed, laws=(scenarios.our_law, peers.pink_law)):
 
 
 def workcell_times(chain, gap):
-    """A step with ten spheres and five boxes, each `gap` m from the tool's sphere, and a plain step."""
+    """A step with ten spheres and five boxes, each about `gap` m from the tool; and a plain step."""
     tool, ways = chain.pose(good_posture(chain))[:3, 3], np.vstack([np.eye(3), -np.eye(3)[1:]])
     boxes = [
         Box(f"box{number}", tool + (gap + 0.08) * way, (0.1, 0.1, 0.1)) for number, way in enumerate(ways)
@@ -111,10 +111,10 @@ def comparison():
         for row in work:
             table.add_row(*row)
         table.add_section()
-    for gap in (0.3, 0.1):
+    for nearest, gap in (("far", 0.6), ("within 0.1 m", 0.3), ("in the way", 0.1)):
         walled, plain = workcell_times(Chain.from_urdf(texts[1]), gap)
         figures = (f"{each:.2f}" for each in (walled, plain, walled / plain))
-        table.add_row(f"10 spheres, 5 boxes at {gap} m / plain", "7", *figures, "≤ 2")
+        table.add_row(f"10 spheres, 5 boxes {nearest} / plain", "7", *figures, "≤ 2")
     return table
 
 
