@@ -231,7 +231,8 @@ def slide(cell, rng, flat=False, **settings):
     """`flat` first turns the tool to point straight down, so that its face meets the table's."""
     angle = rng.uniform(-np.pi, np.pi)
     direction = np.cos(angle) * X + np.sin(angle) * Y
-    start, table = over_table(cell, rng, 0.05, 0.24 * direction, flat)
+    starts = (over_table(cell, rng, 0.05, 0.24 * direction, flat) for _ in range(TRIES))
+    start, table = first(each for each in starts if _is_even(cell.arm, each[0], 0.24 * direction))
     cell.set_scene([table])
     run = Run(cell, start, on_limit="slide", **settings).go(TwistCommand(0.08 * (direction - Z), STILL), 3.0)
     rotations = cell.arm.pose(run.q)[:, :3, :3]
@@ -245,6 +246,13 @@ def slide(cell, rng, flat=False, **settings):
         "roughness": np.sqrt((acceleration**2).mean()),
         "past_limits": run.past_limits(),
     }
+
+
+def _is_even(arm, start, motion):
+    """Whether the line itself is smooth enough in joint space to show chatter. Near full reach it is not."""
+    down = line_from(arm, start, -0.04 * Z)
+    way = down and line_from(arm, down[-1], motion, 60)
+    return way and np.sqrt(np.mean(np.diff(way[30:], 2, axis=0) ** 2)) / (3.0 / 60) ** 2 < 0.15
 
 
 def dodge(cell, rng, **settings):
