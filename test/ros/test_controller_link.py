@@ -9,13 +9,17 @@ pytest.importorskip("rclpy", reason="needs ROS 2")
 
 from geometry_msgs.msg import Twist, Vector3
 from output_rig import SIDEWAYS, OutputRig
+from rclpy.duration import Duration
+from rclpy.serialization import deserialize_message
+from rclpy.time import Time
 from sensor_msgs.msg import JointState
 from servo_client import PATIENT
-from trajectory_msgs.msg import JointTrajectory
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from velocity_kinematics import InputError, Status, Tree, bundled_urdf
 from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.ros.controllers import CommandWriter
+from velocity_kinematics.ros.trajectory_encoder import TrajectoryEncoder
 from velocity_kinematics.servo.tail import Waypoint
 from velocity_kinematics.supervision.output_settings import Controller
 from velocity_kinematics.supervision.senders import Trajectory
@@ -34,7 +38,7 @@ def test_each_message_holds_its_own_points_to_the_nanosecond(module_graph):
     writer = CommandWriter(module_graph.node, rig.output.controllers[0])
     for _, commands in rig.sent:
         trajectory = commands[""]._replace(stamp=1.8e9)
-        message = writer.message(trajectory)
+        message = deserialize_message(writer.message(trajectory), JointTrajectory)
         start = nanoseconds(message.header.stamp) - 18 * 10**17
         for point, waypoint in zip(message.points, trajectory.points, strict=True):
             assert start + nanoseconds(point.time_from_start) == round(waypoint.time * 1e9)
@@ -44,9 +48,26 @@ def test_each_message_holds_its_own_points_to_the_nanosecond(module_graph):
             )
 
 
+@pytest.mark.parametrize(
+    "names", [["a"], ["abc"], ["abcd"], ["elbow", "épaule"], ["", "j2", "wrist_3_joint"]]
+)
+def test_names_of_any_length_leave_the_numbers_where_ros_reads_them(names):
+    rng = np.random.default_rng(0)
+    points = [Waypoint(0.75 * k, *rng.normal(size=(2, len(names))).tolist()) for k in range(3)]
+    expected = JointTrajectory(joint_names=names)
+    expected.header.stamp = Time(seconds=12.5).to_msg()
+    expected.points = [
+        JointTrajectoryPoint(positions=q, velocities=v, time_from_start=Duration(seconds=time).to_msg())
+        for time, q, v, _, _ in points
+    ]
+    data = TrajectoryEncoder(names).encode(Trajectory(12.5, points[:1], points[1:]))
+    assert deserialize_message(data, JointTrajectory) == expected
+
+
 def test_a_window_that_begins_before_the_start_of_time_still_has_a_stamp(module_graph):
     writer = CommandWriter(module_graph.node, Controller("", "young", ("a",), "trajectory"))
-    message = writer.message(Trajectory(0.001, [Waypoint(-0.002, [0.0], [0.0])], []))
+    data = writer.message(Trajectory(0.001, [Waypoint(-0.002, [0.0], [0.0])], []))
+    message = deserialize_message(data, JointTrajectory)
     assert nanoseconds(message.header.stamp) > 0
     assert nanoseconds(message.header.stamp) + nanoseconds(message.points[0].time_from_start) == -(10**6)
 

@@ -108,6 +108,15 @@ def test_a_timer_s_jitter_stays_out_of_the_steps():
     assert {clock.advance(1.8e9 + time, time, 0.05)[:3] for time in times} == {(1, 0.004, None)}
 
 
+@pytest.mark.parametrize(
+    ("period", "gap", "steps"), [(0.001, 0.003, 1), (0.001, 0.008, 2), (0.004, 0.012, 3), (0.004, 0.04, 4)]
+)
+def test_a_late_cycle_catches_up_in_few_steps(period, gap, steps):
+    clock = CycleClock(period, False)
+    clock.advance(0.0, 0.0, 0.05)
+    assert clock.advance(gap, gap, 0.05)[:2] == (steps, pytest.approx(gap / steps))
+
+
 def test_the_steps_add_up_to_the_time_on_a_coarse_clock():
     clock = CycleClock(0.004, True)
     times = np.repeat(np.arange(101) * 0.01, 3)

@@ -1,6 +1,7 @@
 """What the four nodes share: where the arm comes from, its frames' names, and its joint states."""
 
 import re
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -137,6 +138,8 @@ class ArmNode(ConfiguredNode):
 
     def now(self) -> float:
         """The node's clock in seconds: simulated time under `use_sim_time`."""
+        if not self.get_parameter("use_sim_time").value:
+            return time.time()  # The same clock as rclpy's, in a fifth of the time.
         return float(self.get_clock().now().nanoseconds / NANOSECONDS)
 
     def frame_id(self, link: str) -> str:
@@ -151,19 +154,20 @@ class ArmNode(ConfiguredNode):
         self,
         callback: Callable[[JointState], None] | None = None,
         states: JointStates | None = None,
-        on_any: Callable[[JointState], None] | None = None,
+        on_any: Callable[[JointState, float], None] | None = None,
     ) -> JointStates:
         """Keep the returned state up to date. Once it is complete, `callback` follows each update.
 
-        `on_any` gets every message, also one that holds only other joints.
+        `on_any` gets every message with the time, also one that holds only other joints.
         """
         self._joint_states = states = states or JointStates(self.arm.joint_names, self.arm.continuous)
 
         def on_message(message: JointState) -> None:
+            now = self.now()
             if on_any:
-                on_any(message)
+                on_any(message, now)
             try:
-                updated = states.update(message.name, message.position, message.velocity, self.now())
+                updated = states.update(message.name, message.position, message.velocity, now)
             except VelocityKinematicsError as error:
                 self.get_logger().warning(f"ignored: {error}", throttle_duration_sec=REMINDER_PERIOD)
                 return

@@ -1,21 +1,19 @@
 """The topics, messages and parameters of ros2_control's controllers."""
 
-import math
 import time
-from array import array
 
-from builtin_interfaces.msg import Duration, Time
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from trajectory_msgs.msg import JointTrajectory
 
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
 from velocity_kinematics.ros.controller_watch import ControllerWatch, topic_errors
-from velocity_kinematics.ros.conversions import NANOSECONDS, floats_to_msg, seconds_from_msg
+from velocity_kinematics.ros.conversions import floats_to_msg, seconds_from_msg
 from velocity_kinematics.ros.parameters import Parameter, Parameters
+from velocity_kinematics.ros.trajectory_encoder import TrajectoryEncoder, require_finite
 from velocity_kinematics.servo.tail import Waypoint
 from velocity_kinematics.supervision.output_settings import OUTPUTS, Controller
 from velocity_kinematics.supervision.outputs import Commands, Output
@@ -70,10 +68,10 @@ class ControllerLink:
             self._writers[name].publisher.publish(message)
         self._watch.last_sent = time.monotonic()
 
-    def on_joint_state(self, message: JointState) -> None:
+    def on_joint_state(self, message: JointState, now: float) -> None:
         self._output.measure_others(message.name, message.position)
         if self._clock_joint in message.name:  # Another driver's states may come from another computer.
-            self._output.clock.observe(seconds_from_msg(message.header.stamp), self._node.now())
+            self._output.clock.observe(seconds_from_msg(message.header.stamp), now)
 
     def waiting_for(self) -> str | None:
         """What keeps the commands from a controller, for the log."""
@@ -83,54 +81,20 @@ class ControllerLink:
 
 
 class CommandWriter:
-    """Fills one controller's message in place: new points would cost more than the servo's step."""
+    """One controller's publisher, and what to give it for a command."""
 
     def __init__(self, node: Node, controller: Controller) -> None:
-        is_trajectory = controller.output == "trajectory"
-        self._message = (
-            JointTrajectory(joint_names=controller.joints) if is_trajectory else Float64MultiArray()
-        )
-        self.publisher = publisher_for(
-            node, type(self._message), controller.topic, controller.parameter("topic")
-        )
-        self._filled: dict[int, tuple[Waypoint, JointTrajectoryPoint]] = {}  # By the id of the waypoint.
-        self._spare: list[JointTrajectoryPoint] = []
+        kind = JointTrajectory if controller.output == "trajectory" else Float64MultiArray
+        self.publisher = publisher_for(node, kind, controller.topic, controller.parameter("topic"))
+        self._encoder, self._array = TrajectoryEncoder(controller.joints), Float64MultiArray()
 
-    def message(self, command: JointCommand) -> JointTrajectory | Float64MultiArray:
-        """Raises `InputError` for a command that is not finite: a controller would pass it on."""
-        if not isinstance(command, Trajectory):
-            _require_finite(sum(command.tolist()))
-            self._message.data = floats_to_msg(command)
-            return self._message
-        waypoints = command.points
-        filled = {id(each): self._filled.get(id(each)) or self._fill(each) for each in waypoints}
-        self._spare += [point for key, (_, point) in self._filled.items() if key not in filled]
-        self._filled = filled
-        _require_finite(command.stamp)
-        # Simulated time may be so young that the first point lies before zero, where no stamp can be.
-        origin = round(command.stamp * NANOSECONDS)
-        first = max(round(waypoints[0].time * NANOSECONDS), 1 - origin) if origin else 0
-        _set_time(self._message.header.stamp, origin + first)
-        for waypoint, point in filled.values():
-            _set_time(point.time_from_start, round(waypoint.time * NANOSECONDS) - first)
-        self._message.points = [point for _, point in filled.values()]
-        return self._message
-
-    def _fill(self, waypoint: Waypoint) -> tuple[Waypoint, JointTrajectoryPoint]:
-        _require_finite(waypoint.time + sum(waypoint.positions) + sum(waypoint.velocities))
-        point = self._spare.pop() if self._spare else JointTrajectoryPoint()
-        point.positions = array("d", waypoint.positions)
-        point.velocities = array("d", waypoint.velocities)
-        return waypoint, point
-
-
-def _require_finite(total: float) -> None:
-    if not math.isfinite(total):
-        raise InputError("a joint command holds NaN or infinity")
-
-
-def _set_time(message: Time | Duration, nanoseconds: int) -> None:
-    message.sec, message.nanosec = divmod(nanoseconds, NANOSECONDS)
+    def message(self, command: JointCommand) -> bytes | Float64MultiArray:
+        """Raises `InputError` for a command that is not finite."""
+        if isinstance(command, Trajectory):
+            return self._encoder.encode(command)
+        require_finite(sum(command.tolist()))
+        self._array.data = floats_to_msg(command)
+        return self._array
 
 
 def waypoints_from_msg(trajectory: JointTrajectory) -> list[Waypoint]:

@@ -120,8 +120,8 @@ class ServoNode(ArmNode):
             self._handles.close()
         super().destroy_node()
 
-    def _on_joint_state(self, message: JointState) -> None:
-        self._link.on_joint_state(message)
+    def _on_joint_state(self, message: JointState, now: float) -> None:
+        self._link.on_joint_state(message, now)
         self.scene.on_joint_state(message)
 
     def _cycle(self) -> None:

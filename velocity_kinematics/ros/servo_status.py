@@ -6,8 +6,7 @@ from collections.abc import Callable
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
-from velocity_kinematics.analysis.analysis import analyze
-from velocity_kinematics.errors import InputError
+from velocity_kinematics.analysis.scaling import ControlledAxes, default_length, margins
 from velocity_kinematics.jobs.job import AT_WORK
 from velocity_kinematics.jobs.reports import FaultLog, Report
 from velocity_kinematics.model.arrays import Array
@@ -95,11 +94,8 @@ class StatusReporter:
 
     def _sigma(self, chain: Chain, q: Array) -> float:
         settings = self._supervisor.servo.settings
-        axes, frame = settings.controlled_axes, settings.controlled_axes_frame
-        try:
-            return float(analyze(chain, q, controlled_axes=axes, controlled_axes_frame=frame).sigma_min)
-        except InputError:  # No joint moves any of these axes.
-            return 0.0
+        axes = ControlledAxes.named(settings.controlled_axes, settings.controlled_axes_frame)
+        return float(margins(chain, q, axes)) * default_length(chain)
 
 
 def diagnostic_level(status: Status) -> bytes:

@@ -9,6 +9,7 @@ from pathlib import Path
 import rclpy
 from rclpy.executors import Executor
 from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
 
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.ros.arm_node import ArmNode
@@ -72,6 +73,6 @@ def _spin(node: ArmNode, stopped: Callable[[], bool]) -> None:
 
 
 def _spin_until(executor: Executor, done: Callable[[], bool]) -> None:
-    # Not `spin()`: on the Jazzy wheels it can hang without firing a timer.
+    # On the Jazzy wheels `spin()` can hang without firing a timer. `spin_once` costs more for each callback.
     while not done():
-        executor.spin_once(SPIN_TIMEOUT)
+        executor.spin_until_future_complete(Future(), SPIN_TIMEOUT)

@@ -5,7 +5,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 _EARLINESS = 0.25  # Of a period: how early a cycle may seem, because the first one was late.
-_MOST_STEPS = 4  # In one cycle. A cycle that is later still takes longer steps, so that it can catch up.
+# Each step that a late cycle takes makes the next cycle later. So it takes steps of up to this many seconds,
+# or of one period, and longer ones still where that would be more than this number.
+_LONG_STEP, _MOST_STEPS = 0.004, 4
 _PAUSE_TIME = 0.25  # s of real time without a tick, after which a simulated clock counts as paused...
 _PAUSE_TICKS = 2.5  # ...if that is also this many of its last intervals.
 _COARSEST_TICK = 1.0  # s. A simulated clock that advances by more at once has been set.
@@ -68,7 +70,7 @@ class CycleClock:
             return Tick(0, self.period, jump, gap)
         periods = max(1, math.floor(self.owed / self.period + _EARLINESS))
         self.owed -= periods * self.period
-        steps = min(periods, _MOST_STEPS)
+        steps = min(math.ceil(periods / max(_LONG_STEP // self.period, 1)), _MOST_STEPS)
         return Tick(steps, self.period * (periods / steps), jump, gap)
 
     def stands_still(self, now: float, real_time: float) -> bool:

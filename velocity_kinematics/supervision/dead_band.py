@@ -1,5 +1,7 @@
 """The dead band of a hand-held device."""
 
+import math
+
 import numpy as np
 
 from velocity_kinematics.model.arrays import Array
@@ -7,6 +9,5 @@ from velocity_kinematics.model.arrays import Array
 
 def without_dead_band(twist: Array, angular: float, linear: float) -> Array:
     """Each axis is zero inside its band and unchanged from twice the band on, with no step between."""
-    size = np.abs(twist)
-    kept = 2.0 * np.clip(size - np.repeat([angular, linear], 3), 0.0, 0.5 * size)
-    return np.asarray(np.copysign(kept, twist))
+    axes = zip(twist.tolist(), 3 * [angular] + 3 * [linear], strict=True)
+    return np.array([math.copysign(min(max(2.0 * (abs(x) - band), 0.0), abs(x)), x) for x, band in axes])

@@ -143,7 +143,7 @@ class Output:
 
     def follow(self, step: ServoStep, measured: Array | None, now: float, dt: float) -> Commands | None:
         """Call for each step, also at rest. `measured` is given only while it is fresh."""
-        moving = bool(step.velocity.any())
+        moving = any(step.velocity.tolist())
         if not self.active:
             if not (moving or any(joint.target is not None for joint in self._others.values())):
                 return None

@@ -16,8 +16,7 @@ has exactly the servo's acceleration, where the ends of the steps would give up 
 import math
 from collections import deque
 from collections.abc import Sequence
-
-import numpy as np
+from operator import sub, truediv
 
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.servo.tail import Waypoint
@@ -47,7 +46,7 @@ class TrajectorySender(Sender):
         self._history = _HISTORY
         self._lead = self.latency
         self._usually_ahead: float | None = None  # The steps' end less the clock, after the first cycle.
-        self._acceleration = np.zeros(len(self.columns))  # At the start of the newest segment.
+        self._acceleration = [0.0] * len(self.columns)  # At the start of the newest segment.
         self._rest = Waypoint(0.0, ())
 
     @property
@@ -58,17 +57,17 @@ class TrajectorySender(Sender):
     def follow(self, setpoint: Setpoint, measured: Array | None, now: float, dt: float) -> Trajectory | None:
         if not (setpoint.moving or self.active):
             return None
-        position, velocity = setpoint.position.take(self.columns), setpoint.velocity.take(self.columns)
+        position, velocity = self._own(setpoint.position.tolist()), self._own(setpoint.velocity.tolist())
         if not self.active:
-            self._start(position - velocity * dt, now, dt)
+            self._start([q - v * dt for q, v in zip(position, velocity, strict=True)], now, dt)
         elif now != self._now:
             self._after_cycle()
         self.active, self._now = setpoint.moving, now
         self._step_end += dt
-        middle = Waypoint(
-            self._step_end - dt / 2, (position - velocity * (dt / 2)).tolist(), velocity.tolist()
+        middle = [q - v * (dt / 2) for q, v in zip(position, velocity, strict=True)]
+        self._append(
+            Waypoint(self._step_end - dt / 2, middle, velocity), self._own(setpoint.max_acceleration.tolist())
         )
-        self._append(middle, velocity, setpoint.max_acceleration)
         tail = setpoint.tail
         if len(tail) > 1 and tail[0].velocities == tail[1].velocities:
             tail = tail[1:]  # It coasts, so its first point lies on the way from the step to its second.
@@ -76,7 +75,7 @@ class TrajectorySender(Sender):
 
     def hold(self, position: Array, now: float) -> Trajectory:
         self._window.clear()
-        self._start(position.take(self.columns), now, 1 / self.settings.rate)
+        self._start(self._own(position.tolist()), now, 1 / self.settings.rate)
         self.active, self._now = False, now
         return self._trajectory([])
 
@@ -85,13 +84,13 @@ class TrajectorySender(Sender):
         self._window.clear()
         return self._rest.positions, self._origin + self._rest.time - self._now
 
-    def _start(self, position: Array, now: float, dt: float) -> None:
+    def _start(self, position: list[float], now: float, dt: float) -> None:
         """Begin a motion from rest. If the controller still plays the end of the last one, that is kept."""
         window, still = self._window, [0.0] * len(position)
         if not (
             window
             and self._now <= now < self._origin + self._step_end + self._history
-            and np.abs(position - window[-1].positions).max() < _SAME_POSITION
+            and math.dist(position, window[-1].positions) < _SAME_POSITION
         ):
             offset = self._clock.offset if self._clock.agrees else 0.0
             stamps = self.settings.trajectory_stamps
@@ -99,21 +98,21 @@ class TrajectorySender(Sender):
             self._lead, self._history = self.latency + max(offset, 0.0), _HISTORY + max(-offset, 0.0)
             self._origin, self._step_end = now, -math.inf
             window.clear()
-            window.append(Waypoint(-self._history, position.tolist(), still))
+            window.append(Waypoint(-self._history, position, still))
         self._step_end = max(self._step_end, now - self._origin + self._lead - 1 / self.settings.rate / 2)
         if self._step_end - dt / 2 > window[-1].time + _SHORTEST_SEGMENT:
-            window.append(Waypoint(self._step_end - dt / 2, position.tolist(), still))
-        self._acceleration, self._usually_ahead = np.full(len(position), math.inf), None
+            window.append(Waypoint(self._step_end - dt / 2, position, still))
+        self._acceleration, self._usually_ahead = [math.inf] * len(position), None
 
-    def _append(self, point: Waypoint, velocity: Array, max_acceleration: Array) -> None:
+    def _append(self, point: Waypoint, max_acceleration: list[float]) -> None:
         window = self._window
-        acceleration = (velocity - window[-1].velocities) / (point.time - window[-1].time)
+        interval = point.time - window[-1].time
+        acceleration = [change / interval for change in map(sub, point.velocities, window[-1].velocities)]
+        changes = map(truediv, map(sub, acceleration, self._acceleration), max_acceleration)
         if (
             len(window) > 1
             and point.time - window[-2].time < _LONGEST_SEGMENT
-            and (
-                abs(acceleration - self._acceleration) < _SAME_ACCELERATION * max_acceleration[self.columns]
-            ).all()
+            and max(map(abs, changes)) < _SAME_ACCELERATION
         ):
             window.pop()
         else:
@@ -132,12 +131,10 @@ class TrajectorySender(Sender):
 
     def _in_window(self, point: Waypoint) -> Waypoint:
         """A point of the tail, in this controller's joints and the window's time."""
-        positions, velocities = point.positions, point.velocities
-        return Waypoint(
-            self._step_end + point.time,
-            [positions[column] for column in self.columns],
-            [velocities[column] for column in self.columns],
-        )
+        return Waypoint(self._step_end + point.time, self._own(point.positions), self._own(point.velocities))
+
+    def _own(self, values: Sequence[float]) -> list[float]:
+        return [*map(values.__getitem__, self.columns)]
 
     def _trajectory(self, tail: list[Waypoint]) -> Trajectory:
         steps = list(self._window)

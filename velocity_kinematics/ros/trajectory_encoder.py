@@ -1,0 +1,52 @@
+"""A `JointTrajectory` as the bytes that DDS sends.
+
+At 1 kHz, filling rclpy's message objects and converting them takes a fifth of the cycle. The format is
+little-endian CDR: a sequence starts with its length, and a number lies at a multiple of its size.
+"""
+
+import math
+from collections.abc import Sequence
+from struct import Struct, pack
+
+from velocity_kinematics.errors import InputError
+from velocity_kinematics.ros.conversions import NANOSECONDS
+from velocity_kinematics.supervision.senders import Trajectory
+
+_LITTLE_ENDIAN = b"\x00\x01\x00\x00"  # Places count from after these.
+_STAMP = Struct("<iI")
+
+
+def require_finite(total: float) -> None:
+    """For the sum of a command's numbers. A controller would pass NaN on to the drives."""
+    if not math.isfinite(total):
+        raise InputError("a joint command holds NaN or infinity")
+
+
+class TrajectoryEncoder:
+    """For one controller's joints. A point has positions and velocities, and the header has no frame."""
+
+    def __init__(self, joints: Sequence[str]) -> None:
+        self._count = count = len(joints)
+        self._names = _text("") + pack("<I", count) + b"".join(map(_text, joints))
+        rest = f"{count}d I 4x {count}d 8x iI"  # The 8 zeros are the empty accelerations and effort.
+        self._point = Struct(f"<I 4x {rest}")
+        self._first_point = self._point if len(self._names) % 8 else Struct(f"<I {rest}")
+
+    def encode(self, trajectory: Trajectory) -> bytes:
+        points, count, layout = trajectory.points, self._count, self._first_point
+        require_finite(trajectory.stamp + sum([point[0] + sum(point[1]) + sum(point[2]) for point in points]))
+        # Simulated time may be so young that the first point lies before zero, where no stamp can be.
+        origin = round(trajectory.stamp * NANOSECONDS)
+        first = max(round(points[0].time * NANOSECONDS), 1 - origin) if origin else 0
+        stamp = _STAMP.pack(*divmod(origin + first, NANOSECONDS))
+        parts = [_LITTLE_ENDIAN, stamp, self._names, pack("<I", len(points))]
+        for time, positions, velocities, _, _ in points:
+            from_start = divmod(round(time * NANOSECONDS) - first, NANOSECONDS)
+            parts.append(layout.pack(count, *positions, count, *velocities, *from_start))
+            layout = self._point
+        return b"".join(parts)
+
+
+def _text(text: str) -> bytes:
+    data = text.encode() + b"\0"
+    return pack("<I", len(data)) + data + bytes(-len(data) % 4)
