@@ -10,7 +10,7 @@ pytest.importorskip("rclpy", reason="needs ROS 2")
 from geometry_msgs.msg import Twist, Vector3
 from output_rig import SIDEWAYS, OutputRig
 from rclpy.duration import Duration
-from rclpy.serialization import deserialize_message
+from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.time import Time
 from sensor_msgs.msg import JointState
 from servo_client import PATIENT
@@ -19,7 +19,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from velocity_kinematics import InputError, Status, Tree, bundled_urdf
 from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.ros.controllers import CommandWriter
-from velocity_kinematics.ros.trajectory_encoder import TrajectoryEncoder
+from velocity_kinematics.ros.trajectory_bytes import TrajectoryEncoder, decode_trajectory
 from velocity_kinematics.servo.tail import Waypoint
 from velocity_kinematics.supervision.output_settings import Controller
 from velocity_kinematics.supervision.senders import Trajectory
@@ -62,6 +62,25 @@ def test_names_of_any_length_leave_the_numbers_where_ros_reads_them(names):
     ]
     data = TrajectoryEncoder(names).encode(Trajectory(12.5, points[:1], points[1:]))
     assert deserialize_message(data, JointTrajectory) == expected
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_trajectory_that_ros_writes_is_read_back(seed):
+    rng = np.random.default_rng(seed)
+    names = ["é" + "x" * length for length in rng.integers(0, 9, rng.integers(0, 4))]
+    points = [
+        Waypoint(time - 0.5, *(tuple(rng.normal(size=size).tolist()) for size in rng.integers(0, 3, 4)))
+        for time in range(rng.integers(0, 4))
+    ]
+    message = JointTrajectory(joint_names=names)
+    message.header.frame_id, message.header.stamp = "f" * (seed % 9), Time(nanoseconds=10**18 + 7).to_msg()
+    message.points = [
+        JointTrajectoryPoint(
+            positions=q, velocities=v, accelerations=a, effort=e, time_from_start=Duration(seconds=t).to_msg()
+        )
+        for t, q, v, a, e in points
+    ]
+    assert decode_trajectory(serialize_message(message)) == (10**18 + 7, names, points)
 
 
 def test_a_window_that_begins_before_the_start_of_time_still_has_a_stamp(module_graph):

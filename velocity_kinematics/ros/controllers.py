@@ -13,8 +13,7 @@ from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
 from velocity_kinematics.ros.controller_watch import ControllerWatch, topic_errors
 from velocity_kinematics.ros.conversions import floats_to_msg, seconds_from_msg
 from velocity_kinematics.ros.parameters import Parameter, Parameters
-from velocity_kinematics.ros.trajectory_encoder import TrajectoryEncoder, require_finite
-from velocity_kinematics.servo.tail import Waypoint
+from velocity_kinematics.ros.trajectory_bytes import TrajectoryEncoder, require_finite
 from velocity_kinematics.supervision.output_settings import OUTPUTS, Controller
 from velocity_kinematics.supervision.outputs import Commands, Output
 from velocity_kinematics.supervision.senders import JointCommand, Trajectory
@@ -95,10 +94,3 @@ class CommandWriter:
         require_finite(sum(command.tolist()))
         self._array.data = floats_to_msg(command)
         return self._array
-
-
-def waypoints_from_msg(trajectory: JointTrajectory) -> list[Waypoint]:
-    return [
-        Waypoint(seconds_from_msg(p.time_from_start), p.positions, p.velocities, p.accelerations, p.effort)
-        for p in trajectory.points
-    ]

@@ -19,7 +19,7 @@ from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.tree import Tree
 from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
 from velocity_kinematics.ros.controller_watch import state_topic, topic_errors
-from velocity_kinematics.ros.controllers import declare_controllers, publisher_for, waypoints_from_msg
+from velocity_kinematics.ros.controllers import declare_controllers, publisher_for
 from velocity_kinematics.ros.conversions import (
     NANOSECONDS,
     floats_to_msg,
@@ -29,6 +29,7 @@ from velocity_kinematics.ros.conversions import (
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.parameters import Parameters, settings_parameters
 from velocity_kinematics.ros.spin import run_node
+from velocity_kinematics.ros.trajectory_bytes import decode_trajectory
 from velocity_kinematics.sim.arm import SimArm
 from velocity_kinematics.sim.sensor import SimSensor, SimSensorSettings
 from velocity_kinematics.sim.settings import SimArmSettings
@@ -111,7 +112,9 @@ class SimArmNode(ArmNode):
                 self.get_logger().error(refusal, throttle_duration_sec=REMINDER_PERIOD)
 
         with topic_errors(f"the {kind} topic", topic):
-            return str(self.create_subscription(message_type, topic, on_message, _CONTROLLER_QOS).topic_name)
+            raw = message_type is JointTrajectory
+            subscription = self.create_subscription(message_type, topic, on_message, _CONTROLLER_QOS, raw=raw)
+        return str(subscription.topic_name)
 
     def _report_setpoints(self, controller: Controller, command_topic: str) -> None:
         if not (messages := import_optional(self, "control_msgs.msg")):
@@ -127,12 +130,10 @@ class SimArmNode(ArmNode):
 
         self.create_timer(_REPORT_PERIOD, report)
 
-    def _take_trajectory(self, controller: str, message: JointTrajectory) -> None:
-        stamp = message.header.stamp.sec * NANOSECONDS + message.header.stamp.nanosec
+    def _take_trajectory(self, controller: str, message: bytes) -> None:
+        stamp, names, points = decode_trajectory(message)
         start = (stamp - self._epoch) / NANOSECONDS if stamp else 0.0
-        self._sim.command_trajectory(
-            message.joint_names, waypoints_from_msg(message), start, self._time(), controller
-        )
+        self._sim.command_trajectory(names, points, start, self._time(), controller)
 
     def _take_push(self, message: WrenchStamped) -> None:
         link = self.link_name(message.header.frame_id)

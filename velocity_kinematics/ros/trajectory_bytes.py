@@ -1,15 +1,16 @@
 """A `JointTrajectory` as the bytes that DDS sends.
 
-At 1 kHz, filling rclpy's message objects and converting them takes a fifth of the cycle. The format is
-little-endian CDR: a sequence starts with its length, and a number lies at a multiple of its size.
+At 1 kHz, rclpy's message objects take a fifth of the servo's cycle, and nearly half of the simulator's. The
+format is CDR: a sequence starts with its length, and a number lies at a multiple of its size.
 """
 
 import math
 from collections.abc import Sequence
-from struct import Struct, pack
+from struct import Struct, pack, unpack_from
 
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.ros.conversions import NANOSECONDS
+from velocity_kinematics.servo.tail import Waypoint
 from velocity_kinematics.supervision.senders import Trajectory
 
 _LITTLE_ENDIAN = b"\x00\x01\x00\x00"  # Places count from after these.
@@ -45,6 +46,31 @@ class TrajectoryEncoder:
             parts.append(layout.pack(count, *positions, count, *velocities, *from_start))
             layout = self._point
         return b"".join(parts)
+
+
+def decode_trajectory(data: bytes) -> tuple[int, list[str], list[Waypoint]]:
+    """The stamp in nanoseconds, the joints' names and the points, from any sender."""
+    order = "<" if data[1] & 1 else ">"
+    word, time = Struct(f"{order}I").unpack_from, Struct(f"{order}iI").unpack_from
+    seconds, nanoseconds = time(data, 4)
+    stamp, (length,) = seconds * NANOSECONDS + nanoseconds, word(data, 12)
+    at, names, points = 16 + length + -length % 4, [], []
+    for _ in range(word(data, at)[0]):
+        (length,) = word(data, at + 4)
+        names.append(data[at + 8 : at + 7 + length].decode(errors="replace"))
+        at += 4 + length + -length % 4
+    (count,), at = word(data, at + 4), at + 8
+    for _ in range(count):
+        fields: list[Sequence[float]] = []
+        for _ in range(4):
+            (length,), at = word(data, at), at + 4
+            if length:
+                at += (at - 4) % 8
+            fields.append(unpack_from(f"{order}{length}d", data, at) if length else ())
+            at += 8 * length
+        (seconds, nanoseconds), at = time(data, at), at + 8
+        points.append(Waypoint(seconds + nanoseconds / NANOSECONDS, *fields))
+    return stamp, names, points
 
 
 def _text(text: str) -> bytes:
