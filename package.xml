@@ -50,7 +50,7 @@
   <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
-  <exec_depend>xacro</exec_depend>
+  <exec_depend version_gte="2.1.1">xacro</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>pinocchio</test_depend>
