@@ -5,6 +5,8 @@ import pytest
 
 # Several node processes share few cores, and no matrix here is large enough to gain from threads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Or each of over a hundred child processes would compile the package anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["MPLBACKEND"] = "Agg"
 # A run in the background inherits an ignored SIGINT, and would pass it on to children that we interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)

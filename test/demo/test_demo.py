@@ -29,6 +29,7 @@ def start_moving(graph, *arguments):
     return demo, nodes
 
 
+@pytest.mark.demos
 def test_the_tour_stays_on_its_path_and_ends_with_a_picture(graph, tmp_path):
     demo, nodes = start_moving(graph)
     assert demo.wait(timeout=120) == 0, demo.output
