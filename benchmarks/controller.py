@@ -23,7 +23,8 @@ from ros_graph import Graph
 from servo_client import PATIENT
 from trajectory_msgs.msg import JointTrajectory
 
-from velocity_kinematics import ServoSettings, TwistCommand
+from velocity_kinematics import ServoSettings, Status, TwistCommand
+from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.sim.arm import SimArm
 from velocity_kinematics.sim.settings import SimArmSettings
 
@@ -138,8 +139,9 @@ def in_real_time(graph, rate, cruise=1.5):
 
     relayed = graph.node.create_subscription(JointTrajectory, "relay/joint_trajectory", relay, 1, raw=True)
     twists = graph.publisher(Twist, "servo_node/cmd_vel")
-    graph.wait_for(relayed.get_publisher_count)
-    graph.spin_for(1.0)
+    statuses = graph.record(ServoStatus, "servo_node/status")
+    graph.wait_for(lambda: relayed.get_publisher_count() and twists.get_subscription_count())
+    graph.wait_for(lambda: len(statuses) > 20 and statuses[-1].code == Status.IDLE, "an idle servo")
     graph.node.create_subscription(
         JointTrajectoryControllerState, f"{JTC}/controller_state", raw.append, 5000, raw=True
     )
