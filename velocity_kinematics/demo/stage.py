@@ -102,10 +102,11 @@ class Stage:
         service = node.create_client(GetJacobians, f"jacobian_node/{self._tip}get_jacobians")
         self.wait_for(lambda: service.service_is_ready() and self.postures and self._markers, "the nodes")
         self.wait_until_at_rest()
-        self._start, self._first_stamp = time.monotonic(), self.stamps[-1]
         node.create_timer(
             READING_PERIOD, lambda: service.call_async(GetJacobians.Request()).add_done_callback(self._read)
         )
+        self.wait_for(lambda: self._jacobians, "jacobian_node's first answer")  # It can take seconds.
+        self._start, self._first_stamp = time.monotonic(), self.stamps[-1]
         self._live.start()
         return self
 
