@@ -140,7 +140,7 @@ def in_real_time(graph, rate, cruise=1.5):
     relayed = graph.node.create_subscription(JointTrajectory, "relay/joint_trajectory", relay, 1, raw=True)
     twists = graph.publisher(Twist, "servo_node/cmd_vel")
     statuses = graph.record(ServoStatus, "servo_node/status")
-    graph.wait_for(lambda: relayed.get_publisher_count() and twists.get_subscription_count())
+    graph.wait_for(relayed.get_publisher_count)
     graph.wait_for(lambda: len(statuses) > 20 and statuses[-1].code == Status.IDLE, "an idle servo")
     graph.node.create_subscription(
         JointTrajectoryControllerState, f"{JTC}/controller_state", raw.append, 5000, raw=True

@@ -139,7 +139,7 @@ class ArmNode(ConfiguredNode):
     def now(self) -> float:
         """The node's clock in seconds: simulated time under `use_sim_time`."""
         if not self.get_parameter("use_sim_time").value:
-            return time.time()  # The same clock as rclpy's, in a fifth of the time.
+            return time.time()  # The same clock as rclpy's, without building a Time.
         return float(self.get_clock().now().nanoseconds / NANOSECONDS)
 
     def frame_id(self, link: str) -> str:

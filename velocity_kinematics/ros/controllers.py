@@ -13,7 +13,7 @@ from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
 from velocity_kinematics.ros.controller_watch import ControllerWatch, topic_errors
 from velocity_kinematics.ros.conversions import floats_to_msg, seconds_from_msg
 from velocity_kinematics.ros.parameters import Parameter, Parameters
-from velocity_kinematics.ros.trajectory_bytes import TrajectoryEncoder, require_finite
+from velocity_kinematics.ros.trajectory_bytes import TrajectoryEncoder, require_finite_sum
 from velocity_kinematics.supervision.output_settings import OUTPUTS, Controller
 from velocity_kinematics.supervision.outputs import Commands, Output
 from velocity_kinematics.supervision.senders import JointCommand, Trajectory
@@ -91,6 +91,6 @@ class CommandWriter:
         """Raises `InputError` for a command that is not finite."""
         if isinstance(command, Trajectory):
             return self._encoder.encode(command)
-        require_finite(sum(command.tolist()))
+        require_finite_sum(sum(command.tolist()))
         self._array.data = floats_to_msg(command)
         return self._array

@@ -17,7 +17,7 @@ _LITTLE_ENDIAN = b"\x00\x01\x00\x00"  # Places count from after these.
 _STAMP = Struct("<iI")
 
 
-def require_finite(total: float) -> None:
+def require_finite_sum(total: float) -> None:
     """For the sum of a command's numbers. A controller would pass NaN on to the drives."""
     if not math.isfinite(total):
         raise InputError("a joint command holds NaN or infinity")
@@ -35,7 +35,9 @@ class TrajectoryEncoder:
 
     def encode(self, trajectory: Trajectory) -> bytes:
         points, count, layout = trajectory.points, self._count, self._first_point
-        require_finite(trajectory.stamp + sum([point[0] + sum(point[1]) + sum(point[2]) for point in points]))
+        require_finite_sum(
+            trajectory.stamp + sum([point[0] + sum(point[1]) + sum(point[2]) for point in points])
+        )
         # Simulated time may be so young that the first point lies before zero, where no stamp can be.
         origin = round(trajectory.stamp * NANOSECONDS)
         first = max(round(points[0].time * NANOSECONDS), 1 - origin) if origin else 0

@@ -1,6 +1,7 @@
 """Whether the controller's clock agrees with ours, judged by the stamps of its joint states."""
 
 from collections import deque
+from statistics import median
 
 _SAMPLES = 25  # More than twice a subscription's queue, so that a backlog of old states is outvoted.
 _TOLERANCE = 0.1  # s that a trajectory can make up for by starting later, or by reaching further back.
@@ -20,7 +21,7 @@ class ControllerClock:
     @property
     def offset(self) -> float:
         """The seconds by which the controller's clock is ahead."""
-        return sorted(self._offsets)[len(self._offsets) // 2] if self._offsets else 0.0
+        return median(self._offsets) if self._offsets else 0.0
 
     @property
     def agrees(self) -> bool:
