@@ -50,6 +50,10 @@ uint8 NO_WRENCH=42
 uint8 NOT_TARED=43
 uint8 PRESS_FAILED=44
 uint8 TARGET_LOST=45
+uint8 STREAM_TOO_FAR=46
+uint8 CONTROLLER_BUSY=47
+uint8 GOAL_BLOCKED=48
+uint8 SCENE_UNKNOWN=49
 
 std_msgs/Header header  # frame_id is the base link
 uint8 code              # One of the constants

@@ -50,7 +50,7 @@ class Status(IntEnum):
     NO_SOLUTION = 26, "no motion keeps all constraints"
     SPEED_SCALING = 27, "slowed by the arm's own speed scaling"
     NO_CONTROLLER = 28, "no controller takes the commands"
-    STALE_CLOUD = 29, "the point cloud is stale, and its obstacles are kept"
+    STALE_CLOUD = 29, "no fresh point cloud"
 
     # Faults: the servo brakes.
     NOT_FOLLOWING = 30, "the arm does not follow its commands"
@@ -69,6 +69,10 @@ class Status(IntEnum):
     NOT_TARED = 43, "the force sensor has not been tared"
     PRESS_FAILED = 44, "the press has been given up"
     TARGET_LOST = 45, "the camera's target is lost"
+    STREAM_TOO_FAR = 46, "the stream starts too far from the tool"
+    CONTROLLER_BUSY = 47, "waiting for another goal on the controller"
+    GOAL_BLOCKED = 48, "the goal was blocked, and has been given up"
+    SCENE_UNKNOWN = 49, "a part of the scene cannot be checked"
 
     def describe(self, subject: str = "") -> str:
         """One line for people."""

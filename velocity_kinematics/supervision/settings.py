@@ -30,6 +30,13 @@ class SupervisorSettings(OutputSettings):
     pose_timeout: float = setting(
         0.0, "number", "The same for a pose; 0 is until it is reached", "s", (0.0, 3600.0)
     )
+    blocked_timeout: float = setting(
+        3.0,
+        "number",
+        "How long a pose, path or joint target may be blocked before it ends",
+        "s",
+        (0.1, 3600.0),
+    )
     accumulate_poses: bool = setting(False, "flag", "A pose in the tool's frame starts from the last target")
     arm_delay: float = setting(
         0.0,

@@ -20,7 +20,7 @@ class State(Enum):
     IDLE = "No command is in force. The arm brakes or rests."
     ACTIVE = "A command or a job is in force."
     FAULT = "A fault has cancelled the commands. The arm brakes, and takes new ones."
-    BLOCKED = "The joint states, the clock or a controller are missing. Commands are dropped."
+    BLOCKED = "The joint states, the clock, a controller or the scene are missing. Commands are dropped."
     RECOVERING = "After a stall, the controller stops the arm. Commands wait."
     PAUSED = "Commands are dropped until `~/pause_servo` resumes."
     STOPPING = "The arm brakes, and the node exits."

@@ -31,7 +31,6 @@ from velocity_kinematics.supervision.states import ARRIVALS, Event, State
 _FEEDBACK_AGE = 0.02  # s: an older joint state is too late to close a position loop on.
 _SETPOINT_AGE = 0.3  # s after our last command, by when the setpoint that a controller reports is its last.
 _SAME_POSITION = 1e-9  # rad
-_UNEVENTFUL = (Status.IDLE, Status.OK, Status.BRAKING)
 
 
 class Supervisor:
@@ -53,8 +52,8 @@ class Supervisor:
         self.arbiter = Arbiter(self.arm.tips)
         self.runner = JobRunner(servo, self._cancel)
         self.machine = self.runner.machine
-        self.warning: Report | None = None
-        """Something that does not brake the arm, and is shown while there is nothing else to say."""
+        self.scene_fault: Report | None = None
+        """Why the scene is not known. While it is set, the arm brakes and commands are dropped."""
         self.last_step: ServoStep | None = None
         self.settings = settings
         self._report = Report(Status.NO_JOINT_STATES, listing(states.names))
@@ -77,8 +76,6 @@ class Supervisor:
     @property
     def report(self) -> Report:
         """What the servo does, and why."""
-        if self.warning and self._report.status in _UNEVENTFUL:
-            return replace(self.warning, scale=self._report.scale)
         return self._report
 
     @property
@@ -215,6 +212,7 @@ class Supervisor:
         """The arm's posture and its age, which is `None` for a guess. Blocks while something is missing."""
         stale = self._stale(now)
         blocker = Report(Status.NO_JOINT_STATES, listing(stale)) if stale else self.output.blocker
+        blocker = blocker or self.scene_fault
         self.machine.fire(Event.BLOCK if blocker else Event.CLEAR, blocker)
         if stale:  # An old measurement says nothing about whether the arm follows.
             position = self.servo.position

@@ -132,10 +132,10 @@ class ServoScene:
             self._topics.update()
         if self._clouds:
             warning = self._clouds.watch()
-            if warning and warning != self._supervisor.warning:
+            if warning and warning != self._supervisor.scene_fault:
                 self._node.get_logger().warning(warning.message, throttle_duration_sec=REMINDER_PERIOD)
-            if warning != self._supervisor.warning:
-                self._supervisor.warning = warning
+            if warning != self._supervisor.scene_fault:
+                self._supervisor.scene_fault = warning
                 self._diagnose()
         if self._markers.wanted:
             self._markers.publish_shapes()
@@ -157,8 +157,8 @@ class ServoScene:
         lines = [*self._warnings, *self._refused]
         if self._unheard:
             lines.append(f"not in joint_states, and so taken to be at zero: {listing(sorted(self._unheard))}")
-        if self._supervisor.warning:
-            lines.append(self._supervisor.warning.message)
+        if self._supervisor.scene_fault:
+            lines.append(self._supervisor.scene_fault.message)
         state = "checked" if self._model else "not checked, since check_collisions is false"
         level = DiagnosticStatus.WARN if lines else DiagnosticStatus.OK
         self._notes["collisions"] = bytes(level), "; ".join(lines) or state
