@@ -62,6 +62,11 @@ class Cloud:
             cells = np.floor(_without_repeats(np.sort(np.concatenate(keys))) / _DIGITS[:, None])
             cells[:2] -= _INDICES * cells[1:]
             columns, radius = (cells - 0.5 * _INDICES + 0.5) * CELL, 0.5 * math.sqrt(3.0) * CELL
+        return cls.of_balls(columns, radius)
+
+    @classmethod
+    def of_balls(cls, columns: Array, radius: float) -> Cloud:
+        """From the (3, k) centres, which lie within `RANGE`."""
         blocks = _keys(columns, _BLOCK)
         order = blocks.argsort()
         return cls(columns.T[order], radius, blocks[order])
@@ -98,7 +103,7 @@ class Cloud:
         self, piece: Envelope, pose: Array, within: float
     ) -> tuple[NDArray[np.intp], Array, Array]:
         centre = pose[:3, :3].dot(piece.centre) + pose[:3, 3]
-        reach = piece.radius + max(within, 0.0) + _BLOCK
+        reach = piece.radius + max(within, 0.0) + _BLOCK + self.radius
         blocks = np.flatnonzero(
             self._squares - self._middles.dot(2.0 * centre) < reach**2 - centre.dot(centre)
         )

@@ -20,24 +20,28 @@ MAX_COLLISION_ELEMENTS = 1000
 _SPECK = 1e-6
 
 
-def read_link_geometry(robot: Robot, package_dirs: Sequence[Path]) -> dict[str, list[tuple[Piece, Array]]]:
-    """For each link that has any: its pieces, each with link_T_piece."""
+def read_link_geometry(
+    robot: Robot, package_dirs: Sequence[Path]
+) -> tuple[dict[str, list[tuple[Piece, Array]]], list[str]]:
+    """For each link that has a `<collision>`, its pieces with link_T_piece; and why any did not load."""
     elements = [(name, each) for name, link in robot.links.items() for each in link.findall("collision")]
     if len(elements) > MAX_COLLISION_ELEMENTS:
         raise UrdfError(
             f"{robot.source} has {len(elements):,} <collision>s; the limit is {MAX_COLLISION_ELEMENTS:,}"
         )
     pieces: dict[str, list[tuple[Piece, Array]]] = {}
+    faults = []
     for name, collision in elements:
+        own = pieces.setdefault(name, [])
         try:
             shapes = collision.findall("geometry/*")
             if not shapes:
                 raise UrdfError("a <collision> has no shape in its <geometry>")
             origin = read_origin(collision)
-            pieces.setdefault(name, []).extend((_piece(each, robot, package_dirs), origin) for each in shapes)
+            own.extend((_piece(each, robot, package_dirs), origin) for each in shapes)
         except (UrdfError, InputError) as error:
-            raise UrdfError(f"link {name!r} in {robot.source}: {error}") from None
-    return pieces
+            faults.append(f"link {name!r} in {robot.source}: {error}")
+    return pieces, faults
 
 
 def _piece(shape: Element, robot: Robot, package_dirs: Sequence[Path]) -> Piece:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from velocity_kinematics.collision.body_filter import BodyFilter
-from velocity_kinematics.collision.convex import load_coal, with_boxes_joined
+from velocity_kinematics.collision.convex import MAX_LENGTH, load_coal, with_boxes_joined
 from velocity_kinematics.collision.distance import Gauge
 from velocity_kinematics.collision.link_geometry import read_link_geometry
 from velocity_kinematics.collision.pairs import Pair, link_pairs, sample_postures
@@ -49,6 +49,7 @@ class CollisionModel:
     """Every `<collision>` of an arm's URDF, and a scene that any thread may change while the arm moves.
 
     `package://` is looked up in `package_dirs`, then in the ament index, then in the folders above the URDF.
+    Geometry that does not load is an error; with `partial`, it is a warning and the rest is checked.
     """
 
     def __init__(
@@ -56,6 +57,8 @@ class CollisionModel:
         chain_or_tree: JointGroup,
         package_dirs: Iterable[PathLike] | PathLike = (),
         srdf: Srdf | PathLike | None = None,
+        *,
+        partial: bool = False,
     ) -> None:
         load_coal()
         if not isinstance(chain_or_tree, JointGroup) or chain_or_tree.robot is None:
@@ -63,7 +66,11 @@ class CollisionModel:
         self.group, self._robot = chain_or_tree, chain_or_tree.robot
         folders = [package_dirs] if isinstance(package_dirs, str | os.PathLike) else package_dirs
         semantics = srdf if srdf is None or isinstance(srdf, Srdf) else Srdf.from_file(srdf)
-        pieces = read_link_geometry(self._robot, [Path(folder).expanduser() for folder in folders])
+        pieces, faults = read_link_geometry(self._robot, [Path(folder).expanduser() for folder in folders])
+        if faults and not partial:
+            raise UrdfError(faults[0])
+        self.unloaded = tuple(faults)
+        """Why each `<collision>` that is left out did not load."""
         unplaced = dict(_unplaced_links(self._robot, self.group.base))
         placed = [link for link in self._robot.links if link not in unplaced]
         self._skeleton = skeleton = Skeleton(self.group, self._robot, placed)
@@ -78,6 +85,7 @@ class CollisionModel:
         solids = tuple(solid for each in links.values() for solid in each)
         self._now = Scene(Arm(skeleton, solids, tuple(pairs)))
         notes = [f"link {link!r} is not checked: {why}" for link, why in unplaced.items() if link in pieces]
+        notes += [f"this is not checked: {fault}" for fault in faults]
         if bare := [link for link in placed if link not in pieces and self._should_have_geometry(link)]:
             notes.append(
                 f"these moving links have no collision geometry and are not checked: {', '.join(bare)}"
@@ -108,12 +116,30 @@ class CollisionModel:
         names = self.names
         pair = frozenset(self._known(name, "link or shape", names) for name in (a, b))
         with _CHANGING:
-            self._now = self._now.allowing(self._now.arm.allowed | {pair})
+            self._now = self._now.with_arm(allowed=self._now.arm.allowed | {pair})
 
     def forbid(self, a: str, b: str) -> None:
         """Undo `allow`."""
         with _CHANGING:
-            self._now = self._now.allowing(self._now.arm.allowed - {frozenset((a, b))})
+            self._now = self._now.with_arm(allowed=self._now.arm.allowed - {frozenset((a, b))})
+
+    def set_padding(self, link: str, padding: float, scale: float = 1.0) -> None:
+        """Against the scene, a link and what it carries count as `padding` m larger on every side.
+
+        A `scale` above 1 adds that share of each shape's radius.
+        """
+        self._known(link, "link", self._robot.links)
+        metres, factor = as_array((padding, scale), (2,), f"the padding and scale of {link!r}").tolist()
+        if not (0.0 <= metres <= MAX_LENGTH and 0.0 < factor <= MAX_LENGTH):
+            raise InputError(f"{link!r} cannot have a padding of {metres:g} m and a scale of {factor:g}")
+        with _CHANGING:
+            self._now = self._now.with_arm(padding={**self._now.arm.padding, link: (metres, factor)})
+
+    def forget_joints(self) -> None:
+        """Until `set_joints` places them, `other_joints` may be anywhere: the scene is kept clear of that."""
+        with _CHANGING:
+            self._others = tuple(self._robot.joint(name).nearest_to_zero for name in self.other_joints)
+            self._now = self._now.with_arm(unknown_joints=frozenset(self.other_joints))
 
     def set_joints(self, positions: Mapping[str, float]) -> None:
         """Say where `other_joints` are. Driven, mimic and fixed joints are passed over."""
@@ -125,6 +151,7 @@ class CollisionModel:
                 else:
                     self._known(name, "joint", self._robot.joint_names)
             self._others = tuple(others.values())
+            self._now = self._now.with_arm(unknown_joints=self._now.arm.unknown_joints.difference(positions))
 
     def contacts(self, q: ArrayLike, within: float) -> list[Contact]:
         """The pairs that are nearer than `within` m, nearest first."""
@@ -153,6 +180,11 @@ class CollisionModel:
     def other_positions(self) -> tuple[float, ...]:
         """Where `other_joints` are."""
         return self._others
+
+    @property
+    def placed_links(self) -> Collection[str]:
+        """The links that the joints' positions place: not one beyond a planar or floating joint."""
+        return self._skeleton.bodies.mounts.keys()
 
     @property
     def names(self) -> tuple[str, ...]:

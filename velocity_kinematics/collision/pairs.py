@@ -55,11 +55,14 @@ def own_pair(skeleton: Skeleton, first: Solid, second: Solid, largest_margin: fl
 def link_pairs(
     robot: Robot, skeleton: Skeleton, links: Mapping[str, Sequence[Solid]], srdf: Srdf | None, postures: Array
 ) -> tuple[list[Pair], dict[tuple[str, str], str]]:
-    """The pairs to check, and the reason for each pair of links that is skipped."""
+    """The pairs to check, and the reason for each pair of links that is skipped.
+
+    A link without solids is one whose geometry did not load. Its neighbours are not adjacent.
+    """
     survey = _Survey(skeleton, postures, [solid for solids in links.values() for solid in solids])
     parents = {link: _nearest_above(link, robot, links) for link in links}
     pairs, skipped = [], {}
-    for a, b in itertools.combinations(links, 2):
+    for a, b in itertools.combinations(filter(links.__getitem__, links), 2):
         if a == parents[b] or b == parents[a]:
             skipped[a, b] = "adjacent"
         elif not skeleton.driven_between(links[a][0].body, links[b][0].body):

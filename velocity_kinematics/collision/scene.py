@@ -6,11 +6,13 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from velocity_kinematics.collision.cloud import Cloud
+from velocity_kinematics.collision.padding import padded
 from velocity_kinematics.collision.pairs import Pair, own_pair
 from velocity_kinematics.collision.shapes import Shape
 from velocity_kinematics.collision.solids import CloudSolid, Placement, Skeleton, Solid
@@ -42,6 +44,10 @@ class Arm:
     link_pairs: tuple[Pair, ...]
     carried: Mapping[str, Entry] = field(default_factory=dict)
     allowed: frozenset[frozenset[str]] = frozenset()
+    padding: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """By link: its padding in m, and its scale."""
+    unknown_joints: frozenset[str] = frozenset()
+    """Those that may be anywhere within their limits."""
 
     @cached_property
     def solids(self) -> list[Solid]:
@@ -50,8 +56,8 @@ class Arm:
 
     @cached_property
     def moving(self) -> list[Solid]:
-        """The solids that are checked against the scene."""
-        return [solid for solid in self.solids if self.skeleton.driven_between(0, solid.body)]
+        """The solids that are checked against the scene, with their padding."""
+        return [self._padded(each) for each in self.solids if self.skeleton.driven_between(0, each.body)]
 
     @cached_property
     def pairs(self) -> list[Pair]:
@@ -87,19 +93,27 @@ class Arm:
 
     def balls(self, at: Placement, moving: bool = False) -> tuple[Array, Array]:
         """The centres and radii of balls around each of `solids`, or only those that are `moving`."""
-        bodies, centres, radii, moves = self._balls
-        chosen = moves if moving else slice(None)
-        return at.points(bodies, centres)[chosen], radii[chosen]
+        bodies, centres, radii = self._balls[moving]
+        return at.points(bodies, centres), radii
+
+    def _padded(self, solid: Solid) -> Solid:
+        link = self.carried[solid.name].link if solid.name in self.carried else solid.name
+        padding, scale = self.padding.get(str(link), (0.0, 1.0))
+        padding += max(scale - 1.0, 0.0) * solid.piece.radius
+        if self.unknown_joints:
+            padding += self.skeleton.sweep(solid, self.unknown_joints)
+        return replace(solid, piece=padded(solid.piece, padding)) if padding else solid
 
     @cached_property
-    def _balls(self) -> tuple[list[int], Array, Array, NDArray[np.bool_]]:
-        solids, moving = self.solids, set(self.moving)
-        centres = np.array([solid.centre for solid in solids]).reshape(-1, 4)
-        radii, moves = (
-            np.array([s.piece.radius for s in solids]),
-            np.array([s in moving for s in solids], bool),
-        )
-        return [solid.body for solid in solids], centres, radii, moves
+    def _balls(self) -> list[tuple[list[int], Array, Array]]:
+        return [
+            (
+                [solid.body for solid in solids],
+                np.array([solid.centre for solid in solids]).reshape(-1, 4),
+                np.array([solid.piece.radius for solid in solids]),
+            )
+            for solids in (self.solids, self.moving)
+        ]
 
     @cached_property
     def _ends(self) -> NDArray[np.intp]:
@@ -139,8 +153,10 @@ class Scene:
             raise InputError(f"{name!r} would pass the limit of {MAX_ATTACHED_SHAPES} attached shapes")
         return replace(rest, arm=replace(rest.arm, carried=carried))
 
-    def allowing(self, allowed: frozenset[frozenset[str]]) -> Scene:
-        return self if allowed == self.arm.allowed else replace(self, arm=replace(self.arm, allowed=allowed))
+    def with_arm(self, **fields: Any) -> Scene:
+        """The same object if nothing changes, so that what has been measured stays valid."""
+        same = all(getattr(self.arm, name) == value for name, value in fields.items())
+        return self if same else replace(self, arm=replace(self.arm, **fields))
 
     def pairs_near(self, at: Placement, within: float) -> list[tuple[int, Solid | CloudSolid, float]]:
         """The broad phase: an index into `arm.moving`, an obstacle, and a lower bound on their distance."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -119,6 +119,19 @@ class Skeleton:
             reach += float(np.linalg.norm(self._origin(body))) + self._strokes[body - 1]
             body = self.bodies.parents[body - 1]
         return reach
+
+    def sweep(self, solid: Solid, joints: Collection[str]) -> float:
+        """The most that these joints move a point of the solid from where it is with them at zero, in m."""
+        travels = [
+            max(joint.upper - joint.nearest_to_zero, joint.nearest_to_zero - joint.lower)
+            if joint.name in joints
+            else 0.0
+            for joint in self.joints
+        ]
+        by_axis = self._coupling @ np.minimum(travels, _LONGEST_SLIDE)
+        # However far it turns, a point stays within the diameter of its circle.
+        most = [_LONGEST_SLIDE if axis.slides else 2.0 for axis in self.bodies.axes]
+        return float(solid.levers @ np.minimum(by_axis, most))
 
     def _levers(self, body: int, points: Array, beyond: float) -> Array:
         """Up the tree: the solid stays within `beyond` of `points`, which are in the body's frame."""
