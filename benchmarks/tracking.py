@@ -103,9 +103,9 @@ def accuracy(run, motion, exact_acceleration):
     }
 
 
-def hand(law, chain, rng, rate, seconds=8.0):
+def hand(law, chain, rng, rate, seconds=8.0, noise=1.0):
     start, motion, exact = followable(chain, rng, partial(hands.sines, rng), seconds)
-    run = Run(law, chain, start, streamed(motion, chain.pose(start), rate, seconds, rng))
+    run = Run(law, chain, start, streamed(motion, chain.pose(start), rate, seconds, rng, noise=noise))
     return accuracy(run, motion, exact)
 
 
@@ -126,8 +126,8 @@ def leader_arm(law, chain, rng, seconds=4.0):
     messages = [(k * COARSE, PostureCommand(np.round(q / tick) * tick)) for k, q in enumerate(exact)]
     run = Run(law, chain, start, in_force(messages, seconds))
     roughness = hands.rms(np.diff(run.velocity, axis=0) / DT) / acceleration
-    off = hands.rms(run.q[: -1 : round(COARSE / DT)] - exact)
-    return {"off": off, "roughness": roughness, "passed": run.passed}
+    lag = hands.rms(run.q[: -1 : round(COARSE / DT)] - exact) / hands.rms(np.diff(exact, axis=0) / COARSE)
+    return {"lag": lag, "roughness": roughness, "passed": run.passed}
 
 
 def shifting(*parts):
@@ -135,14 +135,14 @@ def shifting(*parts):
     return lambda times: sum(np.outer(shift(times), np.r_[0, 0, 0, direction]) for direction, shift in parts)
 
 
-def halt(law, chain, rng):
+def halt(law, chain, rng, noise=0.0):
     """At 30 Hz, a target at 0.2 m/s stops dead after about 0.75 s, and jumps by 0.15 m at 2 s."""
     stop, ahead, aside = rng.uniform(0.73, 0.77), *(starts.unit(each) for each in rng.normal(size=(2, 3)))
     moving = (ahead, lambda t: 0.2 * np.minimum(t, stop))
     route = shifting(moving, (aside, lambda t: 0.15 * np.clip(t - 1.0, 0.0, 1.0)))
     start, _, _ = followable(chain, rng, lambda: route, 2.0, smooth=False)
     motion = shifting(moving, (aside, lambda t: 0.15 * (t >= 2.0)))
-    run = Run(law, chain, start, streamed(motion, chain.pose(start), 30, 4.0, rng, noise=0.0))
+    run = Run(law, chain, start, streamed(motion, chain.pose(start), 30, 4.0, rng, noise=noise))
     past = (chain.pose(run.q) - chain.pose(start))[:, :3, 3] - motion(run.times)[:, 3:]
     return {
         "overshoot": (past[run.during(stop, 1.99)] @ ahead).max(),

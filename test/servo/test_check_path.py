@@ -180,3 +180,13 @@ def test_the_servo_is_held_up_well_above_that_speed():
     start, poses = random_seam(ARM, np.random.default_rng(29), "weave")
     check = check_path(ARM, poses, SETTINGS, start=start)
     assert follow(ARM, poses, start, check.distances / (1.5 * check.max_speed)).held_up > 0.005
+
+
+def test_a_seam_between_two_corners_is_checked_along_its_legs():
+    poses = np.tile(ARM.pose(DOWN), (4, 1, 1))
+    poses[:, :3, 3] += [0 * Z, -0.02 * Z, 0.2 * Y - 0.02 * Z, 0.2 * Y]
+    check = check_path(ARM, poses, SETTINGS, start=DOWN)
+    assert check.feasible and "acceleration" in check.limited_by
+    assert ARM.pose(check.profile.postures)[:, 2, 3].min() >= poses[1, 2, 3] - 1e-3
+    got = follow(ARM, poses, check.positions[0], check.distances / (0.9 * check.max_speed))
+    assert got.done and got.error <= 1.5e-3 and got.held_up <= 0.01  # Its polygon has a point each 2 mm.

@@ -147,3 +147,11 @@ def test_a_path_of_one_pose_arrives_on_time():
     trial = Trial().go(path([0.8], [0.05 * Z]), 2.0)
     assert trial.shifts[round(0.4 / DT) - 1, 2] == pytest.approx(0.025, abs=1e-4)
     assert trial.servo.time == pytest.approx(0.8, abs=0.02)
+
+
+@pytest.mark.parametrize(("on_limit", "speed"), [("stop", 0.05), ("stop", 0.25), ("slide", 0.05)])
+def test_a_seam_between_two_corners_is_not_dived_under(on_limit, speed):
+    corners = np.array([0 * Z, -0.02 * Z, 0.2 * Y - 0.02 * Z, 0.2 * Y])
+    trial = Trial(on_limit=on_limit).go(path(np.array([0.0, 0.02, 0.22, 0.24]) / speed, corners), 6.0)
+    legs = cKDTree(np.linspace(corners[:-1], corners[1:], 2000).reshape(-1, 3))
+    assert legs.query(trial.shifts)[0].max() <= 1e-3 and trial.steps[-1].status is Status.PATH_DONE

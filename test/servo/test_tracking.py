@@ -16,8 +16,9 @@ def run(scenario, name, seed=0, **options):
     ("name", "rate", "metres", "radians", "roughness"),
     [("arm7r", 90, 1e-3, 4e-3, 2.0), ("arm6r", 30, 2.5e-3, 8e-3, 2.0), ("arm7r", 10, 10e-3, 25e-3, 2.5)],
 )
-def test_hand(name, rate, metres, radians, roughness):
-    got = run(tracking.hand, name, rate, rate=rate, seconds=4.0)
+@pytest.mark.parametrize("noise", [0.0, 1.0])
+def test_hand(name, rate, metres, radians, roughness, noise):
+    got = run(tracking.hand, name, rate, rate=rate, seconds=4.0, noise=noise)
     assert got["off"] <= metres and got["turn"] <= radians and got["roughness"] <= roughness
 
 
@@ -35,9 +36,9 @@ def test_halt(name):
 
 
 def test_leader_arm():
-    """Without the stream's own rate, the joints would trail by about 30 mrad."""
+    """Joints that never pass the newest target must trail it."""
     got = run(tracking.leader_arm, "arm6r", seconds=3.0)
-    assert got["off"] <= 4e-3 and got["roughness"] <= 2.0
+    assert got["lag"] <= 0.11 and got["roughness"] <= 2.0
 
 
 def test_dead_stream():

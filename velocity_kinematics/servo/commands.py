@@ -71,7 +71,7 @@ class TrackCommand:
 
 @dataclass(frozen=True, eq=False, init=False)
 class PathCommand:
-    """Be at these poses base_T_tip at these times of `Servo.time`, on a smooth curve through them."""
+    """Be at these poses base_T_tip at these times of `Servo.time`, on a curve that keeps their corners."""
 
     times: Array
     poses: Array
@@ -91,7 +91,10 @@ class PathCommand:
 
 @dataclass(frozen=True, eq=False, init=False)
 class PostureCommand:
-    """Go to these joint positions along a straight line in joint space, and stay there."""
+    """Go to these joint positions along a straight line in joint space, and stay there.
+
+    Targets that keep changing are a stream, which slides. The joints never pass the newest.
+    """
 
     position: Array
 

@@ -33,8 +33,9 @@ class Route:
         steps = np.where(moves > _SAME, moves, length * turns * (turns > _SAME))
         self.distances = np.concatenate([[0.0], np.cumsum(steps)])
         self.end = float(self.distances[-1])
-        self.knots, first = np.unique(self.distances, return_index=True)
-        self._curve = PathCurve(self.knots, self.poses[first])
+        distinct, first = np.unique(self.distances, return_index=True)
+        self._curve = PathCurve(distinct, self.poses[first])
+        self.knots = self._curve.knots
 
     def at(self, distances: ArrayLike) -> tuple[Array, Array]:
         """The poses (m, 4, 4) and the twists (m, 6) at these distances."""

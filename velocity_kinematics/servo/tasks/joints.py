@@ -1,28 +1,45 @@
 """Move the joints themselves: at given rates, or to a posture."""
 
+import math
+
+import numpy as np
+
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.servo.commands import JogCommand, JointCommand, capped
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.servo.status import Status
-from velocity_kinematics.servo.tasks.stream_filter import VectorFilter
 from velocity_kinematics.servo.tasks.task import Clock, Goal
+
+# s. A target that replaces another within this time belongs to a stream: one of 10 Hz may lose a sample.
+_STREAM_GAP = 0.25
 
 
 class JointTask:
     """Lives for as long as the commands are of the same kind.
 
-    Postures that keep changing, as a leader arm's do, are a stream that is timed by their arrival.
+    Postures that keep changing, as a leader arm's do, are a stream, which always slides. It is interpolated
+    and not predicted: any target may be the last, and the joints must be able to stop there.
     """
 
     def __init__(self) -> None:
-        self._postures = VectorFilter()
+        self._target = self._step = np.empty(0)
+        self._changed, self._interval = -math.inf, math.inf
 
     def goal(self, command: JointCommand, q: Array, clock: Clock, settings: ServoSettings) -> Goal:
         slides = settings.on_limit == "slide"
         if isinstance(command, JogCommand):
             rates, share = capped(command.velocity.tolist())
             return Goal(rates, slides=slides, share=share)
-        self._postures.update(capped(command.position.tolist())[0], 0.0, clock.time)
-        position, rates = self._postures.predict(clock.time, clock.delay + 0.5 * clock.dt)
-        error = position - rates * (0.5 * clock.dt) - q
-        return Goal(rates, error, slides, arrived=None if rates.any() else Status.POSE_REACHED)
+        target = capped(command.position.tolist())[0]
+        if not np.array_equal(target, self._target):
+            interval = clock.time - self._changed
+            self._step = target - self._aim(clock.time) if interval < _STREAM_GAP else np.zeros_like(q)
+            self._target, self._changed, self._interval = target, clock.time, interval
+        aim, way = self._aim(clock.time + clock.dt), target - q
+        error = np.clip(aim - q, np.minimum(way, 0.0), np.maximum(way, 0.0))
+        arrived = Status.POSE_REACHED if np.array_equal(aim, target) else None
+        return Goal(np.zeros_like(q), error, slides or self._interval < _STREAM_GAP, arrived=arrived)
+
+    def _aim(self, time: float) -> Array:
+        """It moves on to the newest target in as much time as that took to come."""
+        return self._target - self._step * max(1.0 - (time - self._changed) / self._interval, 0.0)

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.interpolate import CubicSpline
+from scipy.interpolate import CubicHermiteSpline
+from scipy.spatial.transform import Rotation
 
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.model.se3 import rotation_of, rotation_vector
+from velocity_kinematics.model.se3 import rotation_of
+from velocity_kinematics.servo.tasks.path_corners import rounded_corners, span_twists
 
-# m or rad. Two poses nearer than this are a pause.
-_SAME = 1e-9
-# A cubic whose end slopes are at most this many times its chord's does not overshoot.
-_STEEPEST = 3.0
+# The most of a span that the rounding of one corner takes, so that some is left between two.
+_MOST_ROUNDED = 0.49
 # rad. The factors of a smaller turn lose their digits, and are those of this one.
 _TINY_TURN = 1e-3
 
@@ -22,27 +22,26 @@ _TINY_TURN = 1e-3
 class PathCurve:
     """A cubic spline through poses at increasing times, with a continuous twist.
 
-    It rests between two equal positions or rotations, and swings little wider than the poses are apart,
-    however uneven the times. Before `start` and after `end` it rests at the first or the last pose.
+    Where the poses do not describe a smooth motion, it keeps within 1 mm of the straight legs between them.
+    It rests between two equal positions or rotations, before `start` and after `end`.
     """
 
     def __init__(self, times: ArrayLike, poses: ArrayLike, twists: Array | None = None) -> None:
         """`twists` prescribes the twist at each pose."""
         knots, frames = np.asarray(times, float), np.asarray(poses, float)
-        self._knots, self._times = knots, knots.tolist()
         self.start, self.end = float(knots[0]), float(knots[-1])
+        if twists is None and len(knots) > 1:
+            knots, frames, twists = _with_corners(knots, frames)
+        self.knots, self._times = knots, knots.tolist()
+        """The times of the poses, and those at which the rounding of a corner begins and ends."""
         self._rotations, self._positions = frames[:, :3, :3], frames[:, :3, 3]
-        if len(knots) == 1:
+        if twists is None:
             return
-        relative = self._rotations[1:] @ self._rotations[:-1].transpose(0, 2, 1)
-        turns = [rotation_vector(each) for each in relative]
-        chords = np.hstack([turns, np.diff(self._positions, axis=0)])
-        spans = np.diff(knots)[:, None]
-        twists = _twists(knots, chords) if twists is None else twists
-        arriving = twists[1:].copy()
-        arriving[:, :3] = [_turn_rate(*each) for each in zip(turns, twists[1:, :3].tolist(), strict=True)]
+        chords, spans = _chords(frames), np.diff(knots)[:, None]
+        arriving = np.hstack([_turn_rates(chords[:, :3], twists[1:, :3]), twists[1:, 3:]])
         self._cubics = _cubics(spans, chords, twists[:-1], arriving)
-        self._flat = _cubics(spans, chords, twists[:-1], twists[1:])
+        travelled = np.cumsum(np.vstack([np.zeros(6), chords]), axis=0)
+        self._flat = CubicHermiteSpline(knots, travelled, twists)
 
     def at(self, time: float) -> tuple[Array, Array, Array]:
         """The rotation, the position and the twist (ω, then the origin's velocity), in base axes."""
@@ -61,12 +60,34 @@ class PathCurve:
         """The twists at many times, as rows. Between the poses, it treats turns as if they added up."""
         if self.start == self.end:
             return np.zeros((len(times), 6))
-        index = np.searchsorted(self._knots[1:-1], times, "right")
-        t, cubics = (times - self._knots[index])[:, None], self._flat[index]
         inside = (self.start <= times) & (times <= self.end)
-        return np.asarray(
-            (cubics[:, 0] + t * (2.0 * cubics[:, 1] + 3.0 * t * cubics[:, 2])) * inside[:, None]
-        )
+        return np.asarray(self._flat(times, 1) * inside[:, None])
+
+
+def _with_corners(times: Array, poses: Array) -> tuple[Array, Array, Array]:
+    """The times, poses and twists of the knots: those given, and one on each leg close to a corner."""
+    chords, spans = _chords(poses), np.diff(times)
+    leaving, arriving = span_twists(times, chords)
+    twists, rounding = rounded_corners(leaving, arriving)
+    sides = np.column_stack([rounding[:-1], rounding[1:]])
+    span, at_end = np.nonzero(sides < _MOST_ROUNDED * spans[:, None])
+    if not span.size:
+        return times, poses, twists
+    t = np.where(at_end, spans[span] - sides[span, 1], sides[span, 0])[:, None]
+    linear, square, cube = _cubics(spans[:, None], chords, leaving, arriving)[span].swapaxes(0, 1)
+    moved, rates = t * (linear + t * (square + t * cube)), linear + t * (2.0 * square + 3.0 * t * cube)
+    added = poses[span]
+    added[:, :3, :3] = Rotation.from_rotvec(moved[:, :3]).as_matrix() @ added[:, :3, :3]
+    added[:, :3, 3] += moved[:, 3:]
+    # A knot that rounding of the times puts on another is left out.
+    knots, order = np.unique(np.append(times, times[span] + t[:, 0]), return_index=True)
+    return knots, np.concatenate([poses, added])[order], np.vstack([twists, rates])[order]
+
+
+def _chords(poses: Array) -> Array:
+    """The turn and the shift from each pose to the next, in base axes."""
+    turns = Rotation.from_matrix(poses[1:, :3, :3] @ poses[:-1, :3, :3].swapaxes(1, 2)).as_rotvec()
+    return np.hstack([turns, np.diff(poses[:, :3, 3], axis=0)])
 
 
 def _cubics(spans: Array, chords: Array, leaving: Array, arriving: Array) -> Array:
@@ -76,38 +97,22 @@ def _cubics(spans: Array, chords: Array, leaving: Array, arriving: Array) -> Arr
     return np.stack([leaving, square / spans, cube / spans**2], axis=1)
 
 
-def _twists(times: Array, chords: Array) -> Array:
-    """The twist at each pose: the spline's, cut down where it would swing wide or move in a pause."""
-    travelled = np.vstack([np.zeros(6), np.cumsum(chords, axis=0)])
-    twists = CubicSpline(times - times[0], travelled)(times - times[0], 1).reshape(-1, 2, 3)
-    lengths = np.linalg.norm(chords.reshape(-1, 2, 3), axis=2)
-    # The neighbours count, because a span across a smooth reversal is short though its ends move.
-    nearby = np.maximum.reduce([lengths, *_before_and_after(lengths)])
-    fastest = np.where(lengths > _SAME, _STEEPEST * nearby / np.diff(times)[:, None], 0.0)
-    allowed = np.minimum(np.vstack([fastest[:1], fastest]), np.vstack([fastest, fastest[-1:]]))
-    share = np.minimum(allowed / np.maximum(np.linalg.norm(twists, axis=2), _SAME), 1.0)
-    return np.asarray(twists * share[:, :, None]).reshape(-1, 6)
-
-
-def _before_and_after(rows: Array) -> tuple[Array, Array]:
-    return np.vstack([rows[:1], rows[:-1]]), np.vstack([rows[1:], rows[-1:]])
+def _turn_rates(turns: Array, omegas: Array) -> Array:
+    """The inverse of `_angular_velocity`, for rows of each."""
+    angles = np.maximum(np.linalg.norm(turns, axis=1, keepdims=True), _TINY_TURN)
+    across = np.cross(turns, omegas)
+    second = (1.0 - 0.5 * angles / np.tan(0.5 * angles)) / angles**2
+    return np.asarray(omegas - 0.5 * across + second * np.cross(turns, across))
 
 
 def _angular_velocity(turn: Sequence[float], rate: Sequence[float]) -> list[float]:
-    """ω of exp([turn]), when the rotation vector `turn` changes at this rate."""
+    """ω of exp([turn]), when the rotation vector `turn` changes at this rate.
+
+    It is (I + first [turn] + second [turn]²) rate, written out because it runs in every step.
+    """
     angle = max(math.hypot(*turn), _TINY_TURN)
-    return _series(turn, rate, (1.0 - math.cos(angle)) / angle**2, (angle - math.sin(angle)) / angle**3)
-
-
-def _turn_rate(turn: Sequence[float], omega: Sequence[float]) -> list[float]:
-    """The inverse of `_angular_velocity`."""
-    angle = max(math.hypot(*turn), _TINY_TURN)
-    return _series(turn, omega, -0.5, (1.0 - 0.5 * angle / math.tan(0.5 * angle)) / angle**2)
-
-
-def _series(turn: Sequence[float], vector: Sequence[float], first: float, second: float) -> list[float]:
-    """(I + first [turn] + second [turn]²) vector."""
-    (x, y, z), (a, b, c) = turn, vector
+    first, second = (1.0 - math.cos(angle)) / angle**2, (angle - math.sin(angle)) / angle**3
+    (x, y, z), (a, b, c) = turn, rate
     d, e, f = y * c - z * b, z * a - x * c, x * b - y * a
     return [
         a + first * d + second * (y * f - z * e),

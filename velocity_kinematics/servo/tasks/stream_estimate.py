@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.special import factorial
 
 from velocity_kinematics.model.arrays import Array
 
@@ -10,33 +11,43 @@ from velocity_kinematics.model.arrays import Array
 _MODELS = ((1, 1.0), (2, 2.0), (2, 6.0), (3, 6.0), (3, 12.0), (4, 11.0), (4, 17.0), (4, 28.0), (4, 50.0))
 # s. The period at which those bandwidths hold. They grow slowly with the rate.
 _NOMINAL_PERIOD = 0.02
+# rad/s. An acceleration is expected to swing back as a hand's does. A polynomial would run off in a gap.
+_SWING = 4.5
 # s, and at least this many samples: how long a filter's misses are remembered.
 _MEMORY, _FEWEST_REMEMBERED = 0.4, 8
 # How strongly the best filter is preferred: one that misses by twice as much in the square gets under 1%.
-_SHARPNESS = 12.0
-# No filter's mean squared miss counts as more than this many times the best, so that it can come back.
-_WORST_SCORE = 10.0
+_SHARPNESS = 7.0
 # A miss of this many times the usual one is not part of a smooth motion.
 _SURPRISE = 6.0
 # m/s² or rad/s². Nor is what this acceleration explains a surprise, as when a hand sets off from rest.
 _BRISK = 3.0
-# m or rad. The usual miss counts as no less than this, which no arm resolves.
+# m or rad. No arm resolves a smaller miss.
 _FINEST = 2e-5
 
-_ORDER = np.arange(4)
-_ABOVE = np.maximum(_ORDER - _ORDER[:, None], 0)
-_FACTORIAL = np.array([1.0, 1.0, 2.0, 6.0])
-_TAYLOR = np.triu(1.0 / _FACTORIAL[_ABOVE])
 _DEPTH, _BANDWIDTH = (np.array(column) for column in zip(*_MODELS, strict=True))
 # How often each filter integrates its noise, less one, to get each derivative.
-_BELOW = _DEPTH[:, None] - 1 - _ORDER
+_BELOW = _DEPTH[:, None] - 1 - np.arange(4)
 _KEPT = (_BELOW >= 0).astype(float)
-_GAIN = _KEPT / _FACTORIAL[np.maximum(_BELOW, 0)]
+_GAIN = _KEPT / factorial(np.maximum(_BELOW, 0))
 _POWER = np.maximum(_BELOW[:, :, None] + _BELOW[:, None, :] + 1, 1)
 _DENSITY = _BANDWIDTH ** (2 * _DEPTH) * _NOMINAL_PERIOD
 _NOISE = _DENSITY[:, None, None] * _GAIN[:, :, None] * _GAIN[:, None, :] / _POWER
 # After a break, the value is known to one sample's noise, and the rest hardly at all.
 _UNKNOWN = np.eye(4) * (_KEPT * np.array([1.0, 1e7, 1e7, 1e7]))[:, None, :]
+
+
+def transition(seconds: float) -> Array:
+    """The 4×4 matrix that carries a value and its derivatives on by this time, under x⁗ = −_SWING² ẍ."""
+    cosine, sine = math.cos(_SWING * seconds), math.sin(_SWING * seconds) / _SWING
+    second, third = (1.0 - cosine) / _SWING**2, (seconds - sine) / _SWING**2
+    return np.array(
+        [
+            [1.0, seconds, second, third],
+            [0.0, 1.0, sine, second],
+            [0.0, 0.0, cosine, sine],
+            [0.0, 0.0, -sine * _SWING**2, cosine],
+        ]
+    )
 
 
 class MotionEstimate:
@@ -55,37 +66,36 @@ class MotionEstimate:
         self._time = time
         self._value = value
         self._chord = np.zeros_like(value)
-        self._scores = np.full(len(_MODELS), _FINEST**2)
-        self._miss = 0.0
+        self._scores = np.full(len(_MODELS), math.log(_FINEST**2))
+        self._samples = 0
         self._restart(self._chord)
 
     def add(self, value: Array, time: float, period: float) -> bool:
         """Take in the next sample, and tell whether it continues a smooth motion."""
-        interval = time - self._time
+        # Samples that are timed by their arrival may come in a burst, which is no haste of the target.
+        interval = max(time - self._time, 0.5 * period)
         chord_before, self._chord = self._chord, (value - self._value) / interval
         self._time, self._value = time, value
 
-        ahead = _TAYLOR * interval**_ABOVE
+        ahead = transition(interval)
         states = ahead @ self._states
         covariances = ahead @ self._covariances @ ahead.T + _NOISE * interval**_POWER
         misses = value - states[:, 0]
         # After a lost sample, a miss grows with the square of the interval.
-        squares = (misses * misses).sum(axis=1) * min(period / interval, 1.0) ** 4
-        usual = max(float(self._scores.min()), _FINEST**2)
-        limit = _SURPRISE**2 * usual + (0.5 * _BRISK * period * period) ** 2
-        fading = min(interval / _MEMORY, 1.0 / _FEWEST_REMEMBERED)
-        # One large miss is a jump, and tells nothing of the next. Two in a row are what the motion is like.
-        believed, self._miss = max(limit, _SURPRISE * self._miss), float(squares.min())
-        scores = self._scores + fading * (np.minimum(squares, believed) - self._scores)
-        self._scores = np.minimum(scores, _WORST_SCORE * scores.min())
-        if self._miss > limit:
+        squares = (misses * misses).sum(axis=1) * min(period / interval, 1.0) ** 4 + _FINEST**2
+        limit = _SURPRISE**2 * math.exp(self._scores.min()) + (0.5 * _BRISK * period * period) ** 2
+        # The mean of the logarithm is hardly moved by one jump, and lets a filter that was far off come back.
+        self._samples += 1
+        fading = max(min(interval / _MEMORY, 1.0 / _FEWEST_REMEMBERED), 1.0 / self._samples)
+        self._scores += fading * (np.log(squares) - self._scores)
+        if squares.min() > limit:
             self._restart(_agreed(chord_before, self._chord))
             return False
 
         gains = covariances[:, :, :1] / (covariances[:, :1, :1] + 1.0)
         self._states = states + gains * misses[:, None]
         self._covariances = covariances - gains * covariances[:, :1]
-        weights = (1.0 + self._scores / max(self._scores.min(), _FINEST**2)) ** -_SHARPNESS
+        weights = np.exp(_SHARPNESS * (self._scores.min() - self._scores))
         self.derivatives = (weights @ self._states.reshape(len(weights), -1)).reshape(4, -1) / weights.sum()
         return True
 

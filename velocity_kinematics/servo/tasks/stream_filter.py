@@ -7,18 +7,18 @@ import numpy as np
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.se3 import rotation_of, rotation_vector
 from velocity_kinematics.servo.tasks.stream_clock import StreamClock
-from velocity_kinematics.servo.tasks.stream_estimate import MotionEstimate
+from velocity_kinematics.servo.tasks.stream_estimate import MotionEstimate, transition
 
-# The correction that a sample brings is blended in with a time constant of this many seconds, which keeps
-# the samples' noise out of the joints' accelerations, and this many periods more.
-_BLEND, _BLEND_PERIODS = 0.045, 0.4
+# s. The correction that a sample brings is blended in with this time constant, which keeps the samples'
+# noise out of the joints' accelerations.
+_BLEND = 0.048
 # m/rad. A turn counts like the motion of a point this far from its axis.
 _LEVER = 0.2
 _TO_TWIST = np.repeat([1.0 / _LEVER, 1.0], 3)
 
 
 class VectorFilter:
-    """Follows a stream of vectors, such as a leader arm's joint positions.
+    """Follows a stream of vectors, whose entries are of comparable size.
 
     While the samples describe a smooth motion, the prediction and its rate are continuous. When they
     jump or stop dead, so does the prediction. That of a dead stream is its last sample, at rest.
@@ -41,16 +41,12 @@ class VectorFilter:
             return False
         if fresh:
             self._estimate = MotionEstimate(value, taken)
-        before = (
-            None
-            if fresh or not self._estimate.add(value, taken, period)
-            else self._extrapolate(now, self._ahead)
-        )
+        smooth = not fresh and self._estimate.add(value, taken, period)
+        before = self._extrapolate(now, self._ahead) if smooth else None
         self._last, self._taken, self._arrival = value, taken, now
-        self._blend = _BLEND + _BLEND_PERIODS * self._clock.period
-        self._terms = np.concatenate([self._estimate.derivatives, np.zeros((2, len(value)))])
+        self._derivatives, self._correction = self._estimate.derivatives, np.zeros((2, len(value)))
         if before is not None:
-            self._terms[4:] = before - self._extrapolate(now, self._ahead)
+            self._correction = before - self._extrapolate(now, self._ahead)
         return True
 
     def dead(self, now: float) -> bool:
@@ -66,17 +62,15 @@ class VectorFilter:
         return motion[0], motion[1]
 
     def _extrapolate(self, time: float, ahead: float) -> Array:
-        """The estimate's Taylor series, plus what is left of the last correction.
+        """The estimate, carried on in time, plus what is left of the last correction.
 
         That fades with a damping ratio of 1/√2, which gives the least error for its acceleration.
         """
-        age, blend = time + ahead - self._taken, self._blend
-        spent = max(time - self._arrival, 0.0) / blend
-        left, half_square = math.exp(-spent), 0.5 * age * age
-        cosine, sine = left * math.cos(spent), left * math.sin(spent)
-        of_value = 1.0, age, half_square, half_square * age / 3.0, cosine + sine, sine * blend
-        of_rate = 0.0, 1.0, age, half_square, -2.0 * sine / blend, cosine - sine
-        motion: Array = np.array(of_value + of_rate).reshape(2, 6).dot(self._terms)
+        spent = max(time - self._arrival, 0.0) / _BLEND
+        cosine, sine = math.exp(-spent) * math.cos(spent), math.exp(-spent) * math.sin(spent)
+        fading = np.array([[cosine + sine, sine * _BLEND], [-2.0 * sine / _BLEND, cosine - sine]])
+        motion: Array = transition(time + ahead - self._taken)[:2].dot(self._derivatives)
+        motion += fading.dot(self._correction)
         return motion
 
 
