@@ -29,7 +29,6 @@ WIDTH, HEIGHT, CAMERA_RATE = 640, 480, 30
 PERIOD = 1 / SupervisorSettings().rate
 SETTLING = 5.0  # s for processes to start and find each other.
 CIRCLE_SPEED, CIRCLE_TIME = 0.05, 4.0  # m/s and s
-FRESH = 0.5  # s: with this cloud_timeout, the status shows whether the clouds really get through.
 
 
 def table_cloud():
@@ -129,8 +128,8 @@ def cloud_table(seconds):
         rclpy.init(args=[], context=context, domain_id=domain.id)
         stack.callback(context.try_shutdown)
         stack.callback(end_all, processes)
-        for name, own in (("sim_arm", {}), ("servo_node", {"cloud_timeout": FRESH})):
-            command = node_command(PACKAGE, name, {"urdf_file": "arm6r", **own}, folder / name)
+        for name in ("sim_arm", "servo_node"):
+            command = node_command(PACKAGE, name, {"urdf_file": "arm6r"}, folder / name)
             processes.append(Process(command, domain.environment, folder / f"{name}.log"))
         client = Client(context, processes[-1])
         stack.callback(client.node.destroy_node)

@@ -4,6 +4,7 @@ import pytest
 from arm_zoo import ROBOTS, load
 
 from velocity_kinematics import UrdfError, bundled_urdf
+from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.srdf import Group, Srdf
 
 JOINTS = tuple(f"joint{number}" for number in range(1, 7))
@@ -32,6 +33,30 @@ def test_a_group_of_two_arms_has_two_tips():
     chains = "".join(f'<chain base_link="torso" tip_link="{side}_gripper"/>' for side in ("left", "right"))
     found = srdf(f'<group name="both">{chains}</group>').group("both", robot)
     assert (found.base, found.tips, len(found.joints)) == ("torso", ("left_gripper", "right_gripper"), 14)
+
+
+@pytest.mark.parametrize(
+    ("passive", "base", "tip"),
+    [("joint1", "link1", "tool0"), ("joint3", "base_link", "tool0"), ("joint6", "base_link", "link5")],
+)
+def test_a_passive_joint_is_not_among_a_groups_joints(passive, base, tip):
+    group = '<group name="arm"><chain base_link="base_link" tip_link="tool0"/></group>'
+    found = srdf(f'{group}<passive_joint name="{passive}"/>').group("arm", load("arm6r").robot)
+    assert found == Group(base, (tip,), tuple(name for name in JOINTS if name != passive))
+
+
+@pytest.mark.parametrize(
+    ("kind", "member"), [("planar", '<joint name="wheels"/>'), ("floating", '<link name="base_link"/>')]
+)
+def test_a_mobile_joint_has_several_values_and_a_group_starts_below_it(kind, member):
+    joint = f'<joint name="wheels" type="{kind}"><parent link="odom"/><child link="base_link"/></joint>'
+    robot = Robot.from_text(bundled_urdf("arm6r").read_text("utf-8").replace("</robot>", f"{joint}</robot>"))
+    found = srdf(
+        f'<group name="arm">{member}<chain base_link="base_link" tip_link="tool0"/></group>'
+        '<group_state name="up" group="arm"><joint name="wheels" value="1 2 0.5"/></group_state>'
+    )
+    assert found.states["arm", "up"] == {"wheels": (1.0, 2.0, 0.5)}
+    assert found.group("arm", robot) == Group("base_link", ("tool0",), JOINTS)
 
 
 def test_the_pandas_file():

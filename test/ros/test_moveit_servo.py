@@ -110,6 +110,11 @@ def test_a_group_gives_the_chain_and_a_subgroup_locks_the_rest():
         chain_of_group(robot, srdf, "gap")
 
 
+def test_a_passive_joint_within_a_group_stays_in_its_chain():
+    srdf = Srdf.from_text(SRDF.replace("</robot>", '<passive_joint name="joint3"/></robot>'))
+    assert chain_of_group(arm6r().robot, srdf, "arm").joint_names == arm6r().joint_names
+
+
 def test_margins_are_one_for_all_joints_or_one_for_each():
     assert with_margins(arm6r(), [0.1]).limits.upper == pytest.approx(arm6r().limits.upper - 0.1)
     with pytest.raises(InputError, match="has 2 numbers"):
@@ -122,6 +127,7 @@ def test_margins_are_one_for_all_joints_or_one_for_each():
         (Status.OK, 1.0, 0, 0),
         (Status.COMMAND_TIMEOUT, 0.0, 0, 0),
         (Status.UNKNOWN_FRAME, 0.0, -1, -1),
+        (Status.STALE_CLOUD, 0.0, -1, -1),
         (Status.SINGULARITY, 0.5, 1, 1),
         (Status.SINGULARITY, 0.0, 2, 2),
         (Status.ESCAPING, 0.0, 3, 6),

@@ -1,5 +1,6 @@
 """MoveIt's scene messages, each checked by where it leaves things in a real collision model."""
 
+import time
 from concurrent.futures import Future
 
 import numpy as np
@@ -9,10 +10,17 @@ pytest.importorskip("coal", reason="needs coal")
 pytest.importorskip("moveit_msgs", reason="needs moveit_msgs, which the ROS 2 wheels lack")
 
 from geometry_msgs.msg import Point, Pose, Quaternion, TransformStamped
-from moveit_msgs.msg import AllowedCollisionEntry, AttachedCollisionObject, CollisionObject, LinkPadding
+from moveit_msgs.msg import (
+    AllowedCollisionEntry,
+    AttachedCollisionObject,
+    CollisionObject,
+    LinkPadding,
+    LinkScale,
+)
 from moveit_msgs.msg import PlanningScene as SceneMessage
 from shape_msgs.msg import Mesh, MeshTriangle, Plane, SolidPrimitive
 from std_msgs.msg import Header
+from test_octomap import encoded
 
 from velocity_kinematics import Ball, Chain, CollisionModel, InputError, Status, bundled_urdf
 from velocity_kinematics.jobs.reports import Fault
@@ -48,9 +56,9 @@ class Cell:
         self.jobs.append((Future(), job))
         return self.jobs[-1][0]
 
-    def send(self, message):
+    def send(self, message, **origin):
         kinds = {CollisionObject: "object", AttachedCollisionObject: "attached", SceneMessage: "scene"}
-        for change in getattr(self.scene, f"{kinds[type(message)]}_changes")(message):
+        for change in getattr(self.scene, f"{kinds[type(message)]}_changes")(message, **origin):
             change.make()
 
     def centres(self, name):
@@ -236,6 +244,89 @@ def test_a_mesh_is_its_box_until_it_is_split_and_is_split_once(cell):
     assert (len(cell.jobs), cell.gap("wedge") > 0.5) == (1, True)
 
 
+def test_a_links_padding_and_scale_count_until_they_are_set_again(cell):
+    cell.send(carried(balls("part", at(z=0.1), frame="tool0"), "link6"))
+    cell.send(balls("post", at(1.3, 0, 0.3)))
+    paddings = [LinkPadding(link_name=name, padding=0.03) for name in ("link6", "of another robot")]
+    cell.send(SceneMessage(is_diff=True, link_padding=paddings))
+    assert cell.gap("post") == pytest.approx(0.2 - 0.03)
+    cell.send(SceneMessage(is_diff=True, link_scale=[LinkScale(link_name="link6", scale=1.2)]))
+    assert cell.gap("post") == pytest.approx(0.2 - 0.03 - 0.01)
+
+
+def with_octomap(data, kind="OcTree"):
+    message = scene_of()
+    placed = message.world.octomap
+    placed.header.frame_id, placed.origin = "base_link", at(1, 0, 0.3)
+    placed.octomap.id, placed.octomap.resolution, placed.octomap.data = kind, 0.02, data
+    return message
+
+
+def refresh_until(cell, condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        cell.scene.refresh()
+        time.sleep(0.001)
+
+
+def test_an_octomap_counts_and_stays_in_the_world_until_it_is_cleared(cell):
+    cell.send(with_octomap(encoded([(0, y - 3, z - 3) for y, z in np.ndindex(6, 6)], free=[(-3, 0, 0)])))
+    assert "being read" in cell.scene.unknown
+    refresh_until(cell, lambda: not cell.scene.unknown)
+    cell.send(scene_of())
+    assert 0.09 < cell.gap("<octomap>") <= 0.1
+    cell.world = make_pose(np.eye(3), np.array([-0.05, 0, 0]))
+    refresh_until(cell, lambda: cell.gap("<octomap>") <= 0.05)
+    cell.send(with_octomap([], "cleared"))
+    assert cell.gap("<octomap>") is None
+
+
+def test_an_octomap_that_cannot_be_read_leaves_the_scene_unknown(cell):
+    cell.send(with_octomap([1, 2, 3]))
+    refresh_until(cell, lambda: "within a node" in cell.scene.unknown)
+    cell.send(scene_of(is_diff=False))
+    assert not cell.scene.unknown
+
+
+def test_move_groups_whole_scene_drops_only_what_move_group_has_known(cell):
+    for name in ("unheard", "heard"):
+        cell.send(balls(name, at(2)))
+    cell.send(scene_of(balls("heard", at(2)), balls("applied", at(2))), monitored=True)
+    cell.send(scene_of(balls("new", at(2)), is_diff=False), monitored=True)
+    assert set(cell.model.scene) == {"unheard", "new"}
+
+
+@pytest.mark.parametrize(
+    ("refused", "too_little", "enough"),
+    [
+        (balls("a", at(np.nan)), balls("a", operation=MOVE), balls("a", at(1))),
+        (balls("a", at(np.nan)), balls("b", at(1)), scene_of(is_diff=False)),
+        (balls("a", operation=MOVE, pose=at(np.nan)), scene_of(), balls("a", operation=MOVE)),
+        (balls("b", operation=MOVE), balls("a", operation=REMOVE), balls("", operation=REMOVE)),
+        (carried(balls("a"), "hand"), balls("a", operation=REMOVE), carried(balls("a", operation=REMOVE))),
+    ],
+)
+def test_a_refused_object_leaves_the_scene_unknown_until_it_is_sent_again_or_removed(
+    cell, refused, too_little, enough
+):
+    cell.send(balls("a", at(2)))
+    with pytest.raises((InputError, Fault)) as error:
+        cell.send(refused)
+    cell.send(too_little)
+    assert str(error.value) in cell.scene.unknown
+    cell.send(enough)
+    assert not cell.scene.unknown
+
+
+def test_an_object_is_placed_once_its_frame_is_known(cell):
+    with pytest.raises(Fault):
+        cell.send(balls("book", at(z=0.1), frame="shelf"))
+    cell.send(balls("shelf", at(2)))
+    cell.scene.retry()
+    assert (cell.scene.unknown, cell.centres("book")) == ("", near([[2, 0, 0.1]]))
+
+
 @pytest.mark.parametrize(
     ("message", "reason"),
     [
@@ -256,7 +347,7 @@ def test_a_mesh_is_its_box_until_it_is_split_and_is_split_once(cell):
         (balls("link2", at()), "no link has"),
         (balls("a", at(), operation=b"\x09"), "operation"),
         (carried(balls("a"), "hand"), "hand"),
-        (SceneMessage(is_diff=True, link_padding=[LinkPadding(padding=0.1)]), "collision_margin"),
+        (SceneMessage(is_diff=True, link_padding=[LinkPadding(link_name="link1", padding=-0.1)]), "padding"),
     ],
 )
 def test_a_bad_message_names_its_fault_and_leaves_the_scene_as_it_was(cell, message, reason):

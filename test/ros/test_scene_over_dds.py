@@ -17,6 +17,7 @@ from visualization_msgs.msg import InteractiveMarkerFeedback, InteractiveMarkerU
 from velocity_kinematics import Ball, Box, CollisionModel, InputError, Status, bundled_urdf
 from velocity_kinematics.ros.conversions import pose_from_msg, pose_to_msg
 from velocity_kinematics.ros.scene.cloud_process import xyz_from_msg
+from velocity_kinematics.ros.scene.clouds import CloudWatchdog
 
 TOOL = arm6r().pose(START)[:3, 3]
 WALL_Y = TOOL[1] + 0.15
@@ -60,6 +61,7 @@ def test_a_cloud_is_read_as_ros_writes_it():
     ("change", "reason"),
     [
         ({"width": 3}, "too few"),
+        ({"height": 2, "row_step": 4, "data": array("B", bytes(32))}, "row_step"),
         ({"fields": []}, "no field x"),
         ({"point_step": 2}, "outside"),
         ({"height": 2**31}, "limit"),
@@ -71,6 +73,33 @@ def test_a_broken_cloud_names_its_fault(change, reason):
         setattr(cloud, name, value)
     with pytest.raises(InputError, match=reason):
         xyz_from_msg(cloud)
+
+
+@pytest.mark.parametrize(
+    ("intervals", "trips", "patience"),
+    [
+        ([0.03] * 20, 0, 1.03),
+        ([0.5, 1.3, 0.6, 1.4, 0.9, 1.5, 0.7], 0, 1.9),
+        ([2.0] * 20, 1, 3.0),
+        ([0.1, 0.1, 60.0, 0.1], 1, 1.1),
+        ([60.0] * 3, 3, 4.0),
+    ],
+    ids=["quick", "uneven", "slow", "an outage", "hardly ever"],
+)
+def test_a_cloud_is_overdue_a_timeout_after_the_cameras_usual_interval(intervals, trips, patience):
+    watchdog, fresh = CloudWatchdog(1.0), []
+    for now in np.cumsum([0.0, *intervals]):
+        fresh.append(watchdog.is_fresh(now))
+        watchdog.feed(now)
+    assert (fresh[0], fresh[1:].count(False)) == (False, trips)
+    assert [watchdog.is_fresh(now + patience + late) for late in (-0.01, 0.01)] == [True, False]
+
+
+def test_with_no_timeout_one_cloud_is_enough():
+    watchdog = CloudWatchdog(0.0)
+    assert not watchdog.is_fresh(0.0)
+    watchdog.feed(0.0)
+    assert watchdog.is_fresh(1e6)
 
 
 @pytest.fixture(scope="module")
@@ -197,7 +226,7 @@ def test_the_tool_follows_its_handle_which_snaps_back_on_release(client):
     client.move(0.1, (0, -0.25, 0))
 
 
-def test_a_cloud_stops_the_arm_but_not_by_its_own_body_and_stays_when_stale(client):
+def test_a_cloud_stops_the_arm_but_not_by_its_own_body(client):
     graph, floor = client.graph, client.tool[2, 3] - 0.1
     grid = np.mgrid[0.3:0.9:0.005, -0.3:0.4:0.005].reshape(2, -1).T
     table = np.column_stack((grid, np.full(len(grid), floor)))
@@ -215,22 +244,9 @@ def test_a_cloud_stops_the_arm_but_not_by_its_own_body_and_stays_when_stale(clie
     timer = graph.stream(clouds, cloud_of(seen, "camera_optical_frame"), rate=10)
     client.wait_for_status(Status.IDLE)
     graph.node.destroy_timer(timer)
-    client.wait_for_status(Status.STALE_CLOUD)
+    graph.stream(clouds, cloud_of(table), rate=10)
     client.stream((0, 0, -0.2))
     graph.wait_for(
-        lambda: "points" in client.statuses[-1].message and client.statuses[-1].scale < 0.02, "a halt"
+        lambda: client.statuses[-1].code == Status.COLLISION and client.statuses[-1].scale < 0.02, "a halt"
     )
     assert 0.008 < gap_to(Box("table", (0.6, 0.05, floor - 0.05), (0.6, 0.7, 0.1)), client.q) < 0.03
-
-
-@pytest.mark.parametrize(
-    ("wanted", "outcome"), [("auto", "collisions are not checked"), (True, "is true, but")]
-)
-def test_geometry_that_does_not_load_is_a_warning_or_if_it_is_required_the_end(graph, wanted, outcome):
-    link = '<link name="hood"><collision><geometry><mesh filename="hood.stl"/></geometry></collision></link>'
-    joint = '<joint name="hood" type="fixed"><parent link="link3"/><child link="hood"/></joint></robot>'
-    urdf = bundled_urdf("arm6r").read_text("utf-8").replace("</robot>", link + joint)
-    node = graph.start("servo_node", robot_description=urdf, check_collisions=wanted)
-    graph.wait_for(lambda: "ready" in node.output or not node.running, "the node")
-    assert outcome in node.output and "hood.stl" in node.output
-    assert node.running == (wanted == "auto")

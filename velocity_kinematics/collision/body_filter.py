@@ -11,7 +11,7 @@ from velocity_kinematics.collision.shapes import Points, as_points
 from velocity_kinematics.model.arrays import Array, as_array, as_pose
 
 # m. Points are kept this far beyond the arm's reach, which is more than a usual margin.
-_BEYOND_REACH = 0.25
+BEYOND_REACH = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,6 @@ class BodyFilter:
         Keep `padding` below the collision margin, or a table loses its points as the arm comes near.
         """
         pose = np.eye(4) if base_T_camera is None else as_pose(base_T_camera, "base_T_camera")
-        cloud = Cloud.of(as_points(xyz, f"the xyz of points {name!r}"), pose, self.reach + _BEYOND_REACH)
+        cloud = Cloud.of(as_points(xyz, f"the xyz of points {name!r}"), pose, self.reach + BEYOND_REACH)
         body = zip(self.envelopes, self.poses, strict=True)
         return Points(name, cloud.without(body, float(as_array(padding, (), "padding"))))

@@ -8,7 +8,13 @@ from velocity_kinematics.servo.status import Status
 NOTICE_TIME = 1.0  # s for which a fault that is over stays in the status, so that a person can see it.
 _QUIET_TIME = 1.0  # s for which a fault must be absent before it counts as a new one.
 # One of these with another subject is another mistake; the others just name the joint that is worst now.
-_NEW_FOR_EACH_SUBJECT = (Status.INVALID_COMMAND, Status.UNKNOWN_FRAME, Status.STALE_TRANSFORM)
+_NEW_FOR_EACH_SUBJECT = (
+    Status.INVALID_COMMAND,
+    Status.UNKNOWN_FRAME,
+    Status.STALE_TRANSFORM,
+    Status.STALE_CLOUD,
+    Status.SCENE_UNKNOWN,
+)
 
 
 class Fault(VelocityKinematicsError):
@@ -39,7 +45,7 @@ class FaultLog:
         self._seen: dict[tuple[Status, str], float] = {}
 
     def is_news(self, report: Report, now: float) -> bool:
-        if report.status < Status.NOT_FOLLOWING:
+        if not report.status.brakes:
             return False
         fault = report.status, report.subject if report.status in _NEW_FOR_EACH_SUBJECT else ""
         self._seen = {old: time for old, time in self._seen.items() if now - time <= _QUIET_TIME}

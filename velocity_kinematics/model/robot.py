@@ -74,6 +74,14 @@ class Robot:
                 raise UrdfError(f"joint {name!r} in {self.source}: {error}") from None
         return self._joints[name]
 
+    def has_one_position(self, joint: str) -> bool:
+        """False for a planar or a floating joint, which no chain can hold."""
+        return self._elements[joint][0].get("type") not in ("planar", "floating")
+
+    def child(self, joint: str) -> str:
+        """The link that hangs on a joint, whatever its type."""
+        return self._elements[joint][1]
+
     def above(self, link: str) -> tuple[str, str] | None:
         """The joint that a link hangs on, and that joint's parent link; `None` for a root."""
         return self._above.get(link)

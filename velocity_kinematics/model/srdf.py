@@ -21,7 +21,7 @@ class Group:
     base: str
     tips: tuple[str, ...]
     joints: tuple[str, ...]
-    """Its independent moving joints, in the order of the file."""
+    """Its independent moving joints that are not passive, in the order of the file."""
 
 
 class Srdf:
@@ -43,11 +43,13 @@ class Srdf:
             (joint.get("parent_frame", "") for joint in element.iter("virtual_joint")), ""
         )
         """The frame that a virtual joint hangs the robot on; "" if there is none."""
-        self.states: Mapping[tuple[str, str], Mapping[str, float]] = {
+        self.passive_joints = frozenset(self._need(joint, "name") for joint in element.iter("passive_joint"))
+        """The joints that have no motor."""
+        self.states: Mapping[tuple[str, str], Mapping[str, float | tuple[float, ...]]] = {
             (self._need(state, "group"), self._need(state, "name")): dict(self._positions(state))
             for state in element.findall("group_state")
         }
-        """The joint positions of each (group, state's name)."""
+        """The joint positions of each (group, state's name). A planar or floating joint has several."""
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> Srdf:
@@ -71,13 +73,27 @@ class Srdf:
         return "disabled by default" if pair & self._unchecked and pair not in self._enabled else None
 
     def group(self, name: str, robot: Robot) -> Group:
-        """The group's base, tips and joints, whether it is given by chains, joints, links or subgroups."""
+        """The group's base, tips and joints, whether it is given by chains, joints, links or subgroups.
+
+        It starts below the passive, planar and floating joints that carry all of it, and ends before
+        passive joints that carry nothing else of it.
+        """
         links = list(dict.fromkeys(self._links(name, robot, ())))
-        above = {link: found for link in links if (found := robot.above(link))}
-        moving = [robot.joint(joint) for joint, _ in above.values() if robot.joint(joint).kind != "fixed"]
+        joints = {link: found[0] for link in links if (found := robot.above(link))}
+        undriven = {
+            link
+            for link, joint in joints.items()
+            if joint in self.passive_joints or not robot.has_one_position(joint)
+        }
+        moving = [robot.joint(joints[link]) for link in joints if link not in undriven]
+        moving = [joint for joint in moving if joint.kind != "fixed"]
         if not moving:
             raise UrdfError(f"the group {name!r} in {self.source} has no moving joint")
-        lines = [_line_to(link, robot) for link in above]
+        carriers = [set(_line_to(joint.child, robot)) for joint in moving]
+        before = {link for each in undriven & set.intersection(*carriers) for link in _line_to(each, robot)}
+        beyond = undriven.difference(*carriers)
+        lines = [_line_to(link, robot) for link in joints if link not in before]
+        lines = [line for line in lines if beyond.isdisjoint(line)]
         base = [step[0] for step in zip(*(line[:-1] for line in lines), strict=False) if len(set(step)) == 1]
         if not base:
             raise UrdfError(f"the links of the group {name!r} in {self.source} are not connected")
@@ -106,26 +122,26 @@ class Srdf:
                 wanted = self._need(member, "name")
                 known = robot.joint_names if member.tag == "joint" else tuple(robot.links)
                 if wanted in known:
-                    yield robot.joint(wanted).child if member.tag == "joint" else wanted
+                    yield robot.child(wanted) if member.tag == "joint" else wanted
                 elif wanted not in self.virtual_joints:
                     raise UrdfError(
                         f"{where} has the {member.tag} {wanted!r}, "
                         f"which is not in {robot.source}{suggestion(wanted, known)}"
                     )
 
-    def _positions(self, state: Element) -> Iterator[tuple[str, float]]:
+    def _positions(self, state: Element) -> Iterator[tuple[str, float | tuple[float, ...]]]:
         for joint in state.findall("joint"):
             name, text = self._need(joint, "name"), self._need(joint, "value")
             if name in self.virtual_joints:
                 continue
             try:
-                position = float(text)
+                values = tuple(map(float, text.split()))
             except ValueError:
-                position = math.nan
-            if not math.isfinite(position):
+                values = (math.nan,)
+            if not all(map(math.isfinite, values)):
                 where = f"the state {state.get('name')!r} in {self.source}"
                 raise UrdfError(f"{where} puts joint {name!r} at {text[:80]!r}, which is not a number")
-            yield name, position
+            yield name, values if len(values) > 1 else values[0]
 
     def _pair(self, entry: Element) -> frozenset[str]:
         return frozenset((self._need(entry, "link1"), self._need(entry, "link2")))

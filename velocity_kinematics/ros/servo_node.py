@@ -2,9 +2,12 @@
 
 import gc
 import time
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import JointState
 
@@ -26,6 +29,7 @@ from velocity_kinematics.ros.servo_status import StatusReporter
 from velocity_kinematics.ros.spin import run_node
 from velocity_kinematics.ros.surroundings import RosSurroundings
 from velocity_kinematics.ros.workcell_parameters import declare_workcell
+from velocity_kinematics.servo.bounds import per_joint
 from velocity_kinematics.servo.servo import Servo
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.supervision.joint_states import JointStates
@@ -68,7 +72,7 @@ class ServoNode(ArmNode):
         if settings.joint_limits_file:
             path = Path(settings.joint_limits_file).expanduser()
             arm = read_limits_file(path, arm, log=self.get_logger().info)
-        servo = Servo(arm, ServoSettings(**self._servo), self._workcell, collisions=self.scene.load(arm))
+        servo = Servo(arm, self._servo_settings(self._servo), self._workcell, collisions=self.scene.load(arm))
         simulated, states = self.get_parameter("use_sim_time").value, JointStates.to_command(arm)
         output = Output(servo, arm, settings, self._controllers)
         self._link = ControllerLink(self, output)
@@ -142,9 +146,18 @@ class ServoNode(ArmNode):
             self.supervisor.settings = SupervisorSettings(**values)
 
     def _change_servo(self, values: dict[str, Any]) -> None:
-        settings = ServoSettings(**values)
+        settings = self._servo_settings(values)
         if hasattr(self, "supervisor"):
             self.supervisor.set_servo_settings(settings)
+
+    def _servo_settings(self, values: Mapping[str, Any]) -> ServoSettings:
+        """A joint that the SRDF calls passive is locked, whatever `joint_weights` says."""
+        settings, srdf = ServoSettings(**values), self.scene.srdf
+        if not (srdf and hasattr(self, "arm")) or srdf.passive_joints.isdisjoint(self.arm.joint_names):
+            return settings
+        weights = per_joint(settings.joint_weights or 1.0, self.arm, "joint_weights")
+        weights = np.where([name in srdf.passive_joints for name in self.arm.joint_names], np.inf, weights)
+        return replace(settings, joint_weights=weights.tolist())
 
 
 def main() -> int:

@@ -18,8 +18,6 @@ from velocity_kinematics.supervision.supervisor import Supervisor
 
 _DIAGNOSTICS_PERIOD = 1.0  # s, as diagnostic_updater has it.
 _STATUS_DEPTH = 10  # Keeps a quick run of changes for a subscriber that is a little behind.
-# The arm brakes, but nothing is wrong.
-_ROUTINE = (Status.COMMAND_TIMEOUT, Status.ARM_MOVED, Status.PAUSED, Status.STOPPING)
 
 
 class StatusReporter:
@@ -53,10 +51,10 @@ class StatusReporter:
         self._shown = report.status
         # Before the first joint state, the node's reminder says what it waits for.
         if self._supervisor.servo.position is not None and self._log.is_news(report, now):
-            if report.status in _ROUTINE:
-                self._node.get_logger().info(report.message)
-            else:
+            if report.status.is_fault:
                 self._node.get_logger().warning(report.message)
+            else:
+                self._node.get_logger().info(report.message)
         if self._status and self._status.get_subscription_count():
             message = self._message
             message.header.stamp = self._node.get_clock().now().to_msg()
@@ -99,6 +97,7 @@ class StatusReporter:
 
 
 def diagnostic_level(status: Status) -> bytes:
-    if status < Status.SPEED_OVERRIDE or status in (*AT_WORK, *_ROUTINE):
-        return bytes(DiagnosticStatus.OK)
-    return bytes(DiagnosticStatus.WARN if status < Status.NOT_FOLLOWING else DiagnosticStatus.ERROR)
+    if status.is_fault:
+        return bytes(DiagnosticStatus.ERROR)
+    hindered = status >= Status.SPEED_OVERRIDE and status not in AT_WORK and not status.brakes
+    return bytes(DiagnosticStatus.WARN if hindered else DiagnosticStatus.OK)

@@ -50,9 +50,9 @@ class Status(IntEnum):
     NO_SOLUTION = 26, "no motion keeps all constraints"
     SPEED_SCALING = 27, "slowed by the arm's own speed scaling"
     NO_CONTROLLER = 28, "no controller takes the commands"
-    STALE_CLOUD = 29, "no fresh point cloud"
 
-    # Faults: the servo brakes.
+    # The servo brakes.
+    STALE_CLOUD = 29, "no fresh point cloud"
     NOT_FOLLOWING = 30, "the arm does not follow its commands"
     COMMAND_TIMEOUT = 31, "the commands have stopped"
     INVALID_COMMAND = 32, "the command cannot be carried out"
@@ -74,9 +74,22 @@ class Status(IntEnum):
     GOAL_BLOCKED = 48, "the goal was blocked, and has been given up"
     SCENE_UNKNOWN = 49, "a part of the scene cannot be checked"
 
+    @property
+    def brakes(self) -> bool:
+        """Whether the servo brakes for this, whatever it is told."""
+        return self >= Status.STALE_CLOUD
+
+    @property
+    def is_fault(self) -> bool:
+        """Whether it brakes because something is wrong, as it is not in a pause."""
+        return self.brakes and self not in _ROUTINE
+
     def describe(self, subject: str = "") -> str:
         """One line for people."""
         return f"{self.meaning}: {subject}" if subject else self.meaning
+
+
+_ROUTINE = (Status.COMMAND_TIMEOUT, Status.ARM_MOVED, Status.PAUSED, Status.STOPPING)
 
 
 def rank_of(status: Status) -> int:

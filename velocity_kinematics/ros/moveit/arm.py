@@ -24,7 +24,7 @@ def chain_of_group(robot: Robot, srdf: Srdf, name: str) -> Chain:
             "name a group that is a chain, or set tip_links"
         )
     chain = Chain(geometry_of_robot(robot, group.base, group.tips[0]))
-    if outside := [joint for joint in chain.joint_names if joint not in group.joints]:
+    if outside := [each for each in chain.joint_names if each not in {*group.joints, *srdf.passive_joints}]:
         raise InputError(f"the group {name!r} is no chain: it leaves out {listing(outside)}")
     return chain
 

@@ -111,8 +111,6 @@ class MoveItServoNode(ServoNode):
         self._follow_moveit(None)
         super().on_arm(arm)
         self.reporter.listeners.append(self._on_status)
-        if not self._moveit["is_primary_planning_scene_monitor"]:
-            self.scene.ask_for_scene()
         self._log_parameters()
 
     def listen_to_commands(self) -> None:

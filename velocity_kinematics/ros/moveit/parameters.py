@@ -76,7 +76,6 @@ TAKEN = (
         "self_collision_proximity_threshold", 0.01, "Half of it is `self_collision_margin`", "m", **_DISTANCE
     ),
     _taken("scene_collision_proximity_threshold", 0.02, "Half of it is `collision_margin`", "m", **_DISTANCE),
-    _taken("is_primary_planning_scene_monitor", True, "If false, asks `get_planning_scene` at the start"),
     _taken("monitored_planning_scene_topic", "/planning_scene", "Topic of the scene"),
     _taken("joint_topic", "/joint_states", "Topic of the joint states"),
     _taken("cartesian_command_in_topic", "~/delta_twist_cmds", "Topic of twists"),
@@ -98,7 +97,8 @@ _NO_EFFECT = {
         "collision_check_rate collision_check_type collision_distance_safety_factor "
         "min_allowable_collision_distance"
     ),
-    "octomaps are not read; publish the camera's cloud on ~/points": "check_octomap_collisions",
+    "the scene's octomap is always checked; a camera's cloud goes to ~/points": "check_octomap_collisions",
+    "move_group's scene is read whenever it is there": "is_primary_planning_scene_monitor",
     "a twist turns about the tool, as in MoveIt's planning frame": "apply_twist_commands_about_ee_frame",
     "the group gives the base and the tip, and a command may name any frame": (
         "planning_frame ee_frame_name ee_frame"

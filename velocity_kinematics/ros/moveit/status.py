@@ -36,16 +36,13 @@ _CODES = {
     Status.ESCAPING: (Code.DECELERATE_FOR_LEAVING_SINGULARITY,) * 2,
     Status.JOINT_LIMIT: (Code.JOINT_BOUND,) * 2,
 }
-# The arm brakes, but MoveIt Servo would not warn.
-_ROUTINE = (Status.COMMAND_TIMEOUT, Status.ARM_MOVED, Status.PAUSED, Status.STOPPING)
 
 
 def moveit_code(report: Report) -> Code:
     if report.status in _CODES:
         moving, halted = _CODES[report.status]
         return halted if report.scale < _HALTED else moving
-    is_fault = report.status >= Status.NOT_FOLLOWING and report.status not in _ROUTINE
-    return Code.INVALID if is_fault else Code.NO_WARNING
+    return Code.INVALID if report.status.is_fault else Code.NO_WARNING
 
 
 def humble_number(code: Code) -> int:

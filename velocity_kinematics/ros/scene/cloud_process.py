@@ -54,6 +54,11 @@ def xyz_from_msg(cloud: PointCloud2) -> Array:
         raise InputError(f"the cloud has {count:,} points; the limit is {MAX_POINTS:,}")
     columns = np.empty((3, cloud.height, cloud.width))
     strides = cloud.row_step or cloud.width * cloud.point_step, cloud.point_step
+    if cloud.height > 1 and strides[0] < cloud.width * cloud.point_step:
+        raise InputError(
+            f"the cloud's row_step of {cloud.row_step:,} is too small "
+            f"for {cloud.width:,} points of {cloud.point_step} bytes"
+        )
     for column, axis in zip(columns, "xyz", strict=True):
         if axis not in fields or fields[axis].datatype not in _FLOATS:
             raise InputError(f"the cloud has no field {axis} of type FLOAT32 or FLOAT64")

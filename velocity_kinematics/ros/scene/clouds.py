@@ -1,11 +1,12 @@
 """`~/points`, seen from the servo: it says where each cloud was taken, and gets it back as an obstacle."""
 
-import math
 import os
 import socket
+import statistics
 import subprocess
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -24,33 +25,56 @@ from velocity_kinematics.servo.status import Status
 TOPIC = "~/points"
 _ANSWER_PERIOD = 0.005  # s that a cloud waits at most to be told where it was taken.
 _EXIT_TIME = 1.0  # s for the process to end by itself.
+_INTERVALS_KEPT = 5  # Between clouds. Their median is the camera's pace, which one outage does not change.
+_SLOWEST_PACE = 3.0  # Timeouts: a camera that is slower than this is not waited for.
+
+
+class CloudWatchdog:
+    """A cloud is overdue `timeout` s after the camera's usual interval. With a timeout of 0, it never is."""
+
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self._intervals: deque[float] = deque(maxlen=_INTERVALS_KEPT)
+        self._last: tuple[float, float] | None = None  # When a cloud came, and how long it lasts
+
+    def feed(self, now: float) -> None:
+        if self._last:
+            self._intervals.append(abs(now - self._last[0]))
+        usual = min(statistics.median_low(self._intervals or [0.0]), _SLOWEST_PACE * self._timeout)
+        self._last = now, usual + self._timeout
+
+    def is_fresh(self, now: float) -> bool:
+        last = self._last
+        return last is not None and (not self._timeout or abs(now - last[0]) <= last[1])
 
 
 class Clouds:
     """The process for the clouds starts when the topic gets a publisher. Each cloud replaces the last."""
 
     def __init__(
-        self, node: ArmNode, model: CollisionModel, place: Callable[[str, float], CloudPlace], timeout: float
+        self,
+        node: ArmNode,
+        model: CollisionModel,
+        place: Callable[[str, float], CloudPlace],
+        timeout: float,
+        expected: bool,
     ) -> None:
-        self._node, self._model, self._place, self._timeout = node, model, place, timeout
+        self._node, self._model, self._place, self._expected = node, model, place, expected
         self._topic: str = node.resolve_topic_name(TOPIC)
         self._process: subprocess.Popen[bytes] | None = None
         self._headers: SimpleQueue[CloudHeader] = SimpleQueue()
         self._places: SimpleQueue[CloudPlace | None] = SimpleQueue()
-        self._asked_at = 0.0
         # The relay's thread writes these two.
-        self._taken_at = -math.inf
-        self._trouble = "none has come yet"
+        self._watchdog = CloudWatchdog(timeout)
+        self._trouble = f"none has come on {self._topic}"
 
     def watch(self) -> Report | None:
-        """Call a few times a second. Returns a warning while the obstacles are not those of a fresh cloud."""
-        if self._process is None:
-            if not self._node.count_publishers(self._topic):
-                return None
+        """Call a few times a second. Returns the fault while the obstacles are not those of a fresh cloud."""
+        if self._process is None and self._node.count_publishers(self._topic):
             self._start()
-        if abs(self._node.now() - self._taken_at) <= self._timeout:
+        if not (self._process or self._expected) or self._watchdog.is_fresh(self._node.now()):
             return None
-        return Report(Status.STALE_CLOUD, self._trouble or f"none for over {self._timeout:g} s")
+        return Report(Status.STALE_CLOUD, self._trouble or f"{self._topic} has fallen silent")
 
     def close(self) -> None:
         if self._process:
@@ -79,7 +103,6 @@ class Clouds:
     def _answer(self) -> None:
         """On the servo's thread, which owns the frames."""
         if not self._headers.empty():
-            self._asked_at = self._node.now()
             try:
                 self._places.put(self._place(*self._headers.get()))
             except VelocityKinematicsError as error:
@@ -99,5 +122,6 @@ class Clouds:
                     self._trouble = points
                 else:
                     self._model.add(points)
-                    self._taken_at, self._trouble = self._asked_at, ""
+                    self._watchdog.feed(self._node.now())
+                    self._trouble = ""
         self._trouble = "the process that prepares the clouds has ended; restart this node"

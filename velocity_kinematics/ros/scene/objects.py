@@ -54,6 +54,8 @@ class SceneObject:
     subframes: Mapping[str, Array] = field(default_factory=dict)
     link: str = ""
     touch_links: frozenset[str] = frozenset()
+    given_in: str = ""
+    """The frame in which an obstacle was last placed."""
 
     def shape(self, name: str, frame_T_object: Array) -> Compound:
         parts = [Compound(name, [part.best_shape], part.object_T_part) for part in self.parts]

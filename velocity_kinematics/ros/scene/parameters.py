@@ -17,15 +17,24 @@ class _Switch(DeclaredParameter):
         return super().checked(str(value).lower() if isinstance(value, bool) else value)
 
 
-_CHECK = "`auto`: on where the geometry loads, else a warning. `true`: the node does not start without it"
+_CHECK = (
+    "`true`: the node does not start unless all geometry loads. "
+    "`auto`: the same with a scene, a camera or `package_dirs`; else the links that load are checked"
+)
 COLLISION_PARAMETERS = (
     _Switch("check_collisions", Declaration("auto", "name", _CHECK, choices=("auto", "true", "false"))),
     DeclaredParameter(
         "package_dirs", Declaration((), "name_or_names", "Where `package://` is looked for first")
     ),
-    Parameter("srdf_file", "", "An SRDF, for the pairs of links that need no check"),
+    Parameter("srdf_file", "", "An SRDF, for the pairs of links that need no check and the passive joints"),
     Parameter("robot_description_semantic", "", "The SRDF as text, if there is no `srdf_file`"),
-    Parameter("cloud_timeout", 1.0, "After so long with no cloud, the status says so", "s", (0.01, 3600.0)),
+    Parameter(
+        "cloud_timeout",
+        1.0,
+        "The arm brakes when a cloud is this much later than usual; 0 lets a cloud last for ever",
+        "s",
+        (0.0, 3600.0),
+    ),
     Parameter(
         "cloud_padding",
         0.005,

@@ -17,13 +17,18 @@ from velocity_kinematics.supervision.supervisor import Supervisor
 class FramePlacer:
     """The URDF's links are where the collision model has them, and other frames where TF has them.
 
-    `world` is the frame of the SRDF's virtual joint, if it has one.
+    `world` is the frame of the SRDF's virtual joint. Without one, it is the URDF's root.
     """
 
     def __init__(
         self, node: ArmNode, supervisor: Supervisor, model: CollisionModel, robot: Robot, world: str
     ) -> None:
-        self._node, self._model, self._robot, self._world = node, model, robot, world
+        self._node, self._model, self._robot = node, model, robot
+        line = [model.group.base]
+        while above := robot.above(line[-1]):
+            line.append(above[1])
+        self._root = [link for link in line if link in model.placed_links][-1]
+        self._world = world or line[-1]
         self._states, self._frames = supervisor.states, supervisor.frames[supervisor.arm.tips[0]]
         self._base_T_world: Array | None = None
 
@@ -37,11 +42,13 @@ class FramePlacer:
 
     def base_T_frame(self, frame_id: str, stamp: float = 0.0) -> Array:
         link = self._node.link_name(frame_id) or self._model.group.base
-        if link in self._robot:
+        if link in self._model.placed_links:
             with suppress(VelocityKinematicsError):
                 return self.link_T_frame(self._model.group.base, frame_id)
             return self._model.link_pose(link, self.posture(stamp))
         if link == self._world:
+            if self._base_T_world is None and link in self._robot:  # It is above a planar or floating joint.
+                raise Fault(Status.UNKNOWN_FRAME, f"TF does not place {frame_id!r}")
             return self.base_T_world()
         return self._frames.base_T_frame(frame_id, self.posture(stamp), self._node.now(), stamp)
 
@@ -49,16 +56,27 @@ class FramePlacer:
         """For two links that are rigid with each other."""
         return self._robot.relative_pose(link, self._node.link_name(frame_id), {})
 
-    def base_T_world(self) -> Array:
-        """As in MoveIt, the world is the URDF's root until TF says where the virtual joint has put that."""
-        q = np.nan_to_num(self._states.positions)
-        if self._world and self._world not in self._robot:
-            with suppress(Fault):
-                self._base_T_world = self._frames.base_T_frame(self._world, q, self._node.now())
-        return self._model.link_pose(self._root(), q) if self._base_T_world is None else self._base_T_world
+    def is_world(self, frame_id: str) -> bool:
+        """An empty frame is the world, as in MoveIt."""
+        return self._node.link_name(frame_id) in ("", self._world)
 
-    def _root(self) -> str:
-        link = self._model.group.base
-        while above := self._robot.above(link):
-            link = above[1]
-        return link
+    def base_T_world(self) -> Array:
+        """As in MoveIt, the world is the top of the robot until TF says where that is."""
+        if self._base_T_world is not None:
+            return self._base_T_world
+        return self._model.link_pose(self._root, np.nan_to_num(self._states.positions))
+
+    def name_world(self, frame_id: str) -> None:
+        """Take move_group's planning frame for the world, if we know of none beyond the robot."""
+        if self._world in self._model.placed_links:
+            self._world = self._node.link_name(frame_id) or self._world
+
+    def follow_world(self) -> bool:
+        """Ask TF where the world is. Returns whether it has answered for the first time."""
+        unknown = self._base_T_world is None
+        if self._world not in self._model.placed_links:
+            frame = self._node.frame_id(self._world) if self._world in self._robot else self._world
+            with suppress(Fault):
+                q = np.nan_to_num(self._states.positions)
+                self._base_T_world = self._frames.base_T_frame(frame, q, self._node.now())
+        return unknown and self._base_T_world is not None

@@ -10,14 +10,17 @@ import numpy as np
 
 from velocity_kinematics.collision.model import CollisionModel
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
+from velocity_kinematics.jobs.reports import Fault
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.se3 import inverse_pose
 from velocity_kinematics.ros.conversions import transform_from_msg
+from velocity_kinematics.ros.scene import octomap
 from velocity_kinematics.ros.scene.allowed import AllowedPairs
 from velocity_kinematics.ros.scene.objects import ObjectReader, SceneObject, has_geometry, has_pose, pose_of
 
 ADD, REMOVE, APPEND, MOVE = (bytes([code]) for code in range(4))  # CollisionObject's operations
 _MOVED = 1e-4  # m or rad by which the base must move before the obstacles are placed anew.
+_PADDING = "the links' padding and scale"
 
 
 class Placer(Protocol):
@@ -39,8 +42,21 @@ class Change:
     make: Callable[[], None]
 
 
+@dataclass(frozen=True)
+class _Gap:
+    """A change that failed, and without which the arm could hit something."""
+
+    change: Change
+    operation: bytes
+    error: VelocityKinematicsError
+
+
 class PlanningScene:
-    """Each `*_changes` method takes one kind of message. The changes are to be made in their order."""
+    """Each `*_changes` method takes one kind of message. The changes are to be made in their order.
+
+    A message is `monitored` if it tells what move_group holds. Its whole scene leaves alone what we were
+    told directly, since it may have started too late to hear that.
+    """
 
     def __init__(self, model: CollisionModel, placer: Placer, reader: ObjectReader) -> None:
         self._model, self._placer, self._reader = model, placer, reader
@@ -49,53 +65,88 @@ class PlanningScene:
         self._fixed_frames: dict[str, Array] = {}
         self._allowed = AllowedPairs(model)
         self._base_T_world = placer.base_T_world()
+        self._octomap = octomap.Octomap(model)
+        self._gaps: dict[tuple[str, bool], _Gap] = {}  # By name, and by whether it is attached
+        self._direct: set[str] = set()  # What was last added by another than move_group
 
-    def object_changes(self, message: Any) -> Iterator[Change]:
+    @property
+    def unknown(self) -> str:
+        """What should be checked and is not, with the reason; "" if there is nothing."""
+        for gap in self._gaps.values():
+            return f"{gap.change.subject}: {gap.error}"
+        return self._octomap.trouble and f"the octomap: {self._octomap.trouble}"
+
+    def object_changes(self, message: Any, monitored: bool = False) -> Iterator[Change]:
         """Of a `CollisionObject`."""
         operations = {ADD: self._add, APPEND: self._add, REMOVE: self._remove, MOVE: self._move}
-        yield Change(f"object {message.id!r}", partial(operations.get(message.operation, _refuse), message))
+        change = Change(
+            f"object {message.id!r}", partial(operations.get(message.operation, _refuse), message)
+        )
+        if message.operation == MOVE or (message.operation != REMOVE and has_geometry(message)):
+            change = self._needed(change, message.id, message.operation, monitored)
+        yield change
 
-    def attached_changes(self, message: Any) -> Iterator[Change]:
+    def attached_changes(self, message: Any, monitored: bool = False) -> Iterator[Change]:
         """Of an `AttachedCollisionObject`."""
-        operations = {ADD: self._attach, APPEND: self._attach, REMOVE: self._detach}
-        operate = operations.get(message.object.operation, _refuse)
-        yield Change(f"attached object {message.object.id!r}", partial(operate, message))
+        name, operation = message.object.id, message.object.operation
+        operate = {ADD: self._attach, APPEND: self._attach, REMOVE: self._detach}.get(operation, _refuse)
+        change = Change(f"attached object {name!r}", partial(operate, message))
+        yield (
+            change if operation == REMOVE else self._needed(change, name, operation, monitored, attached=True)
+        )
 
-    def world_changes(self, world: Any, is_diff: bool = False) -> Iterator[Change]:
+    def world_changes(self, world: Any, is_diff: bool = False, monitored: bool = False) -> Iterator[Change]:
         """Of a `PlanningSceneWorld`. An object that comes again stays until it is replaced."""
+        has_map = bool(len(world.octomap.octomap.data))
         if not is_diff:
             listed = {message.id for message in world.collision_objects if message.operation == ADD}
-            yield Change("the world", partial(self._keep_only, listed, attached=False))
+            yield Change("the world", partial(self._keep_only, listed, False, monitored))
         for message in world.collision_objects:
-            yield from self.object_changes(message)
-        if len(world.octomap.octomap.data):
-            yield Change("the octomap", partial(_unsupported, "publish the camera's cloud on ~/points"))
+            yield from self.object_changes(message, monitored)
+        if has_map:
+            change = Change("the octomap", partial(self._set_octomap, world.octomap))
+            yield self._needed(change, octomap.NAME, ADD, monitored)
+        elif world.octomap.octomap.id or not is_diff:  # MoveIt clears it by an id without data.
+            yield Change("the octomap", partial(self._clear_octomap, monitored and not is_diff))
 
-    def scene_changes(self, scene: Any) -> Iterator[Change]:
+    def scene_changes(self, scene: Any, monitored: bool = False) -> Iterator[Change]:
         """Of a `PlanningScene`."""
         state, matrix = scene.robot_state, scene.allowed_collision_matrix
         yield Change("the fixed frames", partial(self._set_fixed_frames, scene.fixed_frame_transforms))
         carried = [each for each in state.attached_collision_objects if state.is_diff or _adds(each)]
         for message in carried:
-            yield from self.attached_changes(message)
+            yield from self.attached_changes(message, monitored)
         if not state.is_diff and (state.joint_state.name or state.multi_dof_joint_state.joint_names):
             listed = {message.object.id for message in carried}
-            yield Change("the robot's state", partial(self._keep_only, listed, attached=True))
+            yield Change("the robot's state", partial(self._keep_only, listed, True, monitored))
         if matrix.entry_names or not scene.is_diff:
             yield Change("the allowed collision matrix", partial(self._set_matrix, matrix))
-        if any(each.padding for each in scene.link_padding) or any(
-            each.scale != 1 for each in scene.link_scale
-        ):
-            yield Change("the links' padding and scale", partial(_unsupported, "raise collision_margin"))
-        yield from self.world_changes(scene.world, scene.is_diff)
+        if scene.link_padding or scene.link_scale:
+            yield self._needed(Change(_PADDING, partial(self._set_padding, scene)), _PADDING, ADD, False)
+        yield from self.world_changes(scene.world, scene.is_diff, monitored)
+
+    def retry(self) -> None:
+        """Make the changes whose frames could not be placed, if they now can."""
+        for gap in [gap for gap in self._gaps.values() if isinstance(gap.error, Fault)]:
+            with suppress(VelocityKinematicsError):
+                gap.change.make()
+
+    def correct_world(self, is_world: Callable[[str], bool]) -> None:
+        """The world is not where it was assumed to be. What was given in another frame stays in place."""
+        new_T_old = inverse_pose(self._placer.base_T_world()) @ self._base_T_world
+        for name, each in self._objects.items():
+            if not (each.link or is_world(each.given_in)):
+                self._objects[name] = replace(each, pose=new_T_old @ each.pose)
 
     def refresh(self) -> None:
-        """Follow a base that has moved, and take the meshes that are split. Raises if one was refused."""
+        """Follow a base that has moved, and take what has been read. Raises if a mesh was refused."""
         base_T_world = self._placer.base_T_world()
-        if np.abs(base_T_world - self._base_T_world).max() > _MOVED:
+        if moved := bool(np.abs(base_T_world - self._base_T_world).max() > _MOVED):
             self._base_T_world = base_T_world
             for name in self._names(attached=False):
                 self._place(name, self._objects[name])
+        if self._octomap.refresh(self._base_T_world, moved):
+            self._apply_allowances()
         for name in list(self._unsplit):
             meshes = [part.mesh for part in self._objects[name].parts if part.mesh]
             if all(mesh.done() for mesh in meshes):
@@ -104,11 +155,37 @@ class PlanningScene:
                 if error := next(filter(None, (mesh.exception() for mesh in meshes)), None):
                     raise InputError(f"a mesh of {name!r} counts as the box around it: {error}")
 
+    def _needed(
+        self, change: Change, name: str, operation: bytes, monitored: bool, attached: bool = False
+    ) -> Change:
+        """The same change, whose failure leaves the scene `unknown` until a later one makes up for it."""
+        key = name, attached
+
+        def make() -> None:
+            old = self._gaps.get(key)
+            supersedes = (
+                not old or old.change is needed or operation == ADD or operation == old.operation == MOVE
+            )
+            if operation == ADD:
+                (self._direct.discard if monitored else self._direct.add)(name)
+            try:
+                change.make()
+            except VelocityKinematicsError as error:
+                if supersedes:
+                    self._gaps[key] = _Gap(needed, operation, error)
+                raise
+            if supersedes:
+                self._gaps.pop(key, None)
+
+        needed = Change(change.subject, make)
+        return needed
+
     def _add(self, message: Any) -> None:
         name, new = message.id, self._reader.read(message)
         if name in self._objects and self._objects[name].link:
             raise InputError("the arm carries an object of this name; detach it first")
-        new = replace(new, pose=self._world_T_frame(message.header.frame_id) @ new.pose)
+        frame = message.header.frame_id
+        new = replace(new, pose=self._world_T_frame(frame) @ new.pose, given_in=frame)
         if message.operation == APPEND and (old := self._objects.get(name)):
             # With no pose of its own, it is given in the frame of the object that it joins.
             old_T_new = inverse_pose(old.pose) @ new.pose
@@ -127,11 +204,14 @@ class PlanningScene:
             raise InputError(f"it has {len(old.parts)} shapes, and the move has poses for {len(poses)}")
         parts = tuple(replace(part, object_T_part=pose) for part, pose in zip(old.parts, poses, strict=False))
         pose = self._world_T_frame(message.header.frame_id) @ pose_of(message.pose)
-        self._put(message.id, replace(old, pose=pose, parts=parts or old.parts))
+        self._put(
+            message.id, replace(old, pose=pose, parts=parts or old.parts, given_in=message.header.frame_id)
+        )
 
     def _remove(self, message: Any) -> None:
         names = [name for name in self._names(attached=False) if message.id in ("", name)]
         self._drop(names)
+        self._close_gaps(lambda name: message.id in ("", name), attached=False)
         for name in names:
             self._allowed.forget(name)
 
@@ -154,6 +234,7 @@ class PlanningScene:
                 touch_links=new.touch_links | old.touch_links,
             )
         self._put(given.id, new)
+        self._gaps.pop((given.id, False), None)  # It has left the world.
 
     def _detach(self, message: Any) -> None:
         """It stays in the world, where it is."""
@@ -163,12 +244,36 @@ class PlanningScene:
             if name == wanted and link not in ("", old.link):
                 raise InputError(f"it is attached to {old.link!r}, not to {link!r}")
             if wanted in ("", name) and link in ("", old.link):
-                self._put(
-                    name, SceneObject(self._world_T_frame(old.link) @ old.pose, old.parts, old.subframes)
-                )
+                pose = self._world_T_frame(old.link) @ old.pose
+                self._put(name, SceneObject(pose, old.parts, old.subframes, given_in=old.link))
+        self._close_gaps(lambda name: wanted in ("", name), attached=True)
 
-    def _keep_only(self, names: set[str], attached: bool) -> None:
-        self._drop([name for name in self._names(attached) if name not in names])
+    def _keep_only(self, names: set[str], attached: bool, monitored: bool) -> None:
+        kept = names | self._direct if monitored else names
+        self._drop([name for name in self._names(attached) if name not in kept])
+        self._close_gaps(lambda name: name not in kept, attached)
+
+    def _close_gaps(self, is_gone: Callable[[str], bool], attached: bool) -> None:
+        for name in {name for name, _ in self._gaps} - {octomap.NAME, _PADDING}:
+            if is_gone(name):
+                self._gaps.pop((name, attached), None)
+
+    def _set_octomap(self, message: Any) -> None:
+        world_T_map = self._world_T_frame(message.header.frame_id) @ pose_of(message.origin)
+        self._octomap.replace(message.octomap, world_T_map)
+
+    def _clear_octomap(self, unless_direct: bool) -> None:
+        if not (unless_direct and octomap.NAME in self._direct):
+            self._octomap.clear()
+            self._gaps.pop((octomap.NAME, False), None)
+
+    def _set_padding(self, scene: Any) -> None:
+        """As in MoveIt, a link that is not listed keeps its values, and an unknown link is passed over."""
+        paddings = {each.link_name: each.padding for each in scene.link_padding}
+        scales = {each.link_name: each.scale for each in scene.link_scale}
+        for link in filter(self._model.placed_links.__contains__, paddings | scales):
+            padding, scale = self._model.snapshot.arm.padding.get(link, (0.0, 1.0))
+            self._model.set_padding(link, paddings.get(link, padding), scales.get(link, scale))
 
     def _set_fixed_frames(self, transforms: list[Any]) -> None:
         """MoveIt gives them backwards: the header names the frame, and the child is the planning frame."""
@@ -228,6 +333,7 @@ class PlanningScene:
             self._model.remove(name)
             del self._objects[name]
             self._unsplit.discard(name)
+            self._direct.discard(name)
 
     def _apply_allowances(self, leaving: list[str] | None = None) -> None:
         touch_links = {name: each.touch_links for name, each in self._objects.items() if each.link}
@@ -240,7 +346,3 @@ def _adds(attached: Any) -> bool:
 
 def _refuse(_: Any) -> None:
     raise InputError("MoveIt does not have this operation either")
-
-
-def _unsupported(advice: str) -> None:
-    raise InputError(f"it is not read; {advice}")

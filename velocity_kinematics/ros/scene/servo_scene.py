@@ -12,13 +12,14 @@ from sensor_msgs.msg import JointState
 
 from velocity_kinematics.collision.model import CollisionModel
 from velocity_kinematics.errors import UrdfError, VelocityKinematicsError, listing
+from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.srdf import Srdf
-from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
+from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.parameters import Parameters
+from velocity_kinematics.ros.scene import clouds, move_group
 from velocity_kinematics.ros.scene.cloud_process import CloudPlace
-from velocity_kinematics.ros.scene.clouds import Clouds
 from velocity_kinematics.ros.scene.markers import SceneMarkers
 from velocity_kinematics.ros.scene.objects import ObjectReader
 from velocity_kinematics.ros.scene.parameters import COLLISION_PARAMETERS, declare_shapes
@@ -26,6 +27,7 @@ from velocity_kinematics.ros.scene.placer import FramePlacer
 from velocity_kinematics.ros.scene.planning_scene import PlanningScene
 from velocity_kinematics.ros.scene.topics import SceneTopics
 from velocity_kinematics.ros.servo_status import StatusReporter
+from velocity_kinematics.servo.status import Status
 from velocity_kinematics.supervision.supervisor import Supervisor
 
 _PERIOD = 0.05  # s between looks at the clouds, the world's frame and the markers.
@@ -33,6 +35,7 @@ _PAIRS_PERIOD = 0.2  # s between searches for the nearest pairs, which cost abou
 _SWITCH_INTERVAL = 0.0002  # s that the servo's thread waits for Python's lock; the default is over a cycle.
 _REFUSALS_KEPT = 10  # The last changes of the scene that could not be made stay in /diagnostics.
 _FARTHEST_JOINT = 1e6  # rad or m: a position beyond this is a fault of the driver.
+_OBSTACLE_TOPICS = (clouds.TOPIC, "collision_object", move_group.TOPIC)
 
 
 class ServoScene:
@@ -50,32 +53,35 @@ class ServoScene:
         self._model: CollisionModel | None = None
         self._warnings: list[str] = []
         self._refused: deque[str] = deque(maxlen=_REFUSALS_KEPT)
-        self._unheard: set[str] = set()  # The joints that we do not drive, and have had no position of
+        self._unloaded = ""  # Why geometry that should be checked is not
+        self._stale_cloud: Report | None = None
         self._topics: SceneTopics | None = None
-        self._clouds: Clouds | None = None
+        self._clouds: clouds.Clouds | None = None
         self._worker = ThreadPoolExecutor(max_workers=1)
 
     def load(self, arm: JointGroup) -> CollisionModel | None:
-        """The model, unless `check_collisions` is false, or is auto and the geometry does not load."""
-        wanted = self._parameters["check_collisions"]
-        if wanted == "false":
+        """The model, unless `check_collisions` is false, or nothing asks for checks and no geometry loads."""
+        if self._parameters["check_collisions"] == "false":
             self._warnings = ["check_collisions is false, so scene.* has no effect"] if self._shapes else []
             return None
+        demand = self._demand_for_checks()
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", UserWarning)  # They go to the log instead.
-                model = CollisionModel(arm, self._parameters["package_dirs"], self.srdf)
+                model = CollisionModel(arm, self._parameters["package_dirs"], self.srdf, partial=not demand)
             if not model.snapshot.arm.links:
-                raise UrdfError("no link of the URDF has a <collision> element")
+                raise UrdfError(next(iter(model.unloaded), "no link of the URDF has a <collision> element"))
         except VelocityKinematicsError as error:
-            if wanted == "true":
-                raise UrdfError(f"check_collisions is true, but {error}") from None
-            self._warnings = [f"collisions are not checked, with the arm itself or with a scene: {error}"]
+            if demand:
+                raise UrdfError(f"{demand}, but {error}") from None
+            self._unloaded, self._warnings = str(error), [f"collisions are not checked: {error}"]
             return None
         for shape in self._shapes:
             model.add(shape)
+        model.forget_joints()
         model.body_filter(np.zeros(len(arm.joint_names)))  # The first takes many cycles, and later ones none.
-        self._model, self._warnings, self._unheard = model, list(model.warnings), set(model.other_joints)
+        self._model, self._warnings = model, list(model.warnings)
+        self._unloaded = next(iter(model.unloaded), "")
         return model
 
     def attach(self, supervisor: Supervisor, reporter: StatusReporter) -> None:
@@ -84,42 +90,43 @@ class ServoScene:
         for text in self._warnings:
             node.get_logger().warning(text)
         self._diagnose()
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
         if model is None or model.group.robot is None:
+            if self._unloaded:
+                node.create_timer(_PAIRS_PERIOD, self._watch_for_obstacles, clock=steady)
             return
         sys.setswitchinterval(_SWITCH_INTERVAL)
         world = self.srdf.world_frame if self.srdf else ""
         self._placer = placer = FramePlacer(node, supervisor, model, model.group.robot, world)
         if messages := import_optional(node, "moveit_msgs.msg"):
             scene = PlanningScene(model, placer, ObjectReader(self._worker))
-            self._topics = SceneTopics(node, scene, messages, self._refuse)
+            self._topics = SceneTopics(node, scene, placer, messages, self._refuse)
 
         def place_cloud(frame_id: str, stamp: float) -> CloudPlace:
             body = model.body_filter(placer.posture(stamp))
             return CloudPlace(placer.base_T_frame(frame_id, stamp), body, self._parameters["cloud_padding"])
 
-        self._clouds = Clouds(node, model, place_cloud, self._parameters["cloud_timeout"])
+        timeout = self._parameters["cloud_timeout"]
+        self._clouds = clouds.Clouds(node, model, place_cloud, timeout, self._expects_camera())
         self._markers = SceneMarkers(node, model, self._worker)
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
         node.create_timer(_PERIOD, self._update, clock=steady)
         node.create_timer(_PAIRS_PERIOD, self._show_pairs, clock=steady)
-
-    def ask_for_scene(self) -> None:
-        """For a node beside `move_group`, which may hold a scene already."""
-        if self._topics and (services := import_optional(self._node, "moveit_msgs.srv")):
-            self._topics.ask_for_scene(services)
+        self._update()  # So that no command is taken before the camera is waited for.
 
     def on_cycle(self) -> None:
         if self._topics:
             self._topics.work()
+        if self._model:
+            self._set_fault(self._fault(self._model))
 
     def on_joint_state(self, message: JointState) -> None:
         if self._model and self._model.other_joints and len(message.name) == len(message.position):
             others = self._model.other_joints
             given = zip(message.name, message.position, strict=True)
             if found := {name: at for name, at in given if name in others and abs(at) < _FARTHEST_JOINT}:
+                unknown = self._model.snapshot.arm.unknown_joints
                 self._model.set_joints(found)
-                if not self._unheard.isdisjoint(found):
-                    self._unheard -= found.keys()
+                if not unknown.isdisjoint(found):
                     self._diagnose()
 
     def close(self) -> None:
@@ -127,16 +134,49 @@ class ServoScene:
         if self._clouds:
             self._clouds.close()
 
+    def _demand_for_checks(self) -> str:
+        """What shows that the user relies on the checks; "" if nothing does."""
+        demands = {
+            "check_collisions is true": self._parameters["check_collisions"] == "true",
+            "scene.* needs collision checks": self._shapes,
+            "a camera's cloud needs collision checks": self._expects_camera(),
+            "package_dirs is set for collision checks": self._parameters["package_dirs"],
+        }
+        return next((reason for reason, given in demands.items() if given), "")
+
+    def _expects_camera(self) -> bool:
+        """Whether the user has remapped its topic, or set one of its parameters."""
+        node = self._node
+        remapped = node.resolve_topic_name(clouds.TOPIC) != node.resolve_topic_name(
+            clouds.TOPIC, only_expand=True
+        )
+        return remapped or bool(node.startup.keys() & {"cloud_timeout", "cloud_padding"})
+
+    def _fault(self, model: CollisionModel) -> Report | None:
+        if self._unloaded and model.snapshot.obstacles:
+            return Report(Status.SCENE_UNKNOWN, f"there are obstacles, but {self._unloaded}")
+        if self._topics and (unknown := self._topics.unknown):
+            return Report(Status.SCENE_UNKNOWN, unknown)
+        return self._stale_cloud
+
+    def _watch_for_obstacles(self) -> None:
+        """Without a model they are not read, so a publisher is all that shows them."""
+        topics = filter(self._node.count_publishers, map(self._node.resolve_topic_name, _OBSTACLE_TOPICS))
+        reports = (
+            Report(Status.SCENE_UNKNOWN, f"{each} is published, but {self._unloaded}") for each in topics
+        )
+        self._set_fault(next(reports, None))
+
+    def _set_fault(self, fault: Report | None) -> None:
+        if fault != self._supervisor.scene_fault:
+            self._supervisor.scene_fault = fault
+            self._diagnose()
+
     def _update(self) -> None:
         if self._topics:
             self._topics.update()
         if self._clouds:
-            warning = self._clouds.watch()
-            if warning and warning != self._supervisor.scene_fault:
-                self._node.get_logger().warning(warning.message, throttle_duration_sec=REMINDER_PERIOD)
-            if warning != self._supervisor.scene_fault:
-                self._supervisor.scene_fault = warning
-                self._diagnose()
+            self._stale_cloud = self._clouds.watch()
         if self._markers.wanted:
             self._markers.publish_shapes()
 
@@ -155,10 +195,11 @@ class ServoScene:
 
     def _diagnose(self) -> None:
         lines = [*self._warnings, *self._refused]
-        if self._unheard:
-            lines.append(f"not in joint_states, and so taken to be at zero: {listing(sorted(self._unheard))}")
+        if self._model and (unknown := self._model.snapshot.arm.unknown_joints):
+            lines.append(f"not in joint_states, and so taken to be anywhere: {listing(sorted(unknown))}")
+        level = DiagnosticStatus.WARN if lines else DiagnosticStatus.OK
         if self._supervisor.scene_fault:
             lines.append(self._supervisor.scene_fault.message)
+            level = DiagnosticStatus.ERROR
         state = "checked" if self._model else "not checked, since check_collisions is false"
-        level = DiagnosticStatus.WARN if lines else DiagnosticStatus.OK
         self._notes["collisions"] = bytes(level), "; ".join(lines) or state

@@ -9,13 +9,15 @@ from typing import Any
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.jobs.reports import Fault
 from velocity_kinematics.ros.arm_node import ArmNode
+from velocity_kinematics.ros.optional import import_optional
+from velocity_kinematics.ros.scene import move_group
+from velocity_kinematics.ros.scene.placer import FramePlacer
 from velocity_kinematics.ros.scene.planning_scene import Change, PlanningScene
 from velocity_kinematics.servo.status import Status
 
 _DEPTH = 1000  # Messages: a script may send a whole scene at once, an object at a time, and each one counts.
-_FRAME_PATIENCE = (
-    2.0  # s that a change waits for its frame: at the start, TF may be discovered after the scene.
-)
+# s that the later changes wait with one whose frame is unknown: TF may be discovered after the scene.
+_FRAME_PATIENCE = 2.0
 _BUDGET = 0.002  # s of changes at a time, so that a large scene does not hold up the servo's cycle.
 
 
@@ -23,36 +25,47 @@ class SceneTopics:
     """Makes the changes in the order in which they came. `refuse` is told of each that cannot be made."""
 
     def __init__(
-        self, node: ArmNode, scene: PlanningScene, messages: ModuleType, refuse: Callable[[str], None]
+        self,
+        node: ArmNode,
+        scene: PlanningScene,
+        placer: FramePlacer,
+        messages: ModuleType,
+        refuse: Callable[[str], None],
     ) -> None:
-        self._node, self._scene, self._refuse = node, scene, refuse
+        self._scene, self._placer, self._refuse = scene, placer, refuse
         self._waiting: deque[tuple[Change, float]] = deque()
-        self._client: Any = None
+        services = import_optional(node, "moveit_msgs.srv")
+        self._move_group = services and move_group.MoveGroupScene(
+            node, messages, services, self._take_monitored
+        )
         for message_type, topic, changes in (
             (messages.CollisionObject, "collision_object", scene.object_changes),
             (messages.AttachedCollisionObject, "attached_collision_object", scene.attached_changes),
             (messages.PlanningSceneWorld, "planning_scene_world", scene.world_changes),
             (messages.PlanningScene, "planning_scene", scene.scene_changes),
         ):
-            node.create_subscription(
-                message_type, topic, lambda message, of=changes: self._take(of(message)), _DEPTH
-            )
+            if node.resolve_topic_name(topic) != node.resolve_topic_name(move_group.TOPIC):
+                node.create_subscription(
+                    message_type, topic, lambda message, of=changes: self._take(of(message)), _DEPTH
+                )
 
-    def ask_for_scene(self, services: ModuleType) -> None:
-        """Get what was added before this node started from `get_planning_scene`, once that is there."""
-        self._client = self._node.create_client(services.GetPlanningScene, "get_planning_scene")
+    @property
+    def unknown(self) -> str:
+        """What of MoveIt's scene is not checked, with the reason; "" if there is nothing."""
+        return self._scene.unknown or (self._move_group.trouble if self._move_group else "")
 
     def update(self) -> None:
         """Call a few times a second."""
-        if self._client and self._client.service_is_ready():
-            client, self._client = self._client, None
-            # With no components named, MoveIt sends them all.
-            answer = client.call_async(client.srv_type.Request())
-            answer.add_done_callback(lambda done: self._take(self._scene.scene_changes(done.result().scene)))
+        if self._move_group:
+            self._move_group.update()
+        if self._placer.follow_world():
+            self._scene.correct_world(self._placer.is_world)
         try:
             self._scene.refresh()
         except VelocityKinematicsError as error:
             self._refuse(str(error))
+        if not self._waiting:
+            self._scene.retry()
 
     def work(self) -> None:
         """Call in each cycle."""
@@ -66,6 +79,11 @@ class SceneTopics:
                     return
                 self._refuse(f"{change.subject} was left out of the scene: {error}")
             self._waiting.popleft()
+
+    def _take_monitored(self, scene: Any) -> None:
+        if scene.fixed_frame_transforms:  # The child of each is the planning frame.
+            self._placer.name_world(scene.fixed_frame_transforms[0].child_frame_id)
+        self._take(self._scene.scene_changes(scene, monitored=True))
 
     def _take(self, changes: Iterable[Change]) -> None:
         now = time.monotonic()
