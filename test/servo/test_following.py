@@ -4,7 +4,17 @@ from arm_zoo import HEALTHY, load, planar
 from numpy.testing import assert_allclose
 from servo_trial import Trial
 
-from velocity_kinematics import JogCommand, Plane, Servo, ServoSettings, Status, TwistCommand, Workcell
+from velocity_kinematics import (
+    InputError,
+    JobServo,
+    JogCommand,
+    Plane,
+    Servo,
+    ServoSettings,
+    Status,
+    TwistCommand,
+    Workcell,
+)
 
 DT, SIDEWAYS = 0.004, TwistCommand((0, 0.1, 0))
 
@@ -19,6 +29,17 @@ def test_it_starts_from_where_someone_else_has_put_the_arm(rest, shift):
         trial.go(None, rest)
     moved = trial.q + shift
     assert_allclose(trial.servo.step(moved, SIDEWAYS, DT).position, moved, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", [Servo, JobServo])
+@pytest.mark.parametrize("age", [np.nan, np.inf, -0.001, None, "0.1", [0.1]])
+def test_a_bad_measurement_age_is_refused_and_changes_nothing(kind, age):
+    servo = kind(load("arm6r"))
+    q = servo.step(HEALTHY, SIDEWAYS, DT).position
+    with pytest.raises(InputError, match="measurement_age"):
+        servo.step(q, SIDEWAYS, DT, measurement_age=age)
+    assert (servo.time, servo.position.tolist()) == (DT, q.tolist())
+    assert servo.step(q, None, DT, measurement_age=np.float32(0.01)).status < Status.NOT_FOLLOWING
 
 
 def test_droop_does_not_add_up_over_many_starts():

@@ -13,9 +13,11 @@ Everything here is in units of each joint's tolerance: rad, or tenths of a metre
 import math
 from collections.abc import Callable
 from enum import Enum, auto
+from numbers import Real
 
 import numpy as np
 
+from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.servo.settings import ServoSettings
@@ -36,6 +38,13 @@ _ANSWER_SHARE = 0.025  # Of the same: a joint that has moved this far is not hel
 _PROBE_TRAVEL = 4.0  # Rest tolerances that an arm must follow for before it is trusted again.
 _WATCH_PERIOD = 0.01  # s between two looks for a held joint, which take a twentieth of a step.
 _ECHO_ERROR = 0.2  # Share by which sag may differ between two postures that are one sag apart.
+
+
+def checked_age(age: float) -> float:
+    """A measurement's age widens what counts as following, so one that is not finite would end the check."""
+    if not isinstance(age, (float, Real)) or not 0.0 <= age < math.inf:
+        raise InputError(f"measurement_age must be a number of seconds, zero or more, not {age!r}")
+    return float(age)
 
 
 class Correction(Enum):

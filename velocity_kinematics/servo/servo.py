@@ -27,7 +27,7 @@ from velocity_kinematics.servo.commands import (
 from velocity_kinematics.servo.constraints.collisions import Collisions
 from velocity_kinematics.servo.constraints.constraint import Constraint, Source, UserConstraint
 from velocity_kinematics.servo.constraints.workcell import Walls
-from velocity_kinematics.servo.following import PROBE_SPEED, FollowingMonitor
+from velocity_kinematics.servo.following import PROBE_SPEED, FollowingMonitor, checked_age
 from velocity_kinematics.servo.law import Law
 from velocity_kinematics.servo.limb import Preview
 from velocity_kinematics.servo.settings import ServoSettings
@@ -149,7 +149,7 @@ class Servo:
         measured, z = as_array(q_measured, self._shape, "q_measured"), None
         if self_motion is not None:
             z = capped(as_array(self_motion, self._shape, "self_motion").tolist())[0]
-        checked, dt = self._checked(command), _checked_dt(dt)
+        checked, dt, measurement_age = self._checked(command), _checked_dt(dt), checked_age(measurement_age)
 
         law, following = self._law, self.following
         q = measured.copy() if self._position is None else self._position

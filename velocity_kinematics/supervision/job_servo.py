@@ -17,6 +17,7 @@ from velocity_kinematics.model.arrays import Array, as_array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.links import Links
 from velocity_kinematics.servo.constraints.constraint import Constraint
+from velocity_kinematics.servo.following import checked_age
 from velocity_kinematics.servo.servo import Servo
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.servo.status import ServoStep
@@ -115,7 +116,7 @@ class JobServo(Servo):
         shape, tip, step_servo = (len(self._tool_chain.joint_names),), self._tool_chain.tip, super().step
         measured = as_array(q_measured, shape, "q_measured").copy()
         self_motion = None if self_motion is None else as_array(self_motion, shape, "self_motion")
-        dt, position = self.check(command, dt), self.position
+        dt, age, position = self.check(command, dt), checked_age(measurement_age), self.position
         command = command.get(tip) if isinstance(command, Mapping) else command
         now, commanded = self._now + dt, measured if position is None else position
         self._job_frames.record(now, measured)
@@ -125,9 +126,7 @@ class JobServo(Servo):
         step, report = self._runner.step(
             lambda: {} if command is None else {tip: command},
             {tip: self._last_cycle},
-            lambda shaped: step_servo(
-                measured, shaped.get(tip), dt, self_motion, measurement_age=measurement_age
-            ),
+            lambda shaped: step_servo(measured, shaped.get(tip), dt, self_motion, measurement_age=age),
         )
         if self.at_rest:
             self._runner.machine.rest(dt)
