@@ -4,8 +4,10 @@
 /**/servo_node:
   ros__parameters:
     output_topic: fr3_arm_controller/joint_trajectory
-    # The arm stops itself above 10 rad/s² or 5,000 rad/s³.
-    max_acceleration: 5.0
+    # The arm stops itself above 10 rad/s² or 5,000 rad/s³, and above a speed that falls toward each end of a
+    # joint's travel. Older URDFs lack that speed. With these two limits, a joint stays below it all the same.
+    max_acceleration: [4.2, 1.8, 2.7, 2.2, 5.0, 2.8, 5.0]
+    joint_limit_margin: 0.02
     max_jerk: 1000.0
 
 /**/sim_arm:

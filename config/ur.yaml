@@ -9,7 +9,7 @@
   ros__parameters:
     # The driver also loads a joint_trajectory_controller, which is inactive and swallows what it is sent.
     output_topic: scaled_joint_trajectory_controller/joint_trajectory
-    # The controller's own rate. Between two messages it would apply the pendant's slider a second time.
+    # The e-series' own rate; a CB3 has 125. Between two messages, the controller applies the pendant's slider again.
     rate: 500.0
 
 /**/sim_arm:

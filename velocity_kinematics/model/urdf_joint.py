@@ -12,6 +12,8 @@ from velocity_kinematics.model.limits import default_velocity
 from velocity_kinematics.model.urdf_values import read_number, read_numbers, read_origin
 
 _KINDS = ("revolute", "continuous", "prismatic", "fixed")
+# Of the deceleration in a position-based velocity limit. More leaves a joint quicker, and less of its travel.
+_DECELERATION_SHARE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,10 @@ def read_joint(element: Element, child: str) -> Joint:
     )
     if math.isinf(velocity):
         velocity = default_velocity(kind == "prismatic")
-    acceleration = min(acceleration, deceleration)
+    inset, braking = _position_based_velocity_limit(element.find("position_based_velocity_limits"))
+    if inset and lower + inset > upper - inset:
+        raise UrdfError("its position_based_velocity_limits leave it no travel")
+    lower, upper, acceleration = lower + inset, upper - inset, min(acceleration, deceleration, braking)
     return Joint(
         name, kind, child, origin, screw, lower, upper, velocity, _mimic(element), acceleration, jerk
     )
@@ -81,6 +86,18 @@ def _position_limits(joint: Element) -> tuple[float, float]:
             f"its soft limits {soft_lower:g} and {soft_upper:g} are swapped, or outside its limits"
         )
     return max(lower, soft_lower), min(upper, soft_upper)
+
+
+def _position_based_velocity_limit(element: Element | None) -> tuple[float, float]:
+    """By how much to narrow each position limit, and the acceleration limit, to keep Franka's limit.
+
+    At a distance x from a position limit, that allows a speed of √(2 D x) − offset. A joint that can stop
+    `inset` short of the limit is no faster than √(2 a (x − inset)). By the Cauchy-Schwarz inequality, that
+    is within the allowed speed for every x if a + offset² / (2 inset) ≤ D.
+    """
+    deceleration = _rate_limit(element, "deceleration_limit")
+    offset = read_number(element, "velocity_offset", 0.0)
+    return offset**2 / (2 * (1 - _DECELERATION_SHARE) * deceleration), _DECELERATION_SHARE * deceleration
 
 
 def _rate_limit(limit: Element | None, rate: str) -> float:
