@@ -118,10 +118,9 @@ def fr3_joints(with_speeds):
         lower, upper, first, last, deceleration, offset = next(rows)
         if not with_speeds:
             return f'<limit lower="{lower}" upper="{upper}" velocity="2.62"/>'
-        return (
-            f'<limit lower="{first}" upper="{last}" velocity="2.62"/>'
-            f'<position_based_velocity_limits deceleration_limit="{deceleration}" velocity_offset="{offset}"/>'
-        )
+        ends = f'<limit lower="{first}" upper="{last}" velocity="2.62"/>'
+        speeds = f'deceleration_limit="{deceleration}" velocity_offset="{offset}"'
+        return f"{ends}<position_based_velocity_limits {speeds}/>"
 
     return Chain.from_urdf(re.sub("<limit [^>]*>", limit, bundled_urdf("arm7r").read_text("utf-8")))
 

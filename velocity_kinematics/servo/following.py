@@ -93,6 +93,11 @@ class FollowingMonitor:
         """The measured posture less the commanded one, when the arm last settled."""
         return self._sag.copy()
 
+    def beyond_sag(self, measured: Array, setpoint: Array, settings: ServoSettings) -> int | None:
+        """The joint that is furthest from its setpoint, if that is further than a joint can sag."""
+        offsets = np.abs(self._difference(measured, setpoint))
+        return int(offsets.argmax()) if offsets.max() > max(settings.rest_tolerance, MOST_SAG) else None
+
     def expect_settling(self) -> None:
         """The controller holds a command that was given from outside: what offset remains is sag."""
         self._stall.clear()
@@ -197,11 +202,12 @@ class FollowingMonitor:
         held = self._held_joint(
             commanded, error, _BACKLASH_SHARE * settings.max_following_error, settings, dt
         )
-        if size > self._trailing + most_sag or (late and not still and size > tolerance):
+        offset = _size(error + self._sag * self._per_unit)
+        if min(size, offset) > self._trailing + most_sag or (late and not still and size > tolerance):
             return self._go_to_arm(measured, commanded, error, Correction.ARM_MOVED)
         if not (still or late):
             return commanded
-        if held is None and _size(error + self._sag * self._per_unit) <= most_sag:
+        if held is None and offset <= most_sag:
             return self._take_as_sag(commanded, error)
         self.lagging_joint = self._names[int(np.abs(error).argmax()) if held is None else held]
         return self._go_to_arm(measured, commanded, error, Correction.ARM_HELD)

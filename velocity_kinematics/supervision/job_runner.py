@@ -25,6 +25,8 @@ class JobRunner:
         self.machine = StateMachine(self._cancel)
         self.jobs: dict[str, Job] = {}
         """By tip."""
+        self.wanted: TipCommands = {}
+        """What the last step was asked for, before the jobs shaped it."""
         self.commands: TipCommands = {}
         """What the last step carried out."""
         self.scale = 1.0
@@ -40,12 +42,13 @@ class JobRunner:
         """`advance` steps the servo. An error on the way to it is a fault, and the step then brakes."""
         machine, was_active = self.machine, self.machine.state is State.ACTIVE
         try:
-            commands = self._shape(wanted(), cycles) if machine.running else {}
+            self.wanted = wanted() if machine.running else {}
+            commands = self._shape(self.wanted, cycles) if machine.running else {}
             step = advance(commands)
         except VelocityKinematicsError as error:
             fault = error.report if isinstance(error, Fault) else Report(Status.INVALID_COMMAND, str(error))
             machine.fire(Event.FAULT, fault)
-            commands, cycles = {}, {}
+            self.wanted, commands, cycles = {}, {}, {}
             step = advance(commands)
         if not math.isfinite(sum(step.position.tolist()) + sum(step.velocity.tolist())):
             raise Fault(Status.INVALID_COMMAND, "the servo's result is not finite")

@@ -56,20 +56,19 @@ class OtherJoint:
 
     def step(self, acceleration: float, speed_share: float, dt: float) -> None:
         """Go toward the target as fast as it can and still stop there. Without a target, brake."""
-        change, wanted = acceleration * dt, 0.0
-        if self.target is not None:
-            way = self._within_limits(self.target) - self.position
-            # The speed after whose step the braking distance is still left.
-            stoppable = math.sqrt(change**2 + 2 * acceleration * abs(way)) - change
-            speed = abs(way) / dt if abs(way) < change * dt / 2 else stoppable
-            if abs(way) > _ARRIVED:
-                wanted = math.copysign(min(speed, speed_share * self.max_velocity), way)
-            elif abs(self.velocity) <= change:
-                self.target = None
-        self.velocity = min(max(wanted, self.velocity - change), self.velocity + change)
+        if self.target is not None and abs(self._way) <= _ARRIVED and abs(self.velocity) <= acceleration * dt:
+            self.target = None
+        self.velocity = self._next_velocity(acceleration, speed_share, dt)
         if self.velocity:
             self.position += self.velocity * dt
             self._gap = math.inf
+
+    def next_stop(self, acceleration: float, speed_share: float, dt: float) -> float | None:
+        """Where it could stop after its next step, if the target takes it to where it is not yet."""
+        velocity = self._next_velocity(acceleration, speed_share, dt)
+        stop = self.position + velocity * (dt + abs(velocity) / (2 * acceleration))
+        # A grip's command lies inside the part, and the finger moves only once that has come back to it.
+        return stop if velocity * self._way > 0.0 and velocity * (stop - self.measured) > 0.0 else None
 
     def braking_tail(self, acceleration: float) -> list[Waypoint]:
         start = Waypoint(0.0, [self.position], [self.velocity])
@@ -77,8 +76,21 @@ class OtherJoint:
         rest = Waypoint(duration, [self.position + self.velocity * duration / 2], [0.0])
         return [start, rest] if duration else [start]
 
-    def _within_limits(self, position: float) -> float:
-        return min(max(position, self._joint.lower), self._joint.upper)
+    @property
+    def _way(self) -> float:
+        """To the target, or as near as the limits allow."""
+        if self.target is None:
+            return 0.0
+        return min(max(self.target, self._joint.lower), self._joint.upper) - self.position
+
+    def _next_velocity(self, acceleration: float, speed_share: float, dt: float) -> float:
+        change, way, wanted = acceleration * dt, self._way, 0.0
+        if abs(way) > _ARRIVED:
+            # The speed after whose step the braking distance is still left.
+            stoppable = math.sqrt(change**2 + 2 * acceleration * abs(way)) - change
+            speed = abs(way) / dt if abs(way) < change * dt / 2 else stoppable
+            wanted = math.copysign(min(speed, speed_share * self.max_velocity), way)
+        return min(max(wanted, self.velocity - change), self.velocity + change)
 
 
 def side_by_side(tails: Sequence[Sequence[Waypoint]]) -> list[Waypoint]:

@@ -8,13 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from velocity_kinematics.errors import InputError, listing, suggestion
-from velocity_kinematics.jobs.reports import Report
+from velocity_kinematics.jobs.reports import NOTICE_TIME, Report
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.servo.servo import Servo
 from velocity_kinematics.servo.status import ServoStep, Status
 from velocity_kinematics.servo.tail import Waypoint
 from velocity_kinematics.supervision.controller_clock import ControllerClock
+from velocity_kinematics.supervision.finger_guard import FingerGuard
 from velocity_kinematics.supervision.other_joints import OtherJoint, side_by_side
 from velocity_kinematics.supervision.output_settings import (
     Controller,
@@ -25,12 +26,14 @@ from velocity_kinematics.supervision.output_settings import (
 from velocity_kinematics.supervision.senders import JointCommand, Sender, Setpoint
 from velocity_kinematics.supervision.trajectory_sender import TrajectorySender
 from velocity_kinematics.supervision.velocity_sender import VelocitySender
+from velocity_kinematics.supervision.way_back import WayBack
 
 Commands = dict[str, JointCommand]
 """What to send, by the name of the controller."""
 
 _LATENESS = 0.015  # s by which a trajectory may be later than its buffer allows before the arm brakes.
 _NO_COASTING = (Status.BRAKING, Status.WORKCELL, Status.COLLISION, Status.CONSTRAINT)
+_UNHINDERED = tuple(status for status in Status if status < Status.SPEED_OVERRIDE)
 
 
 class Output:
@@ -50,6 +53,12 @@ class Output:
         """A topic of ours to which nothing subscribes."""
         self.read_setpoints: Callable[[], Mapping[str, float]] = dict
         """Gives the setpoints that resting controllers report of their joints."""
+        self.read_unsettled: Callable[[], Report | None] = lambda: None
+        """Says why a controller that reports its setpoint has none at rest to give."""
+        self.running_goal = ""
+        """The name of a controller's action that has a goal in force, as from a planner."""
+        self.last_position: Array | None = None
+        """What the servo's joints were last sent, if known. NaN for a joint that is sent velocities."""
         self._servo, self._settings, self._driven = servo, settings, arm.joint_names
         self._others = {name: OtherJoint(arm.robot.joint(name)) for name in self.other_joints if arm.robot}
         self._joints = [*arm.joint_names, *self.other_joints]
@@ -57,6 +66,15 @@ class Output:
         self._trajectories = [each for each in self._senders.values() if isinstance(each, TrajectorySender)]
         self.has_velocity = any(each.output == "velocity" for each in self.controllers)
         """Whether a controller goes on moving until it is told to stop."""
+        self.has_trajectory = bool(self._trajectories)
+        """Whether there is a controller of the kind that reports its setpoint."""
+        by_velocity = {name for each in self.controllers if each.output == "velocity" for name in each.joints}
+        self._unknown_if_velocity = np.array(
+            [math.nan if name in by_velocity else 0.0 for name in self._driven]
+        )
+        self._guard = FingerGuard(servo.collisions, arm.robot) if servo.collisions and arm.robot else None
+        self._stopped_by: Report | None = None  # What ended the other joints' last targets
+        self._stop_shown_for = 0.0  # s of the arm's motion
         # Beside a trajectory controller, the forward controllers get each step as late as that one plays it.
         self._delayed: deque[Setpoint] = deque()
 
@@ -91,10 +109,15 @@ class Output:
 
     @property
     def setpoint(self) -> Array | None:
-        """Where the controllers hold the servo's joints, if they say so and are at rest."""
+        """Where the controllers hold the servo's joints, if one says so and is at rest. NaN for the rest."""
         setpoints = self.read_setpoints()
-        known = all(name in setpoints for name in self._driven)
-        return np.array([setpoints[name] for name in self._driven]) if known else None
+        known = any(name in setpoints for name in self._driven)
+        return np.array([setpoints.get(name, math.nan) for name in self._driven]) if known else None
+
+    @property
+    def targets(self) -> dict[str, float]:
+        """Of those `other_joints` that are on their way."""
+        return {name: joint.target for name, joint in self._others.items() if joint.target is not None}
 
     @property
     def clock_warning(self) -> str:
@@ -104,6 +127,8 @@ class Output:
 
     def explain(self, report: Report) -> Report:
         """The report, with a cause that lies with the controllers."""
+        if self._stopped_by and self._stop_shown_for > 0.0 and report.status in _UNHINDERED:
+            return self._stopped_by
         if report.status is Status.SPEED_OVERRIDE and self.speed_scale < 1.0:
             return replace(report, status=Status.SPEED_SCALING, subject=f"{self.speed_scale:.0%}")
         if report.status is Status.NOT_FOLLOWING and self.unheard:
@@ -135,6 +160,7 @@ class Output:
                 raise InputError(f"the target of {name!r} is NaN or infinity")
         for name, position in targets.items():
             self._others[name].target = position
+        self._stopped_by = None
 
     def cancel_targets(self) -> None:
         """The `other_joints` brake, and stay where that leaves them."""
@@ -144,28 +170,25 @@ class Output:
     def follow(self, step: ServoStep, measured: Array | None, now: float, dt: float) -> Commands | None:
         """Call for each step, also at rest. `measured` is given only while it is fresh."""
         moving = any(step.velocity.tolist())
-        if not self.active:
-            if not (moving or any(joint.target is not None for joint in self._others.values())):
-                return None
-            if not self._resume_others():
-                return None
-        setpoint = self._setpoint(step, moving, dt)
+        if not (self.active or ((moving or self.targets) and self._resume_others())):
+            return None
+        if moving:  # The arm's own status matters more, unless the gripper has only just been stopped.
+            self._stop_shown_for = self._stop_shown_for - dt if self.active else 0.0
+        tail: Sequence[Waypoint] = ()
+        if moving and self._trajectories:
+            tail = self._servo.braking_tail(0.0 if step.status in _NO_COASTING else dt + _LATENESS)
+        following = step.status is not Status.NOT_FOLLOWING
+        setpoint = self._setpoint(step.position, step.velocity, tail, following, dt)
         if self._others and measured is not None:
             measured = np.append(measured, [joint.measured for joint in self._others.values()])
-        delayed = self._delay(setpoint) if 0 < len(self._trajectories) < len(self._senders) else setpoint
-        return _present(
-            {
-                name: sender.follow(setpoint if sender in self._trajectories else delayed, measured, now, dt)
-                for name, sender in self._senders.items()
-            }
-        )
+        return self._send(setpoint, measured, now, dt)
 
-    def hold(self, step: ServoStep, now: float) -> Commands | None:
-        """What sets the controllers to this step, which is at rest."""
-        if not self._resume_others():
+    def lead_back(self, way: WayBack, now: float, dt: float) -> Commands | None:
+        """In place of `follow`, until it is not `active`. A velocity controller only brakes."""
+        if not (self.active or self._resume_others()):
             return None
-        position = np.append(step.position, [joint.position for joint in self._others.values()])
-        return {name: sender.hold(position, now) for name, sender in self._senders.items()}
+        setpoint = self._setpoint(*way.step(dt), False, dt)
+        return self._send(setpoint, None, now, dt, positions_only=True)
 
     def abandon(self) -> tuple[Array | None, float]:
         """No step came in time. Where the controllers stop the arm, if known, and how long that takes."""
@@ -181,6 +204,7 @@ class Output:
         for joint in self._others.values():
             joint.abandon()
         self._delayed.clear()
+        self.last_position = None
         return None if np.isnan(rest[:count]).any() else rest[:count], longest
 
     def brake(self, dt: float) -> Commands | None:
@@ -200,19 +224,31 @@ class Output:
             joint.resume(setpoints.get(name))
         return not any(math.isnan(joint.position) for joint in self._others.values())
 
-    def _setpoint(self, step: ServoStep, moving: bool, dt: float) -> Setpoint:
-        limits, following = self._servo.limits, step.status is not Status.NOT_FOLLOWING
-        tail: Sequence[Waypoint] = ()
-        if moving and self._trajectories:
-            tail = self._servo.braking_tail(0.0 if step.status in _NO_COASTING else dt + _LATENESS)
-        own = Setpoint(
-            step.position, step.velocity, moving, limits.velocity, limits.acceleration, tail, following
-        )
+    def _send(
+        self, setpoint: Setpoint, measured: Array | None, now: float, dt: float, positions_only: bool = False
+    ) -> Commands | None:
+        self.last_position = setpoint.position[: len(self._driven)] + self._unknown_if_velocity
+        delayed = self._delay(setpoint) if 0 < len(self._trajectories) < len(self._senders) else setpoint
+        commands = {}
+        for name, sender in self._senders.items():
+            own = setpoint if sender in self._trajectories else delayed
+            if positions_only and isinstance(sender, VelocitySender):
+                own = own._replace(velocity=np.zeros_like(own.velocity), moving=False)
+            commands[name] = sender.follow(own, measured, now, dt)
+        return _present(commands)
+
+    def _setpoint(
+        self, position: Array, velocity: Array, tail: Sequence[Waypoint], following: bool, dt: float
+    ) -> Setpoint:
+        limits, moving = self._servo.limits, any(velocity.tolist())
+        tail = tail if moving else ()
+        own = Setpoint(position, velocity, moving, limits.velocity, limits.acceleration, tail, following)
         return self._with_others(own, dt) if self._others else own
 
     def _with_others(self, own: Setpoint, dt: float) -> Setpoint:
         """Step the other joints, and put them after the servo's."""
         rows, tails = [], [own.tail or [Waypoint(0.0, own.position.tolist(), own.velocity.tolist())]]
+        self._stop_at_obstacles(own, dt)
         for joint in self._others.values():
             acceleration = joint.max_acceleration(default=float(own.max_acceleration.max()))
             joint.step(acceleration, self._servo.settings.speed_override, dt)
@@ -223,6 +259,29 @@ class Output:
         moving = bool(velocity.any())
         tail = side_by_side(tails) if moving and self._trajectories else ()
         return Setpoint(position, velocity, moving, fastest, hardest, tail, own.following)
+
+    def _stop_at_obstacles(self, own: Setpoint, dt: float) -> None:
+        """End the targets if, after one more step, the other joints and the arm could not stop in time."""
+        if self._guard is None or not self.targets:
+            return
+        settings, usual, stops = self._servo.settings, float(own.max_acceleration.max()), {}
+        for name, joint in self._others.items():
+            if (
+                stop := joint.next_stop(joint.max_acceleration(usual), settings.speed_override, dt)
+            ) is not None:
+                stops[name] = stop
+        if not stops:
+            return
+        now = {name: self._others[name].position for name in stops}
+        postures = [own.position]
+        if own.moving:
+            postures.append(
+                own.position + own.velocity * (np.abs(own.velocity) / own.max_acceleration).max() / 2
+            )
+        for q in postures:
+            if obstacle := self._guard.obstacle(q, now, stops, settings):
+                self._stopped_by, self._stop_shown_for = obstacle, NOTICE_TIME
+                return self.cancel_targets()
 
     def _delay(self, setpoint: Setpoint) -> Setpoint:
         """The setpoint of `latency` ago."""

@@ -11,8 +11,8 @@ from velocity_kinematics.servo.status import Status
 ARRIVALS = (Status.POSE_REACHED, Status.PATH_DONE)
 """These stay in the status until the next command."""
 # s of rest for which a status is shown, where that is not NOTICE_TIME. An arm that did not follow needs a
-# person, and gives no further sign.
-_SHOWN_FOR = {Status.NOT_FOLLOWING: 3.0, **dict.fromkeys(ARRIVALS, math.inf)}
+# person, and gives no further sign. How a goal ended stays until the next command.
+_SHOWN_FOR = {Status.NOT_FOLLOWING: 3.0, **dict.fromkeys((*ARRIVALS, Status.GOAL_BLOCKED), math.inf)}
 
 
 class State(Enum):

@@ -13,24 +13,26 @@ from velocity_kinematics.jobs.job import Cycle
 from velocity_kinematics.jobs.reports import Fault, Report
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.servo.commands import Command
-from velocity_kinematics.servo.following import MOST_SAG, Correction
+from velocity_kinematics.servo.following import Correction
 from velocity_kinematics.servo.servo import Servo
 from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.servo.status import ServoStep, Status
 from velocity_kinematics.supervision.arbiter import Arbiter
 from velocity_kinematics.supervision.cycle_clock import CycleClock, Jump, Tick
+from velocity_kinematics.supervision.goal_watch import GoalWatch
+from velocity_kinematics.supervision.handover import Handover
 from velocity_kinematics.supervision.job_runner import ALL_JOINTS, JobRunner, TipCommands
 from velocity_kinematics.supervision.joint_states import JointStates
 from velocity_kinematics.supervision.outputs import Commands, Output
 from velocity_kinematics.supervision.pose_stream import PoseStream
 from velocity_kinematics.supervision.recovery import Recovery
-from velocity_kinematics.supervision.requests import PostureRequest, Request, Situation, nearest_turn
+from velocity_kinematics.supervision.requests import PostureRequest, Request, Situation
 from velocity_kinematics.supervision.settings import SupervisorSettings
 from velocity_kinematics.supervision.states import ARRIVALS, Event, State
 
 _FEEDBACK_AGE = 0.02  # s: an older joint state is too late to close a position loop on.
-_SETPOINT_AGE = 0.3  # s after our last command, by when the setpoint that a controller reports is its last.
 _SAME_POSITION = 1e-9  # rad
+_SAME_SETPOINT = 1e-4  # rad: a few counts of an encoder.
 
 
 class Supervisor:
@@ -60,7 +62,7 @@ class Supervisor:
         self._clock = CycleClock(1 / settings.rate, simulated_time)
         self._recovery = Recovery(servo, self.output)
         self._servo_settings, self._speed_scale = servo.settings, 1.0
-        self._silent_for = math.inf  # s since the last command to the controllers
+        self._handover, self._goals = Handover(servo, self.output), GoalWatch(servo)
 
     @property
     def settings(self) -> SupervisorSettings:
@@ -122,7 +124,6 @@ class Supervisor:
             self.submit(PostureRequest(own), source, now)
         if others and self.machine.takes_commands:
             self.output.set_targets(others)
-            self._take_over_setpoint()
 
     def fail(self, report: Report) -> None:
         """Cancel every command, and so brake."""
@@ -142,13 +143,17 @@ class Supervisor:
             self._on_jump(tick, now)
         if self.output.speed_scale != self._speed_scale:
             self.set_servo_settings(self._servo_settings)
+        if self.output.running_goal and (self.output.active or self.machine.state is State.ACTIVE):
+            # A planner has taken the controller. Anything more from us would replace its trajectory.
+            self.fail(Report(Status.CONTROLLER_BUSY, self.output.running_goal))
+            self._recovery.begin()
         to_send: Commands = {}
         for later in reversed(range(tick.steps)):
             if self._recovery.under_way:
                 commands = self._wait(now, tick.dt)
             else:
                 commands = self._step(now, tick.dt, behind=self._clock.owed + later * tick.dt)
-            self._silent_for = 0.0 if commands else self._silent_for + tick.dt
+            self._handover.silent_for = 0.0 if commands else self._handover.silent_for + tick.dt
             to_send.update(commands or {})
         return to_send or None
 
@@ -172,8 +177,11 @@ class Supervisor:
         measured, age = measurement
         if source := self.arbiter.expire(now - self._clock.resolution, settings):
             machine.fire(Event.DONE, Report(Status.COMMAND_TIMEOUT, source))
-        if machine.state is not State.ACTIVE and self.arbiter.requests:
-            self._take_over_setpoint()
+        idle = machine.state is not State.ACTIVE and not self.output.active
+        asked = bool(self.arbiter.requests or self.output.targets)
+        if idle and asked and (cause := self._handover.take_over(measured)):
+            self._hold_up(cause, measured, age or 0.0, dt)
+            return None
         before, was_resting = servo.position, servo.at_rest
         commanded = measured if before is None else before
 
@@ -183,8 +191,8 @@ class Supervisor:
             return Situation(settings, servo, *arm, now, offset, previous, in_series)
 
         def advance(commands: TipCommands) -> ServoStep:
-            if commands and machine.state is not State.ACTIVE and not self.arbiter.requests:
-                self._take_over_setpoint()  # A job sets off.
+            if commands and idle and not asked and (cause := self._handover.take_over(measured)):
+                raise Fault(cause.status, cause.subject)  # A job sets off, and cannot wait.
             return servo.step(measured, self._for_servo(commands), dt, measurement_age=age or 0.0)
 
         cycles = {tip: self._job_cycle(tip, now, dt, measured, commanded) for tip in self.runner.jobs}
@@ -195,18 +203,25 @@ class Supervisor:
             self._recovery.begin(posture_known=False)
             return self._wait(now, dt)
         self.last_step, self._report = step, self.output.explain(report)
+        if servo.following.correction is Correction.ARM_HELD:
+            held = self._handover.is_held(measured, commanded)
+            self._recovery.lead_back(commanded, step.position if held else commanded, dt)
+            return self._recovery.wait(now, dt)
+        if not servo.following.must_brake:
+            self._handover.believed = measured
         if step.status in ARRIVALS and servo.at_rest and self.arbiter.arrive():
             machine.fire(Event.DONE, Report(step.status, step.subject, 1.0))
         elif was_resting and self.runner.commands and _differ(step.position - step.velocity * dt, commanded):
             self.arbiter.place_again()
+        if blocked := self._goals.running(self.runner.wanted, report, dt, settings.blocked_timeout):
+            self.fail(blocked)
         if not self.output.active:
             machine.rest(dt)
+        if was_resting:
+            self.last_step = step = self._continuous(step, measured, dt)
 
         fresh = self.output.has_velocity and age is not None and age <= _FEEDBACK_AGE
-        commands = self.output.follow(step, measured if fresh else None, now, dt)
-        if servo.following.correction is Correction.ARM_HELD:  # Or it would leap when it is freed.
-            return self.output.hold(step, now) or commands
-        return commands
+        return self.output.follow(step, measured if fresh else None, now, dt)
 
     def _measure(self, now: float) -> tuple[Array, float | None] | None:
         """The arm's posture and its age, which is `None` for a guess. Blocks while something is missing."""
@@ -234,13 +249,23 @@ class Supervisor:
             return None
         return {**commands, **self.arbiter.locks} or None
 
-    def _take_over_setpoint(self) -> None:
-        """Before a motion, start from where the controller holds the arm. The measurement holds its sag."""
-        if self._silent_for >= _SETPOINT_AGE and (reported := self.output.setpoint) is not None:
-            measured = self.states.positions
-            setpoint = nearest_turn(reported, measured, self.arm)
-            if np.abs(setpoint - measured).max() <= MOST_SAG:
-                self.servo.reset(setpoint)
+    def _hold_up(self, cause: Report, measured: Array, age: float, dt: float) -> None:
+        """A step in which the commands wait, and nothing is sent. The servo only keeps up with the arm."""
+        self.last_step, self._report = self.servo.step(measured, None, dt, measurement_age=age), cause
+        goals = [*(each for each in self.arbiter.requests if each.has_end), *self.output.targets.items()]
+        if blocked := self._goals.waiting(goals, cause, dt, self.settings.blocked_timeout):
+            self.fail(blocked)
+
+    def _continuous(self, step: ServoStep, measured: Array, dt: float) -> ServoStep:
+        """A resting servo may go over to a reading. If that would step a setpoint, it is taken back."""
+        if not (self.output.active or self.output.targets or step.velocity.any()):
+            return step
+        setpoint = self._handover.setpoint(measured)
+        if setpoint is None or not _differ(step.position - step.velocity * dt, setpoint, _SAME_SETPOINT):
+            return step
+        self.servo.reset(setpoint)
+        self.arbiter.place_again()
+        return replace(step, position=setpoint, velocity=np.zeros_like(setpoint))
 
     def _on_jump(self, tick: Tick, now: float) -> None:
         settings = self.settings
@@ -269,7 +294,7 @@ class Supervisor:
         else:
             self.arbiter.expire(now + self._recovery.stall, self.settings)
         self._report = self.machine.report or self._report
-        return self._recovery.wait(dt)
+        return self._recovery.wait(now, dt)
 
     def _stale(self, now: float) -> list[str]:
         return self.states.stale(now, self.settings.joint_state_timeout + self._clock.resolution)
@@ -279,5 +304,5 @@ class Supervisor:
         self.output.cancel_targets()
 
 
-def _differ(a: Array, b: Array) -> bool:
-    return bool(np.abs(a - b).max() > _SAME_POSITION)
+def _differ(a: Array, b: Array, tolerance: float = _SAME_POSITION) -> bool:
+    return bool(np.abs(a - b).max() > tolerance)

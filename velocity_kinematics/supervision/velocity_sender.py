@@ -49,9 +49,6 @@ class VelocitySender(Sender):
         self.active = self._settling > 0.0 or bool(self._sent.any())
         return self._sent
 
-    def hold(self, position: Array, now: float) -> Array:
-        return self._sent
-
     def abandon(self) -> tuple[None, float]:
         return None, 0.0
 
