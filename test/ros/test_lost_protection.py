@@ -1,5 +1,8 @@
 """A running `servo_node` checks what it was told of, or else it does not move."""
 
+import os
+import sys
+
 import numpy as np
 import pytest
 
@@ -7,9 +10,10 @@ pytest.importorskip("rclpy", reason="needs ROS 2")
 pytest.importorskip("coal", reason="needs coal")
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from geometry_msgs.msg import TransformStamped
+from geometry_msgs.msg import TransformStamped, WrenchStamped
 from sensor_msgs.msg import PointCloud2
 from servo_client import PATIENT, SIM_ARM, ServoClient
+from std_msgs.msg import Empty
 from test_scene_over_dds import cloud_of, gap_to, push_until_halted
 
 from velocity_kinematics import Ball, Status, bundled_urdf
@@ -79,8 +83,12 @@ def test_the_arm_waits_for_its_camera_and_brakes_when_that_falls_silent(graph):
     node, client = start(graph, remap=["~/points:=/camera/points"])
     diagnostics = graph.record(DiagnosticArray, "/diagnostics")
     assert "/camera/points" in refusal(client, Status.STALE_CLOUD)
-    graph.wait_for(lambda: diagnostics, "diagnostics")
-    assert {each.level for each in diagnostics[-1].status} == {DiagnosticStatus.ERROR}
+    graph.wait_for(
+        lambda: any(
+            {each.level for each in array.status} == {DiagnosticStatus.ERROR} for array in diagnostics
+        ),
+        "errors",
+    )
     camera = graph.stream(
         graph.node.create_publisher(PointCloud2, "camera/points", 1), cloud_of([[9, 0, 0]]), 10
     )
@@ -91,6 +99,22 @@ def test_the_arm_waits_for_its_camera_and_brakes_when_that_falls_silent(graph):
     client.wait_for_states(0.3)
     assert "fallen silent" in refusal(client, Status.STALE_CLOUD)
     assert node.output.count("fallen silent") == 1
+
+
+def test_the_arm_waits_for_its_force_sensor(graph):
+    _, client = start(graph, remap=["~/wrench:=/sensor"], wrench_timeout=2.0)
+    client.stream((0, 0, 0.1))
+    assert "none has arrived" in refusal(client, Status.NO_WRENCH)
+    graph.stream(graph.publisher(WrenchStamped, "sensor"), WrenchStamped())
+    client.move(0.01, (0, 0, 0.1))
+
+
+def test_a_scene_that_cannot_be_read_for_want_of_moveit_msgs_is_a_fault(graph):
+    (graph.folder / "moveit_msgs.py").write_text("raise ImportError", "utf-8")
+    graph.environment["PYTHONPATH"] = os.pathsep.join([str(graph.folder), *sys.path])
+    _, client = start(graph)
+    graph.node.create_publisher(Empty, "monitored_planning_scene", 1)
+    assert "moveit_msgs" in refusal(client, Status.SCENE_UNKNOWN)
 
 
 class MoveGroup:

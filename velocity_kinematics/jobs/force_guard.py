@@ -28,7 +28,7 @@ _WITH_DIRECTION = (TwistCommand, JogCommand, PoseCommand, TrackCommand, PostureC
 
 
 class ForceGuard:
-    """Watches every motion from the sensor's first reading on."""
+    """Watches every motion from the sensor's first reading on. A sensor that is `expected` is waited for."""
 
     def __init__(self, sensor: ForceSensor) -> None:
         self.report: Report | None = None
@@ -48,6 +48,8 @@ class ForceGuard:
         if trouble and self._sensor.unplaced and self._watch_sizes(command, trouble, context):
             return
         if load is None:
+            if trouble and driven and self._sensor.expected and not self._sensor.unplaced:
+                raise Fault(trouble.status, trouble.subject)
             return
         if trouble is None:
             self.report = _overload(

@@ -64,6 +64,8 @@ class ForceSensor:
         """The sizes of the moment and the force, while the readings are fresh but their frame is unknown."""
         self.zeroed = False
         """Whether it has been tared or has read about zero: until then, a reading may be all bias."""
+        self.expected = False
+        """Whether the user relies on it, so that the arm waits for its first reading."""
         self._readings: deque[tuple[float, Array]] = deque(maxlen=_MOST_READINGS)
         self._frame = TOOL
         self._bias = np.zeros((2, 3))

@@ -142,6 +142,10 @@ class ArmNode(ConfiguredNode):
             return time.time()  # The same clock as rclpy's, without building a Time.
         return float(self.get_clock().now().nanoseconds / NANOSECONDS)
 
+    def is_remapped(self, topic: str) -> bool:
+        """Whether the user has connected one of our topics to another name."""
+        return bool(self.resolve_topic_name(topic) != self.resolve_topic_name(topic, only_expand=True))
+
     def frame_id(self, link: str) -> str:
         """What TF calls a link of the URDF."""
         return f"{self._frame_prefix}{link}"

@@ -12,6 +12,7 @@ from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import JointState
 
 from velocity_kinematics.declare import declarations
+from velocity_kinematics.jobs.job_set import JobSet
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.limits_file import read_limits_file
 from velocity_kinematics.model.tree import Tree
@@ -81,6 +82,7 @@ class ServoNode(ArmNode):
         self.listen_to_joint_states(states=states, on_any=self._on_joint_state)
         self.listen_to_commands()
         self._jobs.attach(supervisor)
+        self._expect_force_sensors()
         self._gamepad.attach(supervisor)
         self.scene.attach(supervisor, self.reporter)
         if self._wants_handles and (markers := import_optional(self, "interactive_markers")):
@@ -123,6 +125,14 @@ class ServoNode(ArmNode):
         if self._handles:
             self._handles.close()
         super().destroy_node()
+
+    def _expect_force_sensors(self) -> None:
+        """A user who has connected a sensor, or has set a limit for the only one, relies on it."""
+        limited = len(self.arm.tips) == 1 and self.startup.keys() & {"max_force", "max_torque"}
+        for namespace, tip in self.tip_namespaces().items():
+            jobs = self.supervisor.runner.jobs[tip]
+            if isinstance(jobs, JobSet) and (limited or self.is_remapped(f"{namespace}wrench")):
+                jobs.sensor.expected = True
 
     def _on_joint_state(self, message: JointState, now: float) -> None:
         self._link.on_joint_state(message, now)

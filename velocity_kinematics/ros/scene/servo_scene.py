@@ -35,7 +35,7 @@ _PAIRS_PERIOD = 0.2  # s between searches for the nearest pairs, which cost abou
 _SWITCH_INTERVAL = 0.0002  # s that the servo's thread waits for Python's lock; the default is over a cycle.
 _REFUSALS_KEPT = 10  # The last changes of the scene that could not be made stay in /diagnostics.
 _FARTHEST_JOINT = 1e6  # rad or m: a position beyond this is a fault of the driver.
-_OBSTACLE_TOPICS = (clouds.TOPIC, "collision_object", move_group.TOPIC)
+_MOVEIT_TOPICS = ("collision_object", move_group.TOPIC)
 
 
 class ServoScene:
@@ -55,6 +55,7 @@ class ServoScene:
         self._refused: deque[str] = deque(maxlen=_REFUSALS_KEPT)
         self._unloaded = ""  # Why geometry that should be checked is not
         self._stale_cloud: Report | None = None
+        self._unread: Report | None = None  # Obstacles are published, and we cannot read them.
         self._topics: SceneTopics | None = None
         self._clouds: clouds.Clouds | None = None
         self._worker = ThreadPoolExecutor(max_workers=1)
@@ -93,7 +94,7 @@ class ServoScene:
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         if model is None or model.group.robot is None:
             if self._unloaded:
-                node.create_timer(_PAIRS_PERIOD, self._watch_for_obstacles, clock=steady)
+                self._watch_unread((clouds.TOPIC, *_MOVEIT_TOPICS), self._unloaded)
             return
         sys.setswitchinterval(_SWITCH_INTERVAL)
         world = self.srdf.world_frame if self.srdf else ""
@@ -101,6 +102,8 @@ class ServoScene:
         if messages := import_optional(node, "moveit_msgs.msg"):
             scene = PlanningScene(model, placer, ObjectReader(self._worker))
             self._topics = SceneTopics(node, scene, placer, messages, self._refuse)
+        else:
+            self._watch_unread(_MOVEIT_TOPICS, "moveit_msgs is not installed")
 
         def place_cloud(frame_id: str, stamp: float) -> CloudPlace:
             body = model.body_filter(placer.posture(stamp))
@@ -116,8 +119,9 @@ class ServoScene:
     def on_cycle(self) -> None:
         if self._topics:
             self._topics.work()
-        if self._model:
-            self._set_fault(self._fault(self._model))
+        if (fault := self._fault()) != self._supervisor.scene_fault:
+            self._supervisor.scene_fault = fault
+            self._diagnose()
 
     def on_joint_state(self, message: JointState) -> None:
         if self._model and self._model.other_joints and len(message.name) == len(message.position):
@@ -147,30 +151,28 @@ class ServoScene:
     def _expects_camera(self) -> bool:
         """Whether the user has remapped its topic, or set one of its parameters."""
         node = self._node
-        remapped = node.resolve_topic_name(clouds.TOPIC) != node.resolve_topic_name(
-            clouds.TOPIC, only_expand=True
+        return node.is_remapped(clouds.TOPIC) or bool(
+            node.startup.keys() & {"cloud_timeout", "cloud_padding"}
         )
-        return remapped or bool(node.startup.keys() & {"cloud_timeout", "cloud_padding"})
 
-    def _fault(self, model: CollisionModel) -> Report | None:
-        if self._unloaded and model.snapshot.obstacles:
+    def _fault(self) -> Report | None:
+        if self._unloaded and self._model and self._model.snapshot.obstacles:
             return Report(Status.SCENE_UNKNOWN, f"there are obstacles, but {self._unloaded}")
         if self._topics and (unknown := self._topics.unknown):
             return Report(Status.SCENE_UNKNOWN, unknown)
-        return self._stale_cloud
+        return self._unread or self._stale_cloud
 
-    def _watch_for_obstacles(self) -> None:
-        """Without a model they are not read, so a publisher is all that shows them."""
-        topics = filter(self._node.count_publishers, map(self._node.resolve_topic_name, _OBSTACLE_TOPICS))
-        reports = (
-            Report(Status.SCENE_UNKNOWN, f"{each} is published, but {self._unloaded}") for each in topics
-        )
-        self._set_fault(next(reports, None))
+    def _watch_unread(self, topics: tuple[str, ...], reason: str) -> None:
+        """On a topic that we cannot read, a publisher is all that shows an obstacle."""
+        node, names = self._node, [self._node.resolve_topic_name(topic) for topic in topics]
 
-    def _set_fault(self, fault: Report | None) -> None:
-        if fault != self._supervisor.scene_fault:
-            self._supervisor.scene_fault = fault
-            self._diagnose()
+        def look() -> None:
+            name = next(filter(node.count_publishers, names), None)
+            self._unread = (
+                Report(Status.SCENE_UNKNOWN, f"{name} is published, but {reason}") if name else None
+            )
+
+        node.create_timer(_PAIRS_PERIOD, look, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def _update(self) -> None:
         if self._topics:
