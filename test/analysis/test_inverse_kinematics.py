@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import two_tips
 from arm_zoo import HEALTHY, changed, load, planar
 from generated import joint_xml, random_urdf, resized, robot_xml
 from numpy.testing import assert_allclose
@@ -105,3 +106,33 @@ def test_postures_in_contact_are_left_out():
 def test_bad_input_is_named(arguments, cause):
     with pytest.raises(InputError, match=cause):
         inverse_kinematics(load("arm6r"), **{"pose": np.eye(4)} | arguments)
+
+
+@pytest.mark.parametrize("base", ["base_link", "torso"])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_tree_reaches_a_pose_for_each_tip(base, seed):
+    tree, _ = two_tips.two_arms(base)
+    lower, upper = np.maximum(tree.limits.lower, -np.pi), np.minimum(tree.limits.upper, np.pi)
+    q = np.random.default_rng(seed).uniform(lower, upper)
+    poses = {tip: tree.pose(q, tip) for tip in reversed(tree.tips)}
+    found = np.array(inverse_kinematics(tree, poses))
+    assert len(found) and (tree.limits.lower <= found).all() and (found <= tree.limits.upper).all()
+    for tip, pose in poses.items():
+        assert np.abs(tree.pose(found, tip) - pose).max() <= 1e-6
+    assert_allclose(inverse_kinematics(tree, poses, q)[0], q, atol=1e-6)
+
+
+def test_the_joints_of_a_tip_without_a_pose_stay_at_the_seed():
+    tree, q = two_tips.two_arms("torso")
+    left, right = tree.tips
+    found = np.array(inverse_kinematics(tree, {left: tree.pose(np.add(q, 0.2), left)}, q))
+    assert np.abs(tree.pose(found, right) - tree.pose(q, right)).max() <= 1e-12
+
+
+@pytest.mark.parametrize(
+    ("pose", "cause"),
+    [(np.eye(4), "which tip"), ({}, "which tip"), ({"left_hnd": np.eye(4)}, "did you mean 'left_hand'")],
+)
+def test_a_tree_needs_the_names_of_its_tips(pose, cause):
+    with pytest.raises(InputError, match=cause):
+        inverse_kinematics(two_tips.two_arms()[0], pose)

@@ -54,6 +54,7 @@ def test_there_is_a_posture_for_each_pose_also_a_repeated_one():
     assert_allclose(check.positions[0], HEALTHY, atol=1e-6)
     assert_allclose(ARM.pose(check.positions), poses, atol=1e-6)
     assert check.distances[-1] == pytest.approx(0.2, rel=1e-3)
+    assert follow(ARM, poses, check.positions[0], check.distances / (0.9 * check.max_speed)).done
 
 
 def test_one_pose_and_a_turn_on_the_spot_are_paths_too():

@@ -29,8 +29,9 @@ def test_chunks(name, first):
 
 
 @pytest.mark.parametrize("name", ["arm6r", "franka_panda"])
-def test_halt(name):
-    got = run(tracking.halt, name)
+@pytest.mark.parametrize("noise", [0.0, 1.0])
+def test_halt(name, noise):
+    got = run(tracking.halt, name, noise=noise)
     assert got["overshoot"] <= 20e-3 and got["jump_overshoot"] <= 5e-3
     assert got["off"] <= 0.1e-3 and got["speed"] <= 0.01
 

@@ -1,6 +1,6 @@
 """The postures that put the tool at a pose."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Protocol
 
@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from velocity_kinematics.analysis.good_posture import search_box
-from velocity_kinematics.analysis.pose_solver import TOLERANCE, TURN, PoseSolver
+from velocity_kinematics.analysis.pose_solver import TOLERANCE, TURN, PoseSolver, TreeSolver
 from velocity_kinematics.analysis.scaling import ControlledAxes
-from velocity_kinematics.errors import InputError
+from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.model.arrays import Array, as_array, as_pose, frozen
 from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.tree import Tree
 
 # Of this many random postures, those whose tool is nearest to the pose are the seeds: a first lot, and a
 # second if the first finds nothing.
@@ -30,8 +31,8 @@ class Collisions(Protocol):
 
 
 def inverse_kinematics(
-    chain: Chain,
-    pose: ArrayLike,
+    chain: Chain | Tree,
+    pose: ArrayLike | Mapping[str, ArrayLike],
     seed: ArrayLike | None = None,
     *,
     controlled_axes: Sequence[str] = (),
@@ -43,13 +44,25 @@ def inverse_kinematics(
     The first is the one that `seed` leads to, and the rest follow by their distance from it, or from the
     middle of the limits. Postures that differ by whole turns are listed once. With `collisions`, those that
     touch something are left out. The same input gives the same list.
+
+    A `Tree` takes `{tip: pose}`. Joints that move none of those tips stay at the seed, or at the middle.
     """
-    solver = solver_for(chain, ControlledAxes.named(controlled_axes, controlled_axes_frame))
+    axes = ControlledAxes.named(controlled_axes, controlled_axes_frame)
     start = None if seed is None else as_posture(chain, seed, "seed")
-    return postures_at(solver, as_pose(pose, "pose"), start, collisions)
+    if isinstance(chain, Chain) and not isinstance(pose, Mapping):
+        return postures_at(solver_for(chain, axes), as_pose(pose, "pose"), start, collisions)
+    if not isinstance(pose, Mapping) or not pose:
+        raise InputError(f"say which tip each pose is for, as in {{{chain.tips[0]!r}: pose}}")
+    for tip in pose:
+        if tip not in chain.tips:
+            raise InputError(f"no tip {tip!r}{suggestion(str(tip), chain.tips)} Tips: {listing(chain.tips)}")
+    targets = np.array([as_pose(each, f"the pose of {tip!r}") for tip, each in pose.items()])
+    return postures_at(
+        _tree_solver(tuple(chain.chains[tip] for tip in pose), axes), targets, start, collisions
+    )
 
 
-def as_posture(chain: Chain, q: ArrayLike, name: str) -> Array:
+def as_posture(chain: Chain | Tree, q: ArrayLike, name: str) -> Array:
     posture = as_array(q, (len(chain.joint_names),), name)
     if np.abs(posture).max() > FARTHEST:
         raise InputError(f"{name} must be within ±{FARTHEST:g}, not {posture.tolist()}")
@@ -62,9 +75,9 @@ def postures_at(
     """`inverse_kinematics`, with its arguments already checked."""
     reference = np.mean(search_box(solver.chain), axis=0) if seed is None else seed
     own = [] if seed is None else [seed]
-    if np.abs(target[:3, 3]).max() > FARTHEST:
+    if np.abs(target[..., :3, 3]).max() > FARTHEST:
         return []
-    seeds = _seeds(solver, target)
+    seeds = _seeds(solver, target, reference)
     for lot in _LOTS:
         found = solver.reach(np.vstack([*own, seeds[lot]]), target)
         postures = solver.nearest_turn(found.postures, reference)
@@ -85,6 +98,11 @@ def solver_for(chain: Chain, axes: ControlledAxes) -> PoseSolver:
 
 
 @lru_cache(maxsize=16)
+def _tree_solver(chains: tuple[Chain, ...], axes: ControlledAxes) -> TreeSolver:
+    return TreeSolver(chains, axes)
+
+
+@lru_cache(maxsize=16)
 def _samples(solver: PoseSolver) -> tuple[Array, Array, Array]:
     """Random postures, with the tool's rotations and positions."""
     chain, limits = solver.chain, solver.chain.limits
@@ -95,7 +113,17 @@ def _samples(solver: PoseSolver) -> tuple[Array, Array, Array]:
     return frozen(postures), np.ascontiguousarray(poses[:, :3, :3]), np.ascontiguousarray(poses[:, :3, 3])
 
 
-def _seeds(solver: PoseSolver, target: Array) -> Array:
+def _seeds(solver: PoseSolver, target: Array, reference: Array) -> Array:
+    """Each tip's nearest samples, for the joints that move it. The other joints are at the reference."""
+    seeds = np.tile(reference, (_LOTS[-1].stop, 1))
+    tips = solver.tips if isinstance(solver, TreeSolver) else [solver]
+    for tip, pose in zip(tips, target.reshape(-1, 4, 4), strict=True):
+        joints = [axis.driver for axis in tip.chain.geometry.axes]
+        seeds[:, joints] = _nearest_samples(tip, pose)[:, joints]
+    return seeds
+
+
+def _nearest_samples(solver: PoseSolver, target: Array) -> Array:
     """The samples, nearest first. The orientation counts only if all of it is controlled."""
     postures, rotations, positions = _samples(solver)
     offsets = (positions - target[:3, 3]).dot(solver.axes.selector(target[:3, :3])[:, 3:].T) / solver.length

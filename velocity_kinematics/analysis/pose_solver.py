@@ -1,5 +1,6 @@
 """Newton's method from many postures to many poses at once, inside the joint limits."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -72,6 +73,7 @@ class PoseSolver:
         tolerance: float = TOLERANCE,
     ) -> None:
         self.chain, self.axes, self._tolerance = chain, axes, tolerance
+        self._target_shape: tuple[int, ...] = (4, 4)
         self.length = default_length(chain)
         self.units = joint_units(chain, self.length)
         self.columns = self.units * mobility
@@ -151,8 +153,26 @@ class PoseSolver:
         limits = self.chain.limits
         lower = np.where(self.whole_turn, -np.inf, limits.lower)
         upper = np.where(self.whole_turn, np.inf, limits.upper)
-        found = self.solve(seeds, np.broadcast_to(targets, (len(seeds), 4, 4)), lower, upper)
+        found = self.solve(seeds, np.broadcast_to(targets, (len(seeds), *self._target_shape)), lower, upper)
         return replace(found, postures=self.nearest_turn(found.postures, seeds))
+
+
+class TreeSolver(PoseSolver):
+    """The same for several tips at once, whose chains have the same joints. A target has a pose for each."""
+
+    def __init__(self, chains: Sequence[Chain], axes: ControlledAxes = ALL_AXES) -> None:
+        super().__init__(max(chains, key=default_length), axes)
+        self.tips = [PoseSolver(chain, axes) for chain in chains]
+        self._target_shape = (len(chains), 4, 4)
+        self.periodic = np.logical_and.reduce([tip.periodic for tip in self.tips])
+        self.whole_turn = self.whole_turn & self.periodic
+
+    def _linearize(self, q: Array, targets: Array) -> tuple[Array, Array]:
+        parts = [tip._linearize(q, targets[:, index]) for index, tip in enumerate(self.tips)]
+        jacobians = [
+            part[1] * (self.columns / tip.columns) for tip, part in zip(self.tips, parts, strict=True)
+        ]
+        return np.hstack([error for error, _ in parts]), np.hstack(jacobians)
 
 
 def _bounded_rates(

@@ -19,7 +19,9 @@ from velocity_kinematics.model.links import Links
 from velocity_kinematics.model.se3 import inverse_pose
 from velocity_kinematics.servo.status import Status
 
-HISTORY = 1.0  # s of postures kept, more than any camera's latency. An older stamp is from another clock.
+HISTORY = 1.0  # s of postures kept, more than any camera's latency.
+_OLDEST = 60.0  # s, more than any perception takes. An older stamp is from another clock.
+_STILL = 0.005  # rad: more than the noise of a resting arm's readings, a hobby servo's included.
 
 
 class Surroundings(Protocol):
@@ -50,6 +52,7 @@ class Frames:
         self._links = Links(chain)
         self._surroundings = surroundings
         self._history: deque[tuple[float, Array]] = deque()
+        self._last_move: tuple[float, Array] | None = None  # When the arm last moved, and to where
         self._anchors: dict[str, str] = {}
         self._updates: dict[str, tuple[float, float, float]] = {}  # frame: its stamp, looked at, updated at
         self._on_tool: dict[str, Array] = {}
@@ -57,18 +60,31 @@ class Frames:
     def record(self, now: float, measured: Array) -> None:
         """Remember the posture, for stamps that will refer to this moment."""
         self._history.append((now, measured))
+        if self._last_move is None:
+            self._last_move = -math.inf, measured
+        elif np.abs(measured - self._last_move[1]).max() > _STILL:
+            self._last_move = now, measured
         while self._history[0][0] < now - HISTORY:
             self._history.popleft()
 
     def forget(self) -> None:
         """The clock has jumped back: nothing that has a time holds any more."""
         self._history.clear()
+        self._last_move = None
         self._updates.clear()
         self._surroundings.forget()
 
     def is_recent(self, stamp: float) -> bool:
         """Whether a stamp lies in the remembered past, and so is of our clock."""
         return stamp > 0.0 and bool(self._history) and self._history[0][0] <= stamp <= self._history[-1][0]
+
+    def has_lost(self, frame_id: str, stamp: float) -> bool:
+        """Whether the arm has moved a frame, once placed, since a stamp that is too old to be remembered."""
+        if self._last_move is None or not stamp:
+            return False
+        if not self._history[-1][0] - _OLDEST < stamp < min(self._last_move[0], self._history[0][0]):
+            return False
+        return self.fixed_to(self._anchors.get(frame_id.lstrip("/"), frame_id)) != "base"
 
     def base_T_frame(
         self, frame_id: str, q: Array, now: float, stamp: float = 0.0, sag: Array | float = 0.0

@@ -33,6 +33,7 @@ HANDLE = Parameter("handle", False, "Whether each tip has a handle in RViz, whic
 _PERIOD = 1 / 30  # s: RViz's own frame rate.
 # s. RViz says nothing while the mouse is held still, nor when it dies, so a drag that is silent so long ends.
 _SILENCE = 3.0
+_ANYWHERE = 1000.0  # m. A drag begins at the tool, however far the mouse has got by its first message.
 _SIZE = 0.25  # Of the arm's size.
 # Of the handle's size. A smaller one hides inside the monitor's ellipsoid, where it cannot be picked.
 _BALL = 0.45
@@ -93,7 +94,8 @@ class Handles:
         self._server.applyChanges()
 
     def _follow(self, tip: str, drag: _Drag) -> None:
-        now, settings = self._node.now(), replace(self._supervisor.settings, require_clutch=False)
+        now = self._node.now()
+        settings = replace(self._supervisor.settings, require_clutch=False, stream_start_distance=_ANYWHERE)
         try:
             if request := drag.stream.receive(drag.pose, drag.frame_id, now, now, settings):
                 self._supervisor.submit(request, _source(tip), now, tip)

@@ -20,17 +20,20 @@ from velocity_kinematics.ros.conversions import (
     twist_from_msg,
 )
 from velocity_kinematics.ros.optional import import_optional
+from velocity_kinematics.ros.reliable import subscribe_reliably
 from velocity_kinematics.servo.status import Status
 from velocity_kinematics.supervision.dead_band import without_dead_band
 from velocity_kinematics.supervision.path_request import MOST_POSES, PathRequest
 from velocity_kinematics.supervision.pose_stream import Clutch
 from velocity_kinematics.supervision.requests import JogRequest, PoseRequest, Request, TwistRequest, by_name
+from velocity_kinematics.supervision.states import Event, State
 from velocity_kinematics.supervision.supervisor import Supervisor
 
-# Best-effort matches every publisher, and a depth of one leaves no backlog to replay.
+# For what is soon sent again. Best-effort matches every publisher, and a depth of one leaves no backlog.
 COMMAND_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+_SENT_ONCE = "pose_target_cmds", "path_cmds"
 # The arm's target and the gripper's may come back to back, and neither replaces the other.
-_JOINT_TARGET_QOS = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
+_JOINT_TARGET_DEPTH = 5
 
 
 def subscribe(
@@ -39,9 +42,14 @@ def subscribe(
     message_type: type,
     topic: str,
     take: Callable[[Any], None],
-    qos: QoSProfile = COMMAND_QOS,
+    *,
+    sent_once: bool = False,
+    depth: int = 1,
 ) -> None:
-    """Pass each message of a topic to `take`. If that raises, the arm brakes and the status says why."""
+    """Pass each message of a topic to `take`. If that raises, the arm brakes and the status says why.
+
+    What may be `sent_once` is received reliably, in a queue of this `depth`.
+    """
 
     def on_message(message: Any) -> None:
         try:
@@ -49,7 +57,10 @@ def subscribe(
         except VelocityKinematicsError as error:
             supervisor.fail(Report(Status.INVALID_COMMAND, f"{error} ({topic.removeprefix('~/')})"))
 
-    node.create_subscription(message_type, topic, on_message, qos)
+    if sent_once:
+        subscribe_reliably(node, message_type, topic, on_message, depth)
+    else:
+        node.create_subscription(message_type, topic, on_message, COMMAND_QOS)
 
 
 def serve_switch(node: ArmNode, name: str, switch: Callable[[bool], str]) -> None:
@@ -82,7 +93,7 @@ class CommandTopics:
                 (Path, "path_cmds", self.path),
             ):
                 if name not in skip:
-                    self.subscribe(message_type, namespace + name, convert, tip)
+                    self.subscribe(message_type, namespace + name, convert, tip, name in _SENT_ONCE)
             serve_switch(node, f"{namespace}clutch", partial(self._clutch, [tip]))
             for word, other in ((each.strip("~/"), other) for each, other in namespaces.items()):
                 if other != tip:
@@ -91,12 +102,25 @@ class CommandTopics:
             serve_switch(node, "~/clutch", partial(self._clutch, list(supervisor.arm.tips)))
         if "delta_joint_cmds" not in skip and (control_msgs := import_optional(node, "control_msgs.msg")):
             self.subscribe(control_msgs.JointJog, "~/delta_joint_cmds", self.jog)
-        subscribe(node, supervisor, JointState, "~/joint_target_cmds", self._joint_targets, _JOINT_TARGET_QOS)
+        subscribe(
+            node,
+            supervisor,
+            JointState,
+            "~/joint_target_cmds",
+            self._joint_targets,
+            sent_once=True,
+            depth=_JOINT_TARGET_DEPTH,
+        )
         if "pause_servo" not in skip:
             serve_switch(node, "~/pause_servo", self._pause)
 
     def subscribe(
-        self, message_type: type, topic: str, convert: Callable[[Any], Request | None], tip: str | None = None
+        self,
+        message_type: type,
+        topic: str,
+        convert: Callable[[Any], Request | None],
+        tip: str | None = None,
+        sent_once: bool = False,
     ) -> None:
         source = topic.removeprefix("~/")
 
@@ -104,7 +128,7 @@ class CommandTopics:
             if request := convert(message):
                 self.supervisor.submit(request, source, self.node.now(), tip)
 
-        subscribe(self.node, self.supervisor, message_type, topic, submit)
+        subscribe(self.node, self.supervisor, message_type, topic, submit, sent_once=sent_once)
 
     def twist(self, message: TwistStamped) -> Request | None:
         return TwistRequest(twist_from_msg(message.twist), message.header.frame_id)
@@ -120,9 +144,14 @@ class CommandTopics:
 
     def stream_sample(self, tip: str, message: PoseStamped) -> Request | None:
         frame_id, stamp = message.header.frame_id, seconds_from_msg(message.header.stamp)
-        return self.supervisor.streams[tip].receive(
+        stream, machine = self.supervisor.streams[tip], self.supervisor.machine
+        request = stream.receive(
             pose_from_msg(message.pose), frame_id, stamp, self.node.now(), self.supervisor.settings
         )
+        # A refused stream stays in the status while there is nothing else to say, and disturbs no command.
+        if stream.refusal and machine.state is State.IDLE and machine.report in (None, stream.refusal):
+            machine.fire(Event.DONE, stream.refusal)
+        return request
 
     def path(self, message: Path) -> Request | None:
         if not 0 < len(message.poses) <= MOST_POSES:

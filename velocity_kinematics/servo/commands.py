@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array, as_array, as_floats, as_pose, frozen, require_finite
@@ -14,6 +14,7 @@ HUGE = 1e6  # m, m/s or rad/s: beyond every arm and every limit, and far from ov
 _TINY = 1e-12  # The same units: less is no motion, and would underflow when squared.
 MOST_POSES = 100_000  # In a path: a quarter of an hour at 100 Hz.
 _SHORTEST_GAP = 1e-9  # s between two times of a path.
+SAME_POSE = 1e-6  # m or rad. Poses that differ by less are in the same place, or turned the same way.
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -71,7 +72,10 @@ class TrackCommand:
 
 @dataclass(frozen=True, eq=False, init=False)
 class PathCommand:
-    """Be at these poses base_T_tip at these times of `Servo.time`, on a curve that keeps their corners."""
+    """Be at these poses base_T_tip at these times of `Servo.time`, on a curve that keeps their corners.
+
+    A pose that is repeated at the same time counts once.
+    """
 
     times: Array
     poses: Array
@@ -80,13 +84,16 @@ class PathCommand:
         seconds, matrices = _vector(times, "times", "one time for each pose"), as_floats(poses, "poses")
         if not 0 < len(seconds) <= MOST_POSES:
             raise InputError(f"a path must have 1 to {MOST_POSES:,} poses, not {len(seconds):,}")
-        if (back := np.flatnonzero(np.diff(seconds) < _SHORTEST_GAP)).size:
+        matrices = as_pose(matrices, "poses", (len(seconds),))
+        new = ~repeated(seconds, matrices)
+        if (back := np.flatnonzero(new & (np.diff(seconds) < _SHORTEST_GAP))).size:
             row = int(back[0])
             raise InputError(
                 f"times must increase, but times[{row + 1}] is {seconds[row + 1]:g} after {seconds[row]:g}"
             )
-        object.__setattr__(self, "times", seconds)
-        object.__setattr__(self, "poses", frozen(as_pose(matrices, "poses", (len(seconds),))))
+        kept = np.append(True, new)
+        object.__setattr__(self, "times", frozen(seconds[kept]))
+        object.__setattr__(self, "poses", frozen(matrices[kept]))
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -127,6 +134,12 @@ def capped(values: list[float]) -> tuple[Array, float]:
         return np.array(values) if size > _TINY else np.zeros(len(values)), 1.0
     largest = max(map(abs, values))
     return np.array(values) / largest * HUGE, HUGE / largest
+
+
+def repeated(times: Array, poses: Array) -> NDArray[np.bool_]:
+    """For each pose of a path but the first, whether it and its time are those of the one before."""
+    same = np.abs(np.diff(poses, axis=0)).max(axis=(1, 2)) <= SAME_POSE
+    return np.asarray(same & (np.abs(np.diff(times)) < _SHORTEST_GAP))
 
 
 def _vector(values: ArrayLike, name: str, wanted: str) -> Array:

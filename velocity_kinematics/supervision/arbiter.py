@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.jobs.reports import Fault
 from velocity_kinematics.servo.commands import Command, HoldCommand
+from velocity_kinematics.servo.status import Status
 from velocity_kinematics.supervision.job_runner import ALL_JOINTS, TipCommands
 from velocity_kinematics.supervision.pose_stream import StreamSample
 from velocity_kinematics.supervision.requests import Request, Situation
 from velocity_kinematics.supervision.settings import SupervisorSettings
 
 _FRAME_PATIENCE = 0.25  # s that a pose waits for its frame, whose transform may be just behind it.
+_FRAME_FAULTS = Status.UNKNOWN_FRAME, Status.STALE_TRANSFORM
 _SERIES_GAP = 1.0  # s. A request that comes later than this after the last finds the arm settled.
 
 Situate = Callable[[str, Command | None, bool], Situation]
@@ -97,7 +99,11 @@ class Arbiter:
         for key, entry in list(self._entries.items()):
             if now - entry.received > entry.request.lifetime(settings):
                 source = entry.source
-                self._drop(key)
+                if isinstance(entry.request, StreamSample):  # Its next sample goes on from the last target.
+                    del self._entries[key]
+                    self._frame_missing_since.pop(key, None)
+                else:
+                    self._drop(key)
         return source
 
     def renew(self, now: float) -> None:
@@ -129,17 +135,17 @@ class Arbiter:
         situation = situate(key or self._tips[0], previous, in_series)
         try:
             command = request.command(situation)
-        except Fault:
+        except Fault as fault:
+            if fault.report.status not in _FRAME_FAULTS:
+                raise
             since = self._frame_missing_since.setdefault(key, situation.now)
             if request.waits_for_frame and situation.now - since < _FRAME_PATIENCE:
                 return None
             raise
         self._frame_missing_since.pop(key, None)
-        if command is None:
-            self._drop(key)
-            return None
         self._previous[key] = command, type(request), entry.received
-        self._just_placed.append(key)
+        if not (in_series and isinstance(request, StreamSample)):  # That goes on from its last target.
+            self._just_placed.append(key)
         if request.is_constant(situation):
             entry.command = command
         return command

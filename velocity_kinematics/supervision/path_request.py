@@ -6,11 +6,12 @@ import numpy as np
 
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.commands import PathCommand
+from velocity_kinematics.servo.commands import PathCommand, repeated
 from velocity_kinematics.supervision.requests import Request, Situation, within_range
 
 MOST_POSES = 5000  # To read a longer message would stall the servo.
-_SAME_CLOCK = 10.0  # s. Stamps further than this from our time are on another clock.
+_SMALL = 10.0  # s. A path whose first stamp is no more than this may count from its arrival.
+_OTHER_EPOCH = 3e7  # s, a year. Clocks further apart differ in kind, as the date and a simulator's time do.
 _LATEST = 0.25  # s by which a path may be over when it arrives, and still be worth going to its end.
 _SAME_POSE = 1e-6  # s of travel between two untimed poses, below which the second is a repetition.
 _AT_START = 1e-3  # s of travel within which the tool counts as being at the first pose.
@@ -30,7 +31,8 @@ class PathRequest(Request):
             raise InputError("the path is empty")
         self._stamps, self._poses = np.array(stamps, dtype=float), within_range(poses, "the path")
         self._frame_ids, self._sent = list(frame_ids), sent
-        if self._stamps.any() and (late := np.flatnonzero(np.diff(self._stamps) <= 0.0)).size:
+        stalls = (np.diff(self._stamps) <= 0.0) & ~repeated(self._stamps, self._poses)
+        if self._stamps.any() and (late := np.flatnonzero(stalls)).size:
             raise InputError(
                 f"the path's stamps must increase, or all be zero; that of pose {late[0] + 1} does not"
             )
@@ -50,14 +52,20 @@ class PathRequest(Request):
 
     def _clock_shift(self, now: float) -> float:
         """What turns the stamps into times of our clock."""
-        first, last = self._stamps[[0, -1]].tolist()
-        if first > 0.0 and first - _SAME_CLOCK <= now <= last + _SAME_CLOCK:
-            if now - last > _LATEST:
-                raise InputError(f"the path ended {now - last:.2f} s ago; are the two clocks the same?")
-            return 0.0
-        if first > 0.0 and self._sent > 0.0 and abs(first - self._sent) <= _SAME_CLOCK:
-            return now - self._sent
-        return now - (0.0 if first <= _SAME_CLOCK else first)  # Small stamps count from the path's arrival.
+        (first, last), sent = self._stamps[[0, -1]].tolist(), self._sent
+        # Small stamps count from the path's arrival, unless they are those of a clock that has just begun.
+        young = first > 0.0 and (now <= last + _SMALL or 0.0 < sent <= last + _SMALL)
+        if first <= _SMALL and not young:
+            return now
+        shift = 0.0 if _same_clock(first, now) else now - (sent if _same_clock(first, sent) else first)
+        if (over := now - shift - last) > _LATEST:
+            raise InputError(f"the path ended {over:.2f} s ago; are the two clocks the same?")
+        return shift
+
+
+def _same_clock(stamp: float, other: float) -> bool:
+    """Whether two times count from the same epoch, however old one of them is. Zero is no time."""
+    return stamp > 0.0 and other > 0.0 and abs(stamp - other) < _OTHER_EPOCH
 
 
 def _travel_times(poses: Array, linear_speed: float, angular_speed: float) -> Array:

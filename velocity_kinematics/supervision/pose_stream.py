@@ -2,12 +2,16 @@
 
 import math
 from collections import deque
+from dataclasses import dataclass
 from enum import Enum, auto
 from statistics import median
+from typing import NamedTuple
 
+from velocity_kinematics.jobs.reports import Fault, Report
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.se3 import make_pose, pose_error
 from velocity_kinematics.servo.commands import TrackCommand
+from velocity_kinematics.servo.status import Status
 from velocity_kinematics.servo.tasks.stream_clock import StreamClock
 from velocity_kinematics.supervision.requests import Request, Situation, within_range
 from velocity_kinematics.supervision.settings import SupervisorSettings
@@ -16,7 +20,7 @@ _SILENT_PERIODS = 3.0  # A stream outlives two lost samples, if the next is not 
 _FIRST_LIFETIME = 0.15  # s for a sample whose stream has no period yet: long enough for one of 10 Hz.
 _LONGEST_PERIOD = 1.0  # s. A sample after a longer silence begins a new stream.
 _INTERVALS = 5  # Their median is the period, so that lost samples and short pauses do not count.
-_NEAR = 0.05, 0.01  # rad and m from the tool, within which following a sample is no jump.
+_LEVER = 0.2  # m/rad. Toward `stream_start_distance`, a turn counts like a point this far from its axis.
 
 
 class Clutch(Enum):
@@ -25,11 +29,22 @@ class Clutch(Enum):
     RELEASED = auto()  # The samples are ignored.
 
 
+class _Hand(NamedTuple):
+    """The last sample under the clutch."""
+
+    frame_id: str
+    frame_T_hand: Array
+    base_R_frame: Array
+    """As it was at the first sample, so that a frame which the arm moves feeds nothing back."""
+
+
 class PoseStream:
     """The stream of one tip."""
 
     def __init__(self) -> None:
         self.clutch = Clutch.UNUSED
+        self.refusal: Report | None = None
+        """Why the stream is not followed, if it began too far from the tool."""
         self.forget()
 
     def forget(self) -> None:
@@ -37,68 +52,91 @@ class PoseStream:
         self._clock = StreamClock()
         self._intervals: deque[float] = deque(maxlen=_INTERVALS)
         self._arrived = -math.inf
-        self._last_sample: Array | None = None
+        self._hand: _Hand | None = None
+        self._last: TrackCommand | None = None
 
     def set_clutch(self, engaged: bool) -> None:
         if engaged != (self.clutch is Clutch.ENGAGED):
-            self.clutch, self._last_sample = Clutch.ENGAGED if engaged else Clutch.RELEASED, None
+            self.clutch = Clutch.ENGAGED if engaged else Clutch.RELEASED
+            self._hand = self._last = self.refusal = None
 
     def receive(
         self, pose: Array, frame_id: str, stamp: float, now: float, settings: SupervisorSettings
     ) -> Request | None:
-        """The request for a sample; `None` if it came after a newer one, or if the clutch holds it back."""
+        """The request for a sample; `None` if it came after a newer one, or if it is not to be followed."""
         within_range(pose, "the pose")
         taken = self._clock.admit(stamp, now)
         if taken is None:
             return None
         interval, self._arrived = now - self._arrived, now
-        begins = interval > _LONGEST_PERIOD
-        if begins:
+        if interval > _LONGEST_PERIOD:
             self._intervals.clear()
+            self._hand = self._last = self.refusal = None
         else:
             self._intervals.append(interval)
-        if self.clutch is not Clutch.ENGAGED and settings.require_clutch:
+        if self.refusal or (self.clutch is not Clutch.ENGAGED and settings.require_clutch):
             return None
-        if self.clutch is Clutch.RELEASED and not begins:
+        if self.clutch is Clutch.RELEASED and self._intervals:
             return None
         # The stream's own clock averages its stamps, which do not come in bursts as its messages may.
         period = max(median(self._intervals), self._clock.period) if self._intervals else 0.0
-        return StreamSample(self, pose, frame_id, taken, _SILENT_PERIODS * period or _FIRST_LIFETIME)
+        lifetime = _SILENT_PERIODS * period or _FIRST_LIFETIME
+        return StreamSample(self, pose, frame_id, taken, lifetime, settings.stream_start_distance)
 
-    def target(self, base_T_sample: Array, situation: Situation) -> Array | None:
-        """base_T_tool for a sample."""
-        if self.clutch is Clutch.UNUSED:
-            return base_T_sample
-        if self.clutch is Clutch.RELEASED:  # A new stream is followed as it is, if that takes no jump.
-            if not _is_near(situation.chain.pose(situation.commanded), base_T_sample):
-                return None
+    def command(self, sample: "StreamSample", situation: Situation) -> TrackCommand:
+        """A stream goes on across a gap. After a fault, a pause or another command, it starts at the tool."""
+        last = self._last if self._last is situation.previous else None
+        if self.clutch is Clutch.ENGAGED:
+            target = self._moved_with_hand(sample, last, situation)
+        else:
+            target = situation.base_T_frame(sample.frame_id, sample.taken) @ sample.pose
+            if last is None:
+                self._require_near(target, situation.chain.pose(situation.commanded), sample.start_distance)
             self.clutch = Clutch.UNUSED
-            return base_T_sample
-        before, self._last_sample, previous = self._last_sample, base_T_sample, situation.previous
-        if before is None or not isinstance(previous, TrackCommand):
+        self._last = TrackCommand(target, sample.taken + situation.time_offset)
+        return self._last
+
+    def _moved_with_hand(
+        self, sample: "StreamSample", last: TrackCommand | None, situation: Situation
+    ) -> Array:
+        hand, pose = self._hand, sample.pose
+        if hand is None or last is None or hand.frame_id != sample.frame_id:
+            base_R_frame = situation.base_T_frame(sample.frame_id, sample.taken)[:3, :3]
+            self._hand = _Hand(sample.frame_id, pose, base_R_frame)
             return situation.chain.pose(situation.commanded)
-        turn = base_T_sample[:3, :3] @ before[:3, :3].T
-        shift = situation.settings.stream_scale * (base_T_sample[:3, 3] - before[:3, 3])
-        return make_pose(turn @ previous.pose[:3, :3], previous.pose[:3, 3] + shift)
+        self._hand, (_, before, axes) = hand._replace(frame_T_hand=pose), hand
+        turn = axes @ pose[:3, :3] @ before[:3, :3].T @ axes.T
+        shift = situation.settings.stream_scale * axes @ (pose[:3, 3] - before[:3, 3])
+        return make_pose(turn @ last.pose[:3, :3], last.pose[:3, 3] + shift)
+
+    def _require_near(self, target: Array, tool: Array, most: float) -> None:
+        error = pose_error(tool[:3, :3], tool[:3, 3], target[:3, :3], target[:3, 3])
+        angle, distance = math.hypot(*error[:3]), math.hypot(*error[3:])
+        if max(distance, _LEVER * angle) > most:
+            fault = Fault(
+                Status.STREAM_TOO_FAR,
+                f"{distance:.3f} m and {angle:.2f} rad away, where stream_start_distance allows {most:g} m "
+                f"and {most / _LEVER:g} rad; engage the clutch, or start anew at the tool",
+            )
+            self.refusal = fault.report
+            raise fault
 
 
+@dataclass(frozen=True, eq=False)
 class StreamSample(Request):
+    """frame_T_hand, and when it was taken on the node's clock."""
+
     waits_for_frame = True
 
-    def __init__(self, stream: PoseStream, pose: Array, frame_id: str, taken: float, lifetime: float) -> None:
-        self._stream, self._pose, self._frame_id = stream, pose, frame_id
-        self._taken, self._lifetime = taken, lifetime
+    stream: PoseStream
+    pose: Array
+    frame_id: str
+    taken: float
+    valid_for: float
+    start_distance: float
 
-    def command(self, situation: Situation) -> TrackCommand | None:
-        target = self._stream.target(
-            situation.base_T_frame(self._frame_id, self._taken) @ self._pose, situation
-        )
-        return None if target is None else TrackCommand(target, self._taken + situation.time_offset)
+    def command(self, situation: Situation) -> TrackCommand:
+        return self.stream.command(self, situation)
 
     def lifetime(self, settings: SupervisorSettings) -> float:
-        return max(settings.command_timeout, self._lifetime)
-
-
-def _is_near(a: Array, b: Array) -> bool:
-    error = pose_error(a[:3, :3], a[:3, 3], b[:3, :3], b[:3, 3])
-    return math.hypot(*error[:3]) < _NEAR[0] and math.hypot(*error[3:]) < _NEAR[1]
+        return max(settings.command_timeout, self.valid_for)

@@ -35,7 +35,7 @@ class Situation:
     time_offset: float
     """Added to a time of the node's clock, it gives the `servo.time` of the step that acts at that time."""
     previous: Command | None
-    """What was last asked of the same tip, unless that was cancelled or timed out."""
+    """What was last asked of the same tip, unless that was cancelled or, if it is no stream, timed out."""
     in_series: bool
     """Whether that was only a moment ago."""
 
@@ -63,7 +63,7 @@ class Request(ABC):
     is_zero = False
 
     @abstractmethod
-    def command(self, situation: Situation) -> Command | None:
+    def command(self, situation: Situation) -> Command:
         """Raises a `Fault` if a frame cannot be placed."""
 
     def lifetime(self, settings: SupervisorSettings) -> float:
@@ -136,6 +136,11 @@ class PoseRequest(Request):
             base_T_frame = previous.pose @ frames.tool_T_frame(frame_id, situation.commanded, situation.now)
         else:
             base_T_frame = situation.base_T_frame(frame_id, self.stamp)
+            if frames.has_lost(frame_id, self.stamp):
+                raise InputError(
+                    f"the pose is {situation.now - self.stamp:.1f} s old, and the arm has moved {frame_id!r} "
+                    "since; give it in a fixed frame, or with a stamp of zero"
+                )
         return PoseCommand(base_T_frame @ self.pose)
 
     def lifetime(self, settings: SupervisorSettings) -> float:

@@ -49,6 +49,13 @@ class SupervisorSettings(OutputSettings):
         1.0, "number", "Multiplies the hand's travel under the clutch", "", (0.0, 100.0)
     )
     require_clutch: bool = setting(False, "flag", "Follow `~/pose_stream` only under the clutch")
+    stream_start_distance: float = setting(
+        0.05,
+        "number",
+        "How near the tool a stream must start, without the clutch. A turn of 1 rad counts as 0.2 m",
+        "m",
+        (0.0, 1000.0),
+    )
     path_speed: float = setting(0.05, "number", "Speed along a path without stamps", "m/s", (1e-5, 1000.0))
     joint_state_timeout: float = setting(
         0.25, "number", "How long a joint may go unreported", "s", (0.001, 60.0)

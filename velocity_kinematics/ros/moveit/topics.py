@@ -106,7 +106,7 @@ class MoveItTopics:
                     self._last = request, kind
                     self._prepare(kind)
 
-        subscribe(self._node, self._supervisor, message_type, topic, take)
+        subscribe(self._node, self._supervisor, message_type, topic, take, sent_once=kind is CommandType.POSE)
 
     def _twist(self, message: TwistStamped) -> Request:
         twist = twist_in_speed_units(twist_from_msg(message.twist), self._moveit(), self._humble)

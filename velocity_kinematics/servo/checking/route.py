@@ -7,11 +7,8 @@ from velocity_kinematics.analysis.directions import vector_text
 from velocity_kinematics.analysis.inverse_kinematics import FARTHEST
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array, as_floats, as_pose
-from velocity_kinematics.servo.commands import MOST_POSES
+from velocity_kinematics.servo.commands import MOST_POSES, SAME_POSE
 from velocity_kinematics.servo.tasks.path_curve import PathCurve
-
-# m or rad. Poses that differ by less are in the same place, or turned the same way.
-_SAME = 1e-6
 
 
 class Route:
@@ -30,7 +27,7 @@ class Route:
         moves = np.linalg.norm(np.diff(self.poses[:, :3, 3], axis=0), axis=1)
         chords = np.linalg.norm(np.diff(self.poses[:, :3, :3], axis=0), axis=(1, 2))  # √8 sin(angle / 2)
         turns = 2.0 * np.arcsin(np.minimum(chords / np.sqrt(8.0), 1.0))
-        steps = np.where(moves > _SAME, moves, length * turns * (turns > _SAME))
+        steps = np.where(moves > SAME_POSE, moves, length * turns * (turns > SAME_POSE))
         self.distances = np.concatenate([[0.0], np.cumsum(steps)])
         self.end = float(self.distances[-1])
         distinct, first = np.unique(self.distances, return_index=True)

@@ -1,0 +1,88 @@
+"""Paths, poses and joint targets arrive once, from reliable and from best-effort publishers."""
+
+from pathlib import Path as FilePath
+
+import numpy as np
+import pytest
+
+pytest.importorskip("rclpy", reason="needs ROS 2")
+
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import JointState
+from servo_client import PATIENT, SIM_ARM, ServoClient, pose_message
+
+from velocity_kinematics import Status
+from velocity_kinematics.model.se3 import make_pose
+
+UDP_ONLY = FilePath(__file__).parents[2] / "config" / "fastdds_loopback.xml"
+
+
+@pytest.fixture(scope="module")
+def client(module_graph):
+    module_graph.environment["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(UDP_ONLY)
+    module_graph.start("sim_arm", **SIM_ARM)
+    module_graph.start("servo_node", urdf_file="arm6r", rate=100, accumulate_poses=True, **PATIENT)
+    client = ServoClient(module_graph)
+    client.wait_for_status(Status.IDLE)
+    return client
+
+
+def shift(x, y, z):
+    return make_pose(np.eye(3), (x, y, z))
+
+
+def arrives(client, pose):
+    client.graph.wait_for(lambda: np.allclose(client.tool, pose, atol=1e-4), "the tool", timeout=20.0)
+
+
+def test_large_paths_arrive_over_udp(client):
+    paths = client.graph.publisher(Path, "servo_node/path_cmds", subscribers=2)
+    for rise in (0.01, -0.01, 0.01):
+        poses = np.linspace(client.tool, shift(0, 0, rise) @ client.tool, 5000)
+        paths.publish(Path(poses=[pose_message(pose) for pose in poses]))
+        arrives(client, poses[-1])
+
+
+@pytest.mark.parametrize(("policy", "matched"), [("RELIABLE", 2), ("BEST_EFFORT", 1)])
+def test_a_relative_move_counts_once_each_time_that_it_is_sent(client, policy, matched):
+    qos = QoSProfile(depth=1, reliability=ReliabilityPolicy[policy])
+    poses = client.graph.publisher(PoseStamped, "servo_node/pose_target_cmds", qos, matched)
+    client.graph.spin_for(0.5)  # The node learns of a best-effort publisher in its own time.
+    start = client.tool
+    for count in (1, 2):
+        poses.publish(pose_message(shift(0.005, 0, 0), "tool0"))
+        arrives(client, start @ shift(0.005 * count, 0, 0))
+        client.graph.spin_for(0.3)
+    np.testing.assert_allclose(client.tool, start @ shift(0.01, 0, 0), atol=2e-4)
+
+
+def test_joint_targets_are_subscribed_to_in_both_ways(client):
+    client.graph.publisher(JointState, "servo_node/joint_target_cmds", subscribers=2)
+    found = client.graph.node.get_subscriptions_info_by_topic("/servo_node/joint_target_cmds")
+    policies = {each.qos_profile.reliability for each in found}
+    assert policies == {ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT}
+
+
+@pytest.mark.parametrize(
+    ("arrivals", "taken"),
+    [("aA", "a"), ("Aa", "a"), ("aAAa", "aa"), ("aa", "aa"), ("abAB", "ab"), ("bAB", "bab")],
+)
+def test_each_message_is_taken_once_and_the_newest_last(arrivals, taken):
+    """A capital is the reliable copy."""
+    from velocity_kinematics.ros.reliable import Copies
+
+    copies = Copies()
+    new = [each.lower() for each in arrivals if copies.is_new(each.lower().encode(), each.isupper(), 0.0)]
+    assert "".join(new) == taken
+
+
+def test_a_far_stream_stays_in_the_status(client):
+    start, graph = client.tool, client.graph
+    timer = graph.stream(graph.publisher(PoseStamped, "servo_node/pose_stream"), pose_message(np.eye(4)), 30)
+    client.wait_for_status(Status.STREAM_TOO_FAR)
+    graph.spin_for(1.5)
+    assert "stream_start_distance" in client.wait_for_status(Status.STREAM_TOO_FAR).message
+    timer.cancel()
+    np.testing.assert_allclose(client.tool, start, atol=1e-6)
