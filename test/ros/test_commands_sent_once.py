@@ -2,6 +2,7 @@
 
 from pathlib import Path as FilePath
 
+import hands
 import numpy as np
 import pytest
 
@@ -10,11 +11,16 @@ pytest.importorskip("rclpy", reason="needs ROS 2")
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import serialize_message
+from rclpy.time import Time
 from sensor_msgs.msg import JointState
 from servo_client import PATIENT, SIM_ARM, ServoClient, pose_message
+from servo_rig import START, Rig
 
-from velocity_kinematics import Status
+from velocity_kinematics import InputError, Status
 from velocity_kinematics.model.se3 import make_pose
+from velocity_kinematics.ros.path_bytes import path_from_bytes
+from velocity_kinematics.ros.reliable import Copies
 
 UDP_ONLY = FilePath(__file__).parents[2] / "config" / "fastdds_loopback.xml"
 
@@ -39,10 +45,40 @@ def arrives(client, pose):
 
 def test_large_paths_arrive_over_udp(client):
     paths = client.graph.publisher(Path, "servo_node/path_cmds", subscribers=2)
-    for rise in (0.01, -0.01, 0.01):
-        poses = np.linspace(client.tool, shift(0, 0, rise) @ client.tool, 5000)
-        paths.publish(Path(poses=[pose_message(pose) for pose in poses]))
-        arrives(client, poses[-1])
+    poses = np.linspace(client.tool, shift(0, 0, 0.01) @ client.tool, 5000)
+    messages = [pose_message(pose) for pose in poses]
+    for way in (1, -1):
+        paths.publish(Path(poses=messages[::way]))
+        arrives(client, poses[::way][-1])
+
+
+@pytest.mark.parametrize("frame", ["", "tool0", "base_link", "link3"])
+def test_a_path_s_bytes_give_the_command_that_its_fields_give(frame):
+    rig = Rig()
+    frames, stamps = ["link1", "", "base_link", "tool0"], 5e8 + np.array([0.5, 1.0, 1.25, 2.0])
+    poses = hands.displaced(np.eye(4), np.random.default_rng(0).normal(size=(4, 6)))
+    message = Path(poses=[pose_message(*each) for each in zip(poses, frames, strict=True)])
+    message.header.frame_id = frame
+    for each, stamp in zip([message, *message.poses], [5e8, *stamps], strict=True):
+        each.header.stamp = Time(nanoseconds=round(stamp * 4) * 250_000_000).to_msg()
+    rig.submit(path_from_bytes(serialize_message(message)))
+    rig.run(rig.period)
+    command = rig.supervisor.runner.commands["tool0"]
+    placed = [rig.frames.base_T_frame(name or frame, np.array(START), rig.now) for name in frames]
+    np.testing.assert_allclose(command.poses, placed @ poses, atol=1e-9)
+    np.testing.assert_allclose(command.times - rig.servo.time, stamps - 5e8, atol=0.05)
+
+
+def test_a_path_that_is_cut_off_or_holds_no_pose_is_refused():
+    message = Path(poses=[pose_message(np.eye(4)), pose_message(np.eye(4))])
+    with pytest.raises(InputError, match="cannot be read"):
+        path_from_bytes(serialize_message(message)[:-20])
+    message.poses[1].pose.orientation.w = 0.0
+    with pytest.raises(InputError, match="quaternion of pose 1 is zero"):
+        path_from_bytes(serialize_message(message))
+    message.poses[0].pose.position.x = np.nan
+    with pytest.raises(InputError, match="pose 0 holds NaN"):
+        path_from_bytes(serialize_message(message))
 
 
 @pytest.mark.parametrize(("policy", "matched"), [("RELIABLE", 2), ("BEST_EFFORT", 1)])
@@ -71,8 +107,6 @@ def test_joint_targets_are_subscribed_to_in_both_ways(client):
 )
 def test_each_message_is_taken_once_and_the_newest_last(arrivals, taken):
     """A capital is the reliable copy."""
-    from velocity_kinematics.ros.reliable import Copies
-
     copies = Copies()
     new = [each.lower() for each in arrivals if copies.is_new(each.lower().encode(), each.isupper(), 0.0)]
     assert "".join(new) == taken

@@ -35,15 +35,15 @@ class Copies:
 
 
 def subscribe_reliably(
-    node: Node, message_type: type, topic: str, callback: Callable[[Any], None], depth: int
+    node: Node, message_type: type, topic: str, callback: Callable[[Any], None], depth: int, raw: bool
 ) -> None:
-    """DDS has no such policy, so there is a subscription of each kind."""
+    """DDS has no such policy, so there is a subscription of each kind. If `raw`, the callback gets bytes."""
     copies = Copies()
 
     def receiver(reliable: bool) -> Callable[[bytes], None]:
         def receive(data: bytes) -> None:
             if copies.is_new(data, reliable, time.monotonic()):
-                callback(deserialize_message(data, message_type))
+                callback(data if raw else deserialize_message(data, message_type))
 
         return receive
 

@@ -13,17 +13,12 @@ from std_srvs.srv import SetBool
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.ros.arm_node import ArmNode
-from velocity_kinematics.ros.conversions import (
-    pose_from_msg,
-    poses_from_msgs,
-    seconds_from_msg,
-    twist_from_msg,
-)
+from velocity_kinematics.ros.conversions import pose_from_msg, seconds_from_msg, twist_from_msg
 from velocity_kinematics.ros.optional import import_optional
+from velocity_kinematics.ros.path_bytes import path_from_bytes
 from velocity_kinematics.ros.reliable import subscribe_reliably
 from velocity_kinematics.servo.status import Status
 from velocity_kinematics.supervision.dead_band import without_dead_band
-from velocity_kinematics.supervision.path_request import MOST_POSES, PathRequest
 from velocity_kinematics.supervision.pose_stream import Clutch
 from velocity_kinematics.supervision.requests import JogRequest, PoseRequest, Request, TwistRequest, by_name
 from velocity_kinematics.supervision.states import Event, State
@@ -48,7 +43,7 @@ def subscribe(
 ) -> None:
     """Pass each message of a topic to `take`. If that raises, the arm brakes and the status says why.
 
-    What may be `sent_once` is received reliably, in a queue of this `depth`.
+    What may be `sent_once` is received reliably, in a queue of this `depth`. A path is passed as its bytes.
     """
 
     def on_message(message: Any) -> None:
@@ -58,7 +53,7 @@ def subscribe(
             supervisor.fail(Report(Status.INVALID_COMMAND, f"{error} ({topic.removeprefix('~/')})"))
 
     if sent_once:
-        subscribe_reliably(node, message_type, topic, on_message, depth)
+        subscribe_reliably(node, message_type, topic, on_message, depth, raw=message_type is Path)
     else:
         node.create_subscription(message_type, topic, on_message, COMMAND_QOS)
 
@@ -90,7 +85,7 @@ class CommandTopics:
                 (Twist, "cmd_vel", self.twist_by_hand),
                 (PoseStamped, "pose_target_cmds", self.pose),
                 (PoseStamped, "pose_stream", partial(self.stream_sample, tip)),
-                (Path, "path_cmds", self.path),
+                (Path, "path_cmds", path_from_bytes),
             ):
                 if name not in skip:
                     self.subscribe(message_type, namespace + name, convert, tip, name in _SENT_ONCE)
@@ -152,17 +147,6 @@ class CommandTopics:
         if stream.refusal and machine.state is State.IDLE and machine.report in (None, stream.refusal):
             machine.fire(Event.DONE, stream.refusal)
         return request
-
-    def path(self, message: Path) -> Request | None:
-        if not 0 < len(message.poses) <= MOST_POSES:
-            raise InputError(f"a path must have 1 to {MOST_POSES:,} poses, not {len(message.poses):,}")
-        headers = [each.header for each in message.poses]
-        return PathRequest(
-            [seconds_from_msg(header.stamp) for header in headers],
-            poses_from_msgs([each.pose for each in message.poses]),
-            [header.frame_id or message.header.frame_id for header in headers],
-            seconds_from_msg(message.header.stamp),
-        )
 
     def jog(self, message: Any) -> Request | None:
         if any(message.displacements) and not len(message.velocities):

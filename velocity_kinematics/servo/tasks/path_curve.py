@@ -30,14 +30,17 @@ class PathCurve:
         """`twists` prescribes the twist at each pose."""
         knots, frames = np.asarray(times, float), np.asarray(poses, float)
         self.start, self.end = float(knots[0]), float(knots[-1])
-        if twists is None and len(knots) > 1:
-            knots, frames, twists = _with_corners(knots, frames)
+        chords = _chords(frames) if len(knots) > 1 else None
+        if twists is None and chords is not None:
+            knots, frames, twists = _with_corners(knots, frames, chords)
         self.knots, self._times = knots, knots.tolist()
         """The times of the poses, and those at which the rounding of a corner begins and ends."""
         self._rotations, self._positions = frames[:, :3, :3], frames[:, :3, 3]
-        if twists is None:
+        if twists is None or chords is None:
             return
-        chords, spans = _chords(frames), np.diff(knots)[:, None]
+        spans = np.diff(knots)[:, None]
+        if len(spans) > len(chords):
+            chords = _chords(frames)
         arriving = np.hstack([_turn_rates(chords[:, :3], twists[1:, :3]), twists[1:, 3:]])
         self._cubics = _cubics(spans, chords, twists[:-1], arriving)
         travelled = np.cumsum(np.vstack([np.zeros(6), chords]), axis=0)
@@ -64,9 +67,9 @@ class PathCurve:
         return np.asarray(self._flat(times, 1) * inside[:, None])
 
 
-def _with_corners(times: Array, poses: Array) -> tuple[Array, Array, Array]:
+def _with_corners(times: Array, poses: Array, chords: Array) -> tuple[Array, Array, Array]:
     """The times, poses and twists of the knots: those given, and one on each leg close to a corner."""
-    chords, spans = _chords(poses), np.diff(times)
+    spans = np.diff(times)
     leaving, arriving = span_twists(times, chords)
     twists, rounding = rounded_corners(leaving, arriving)
     sides = np.column_stack([rounding[:-1], rounding[1:]])
