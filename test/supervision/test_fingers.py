@@ -1,5 +1,7 @@
 """A gripper's targets among obstacles."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from arm_zoo import ROBOTS, load
@@ -10,7 +12,7 @@ pytest.importorskip("coal", reason="needs coal")
 
 from velocity_kinematics import Ball, Box, Chain, CollisionModel, Points, Servo, Status, bundled_urdf
 from velocity_kinematics.supervision.joint_states import JointStates
-from velocity_kinematics.supervision.requests import TwistRequest
+from velocity_kinematics.supervision.requests import PoseRequest, TwistRequest
 from velocity_kinematics.supervision.settings import SupervisorSettings
 from velocity_kinematics.supervision.supervisor import Supervisor
 
@@ -107,6 +109,20 @@ def test_a_finger_and_the_arm_that_both_head_for_a_box_keep_clear():
     rig.add_box("box", (0, 0.08, 0.08), (0.1, 0.04, 0.06))
     rig.move_to(0.04, request=TwistRequest(np.array([0, 0, 0, 0, 0.2, 0]), "tool0"))
     assert rig.gap("box") > 0.9 * MARGIN
+
+
+def test_the_status_is_about_whichever_was_stopped_last():
+    rig = hand("parallel", 0.0)
+    rig.supervisor.settings = replace(rig.supervisor.settings, blocked_timeout=0.1)
+    rig.add_box("box", (0, 0.045, 0.08), (0.1, 0.04, 0.06))
+    beyond = rig.arm.pose(rig.q)
+    beyond[:3, 3] = rig.at(0, 0.05, 0)
+    for _ in range(2):
+        rig.supervisor.submit(PoseRequest(beyond), "poses", rig.now)
+        rig.run(1.0)
+        assert rig.supervisor.report.status is Status.GOAL_BLOCKED
+        rig.move_to(0.04)
+        assert rig.supervisor.report.status is Status.COLLISION
 
 
 def test_a_part_between_the_fingers_does_not_hide_a_box_beside_them():

@@ -33,7 +33,8 @@ Commands = dict[str, JointCommand]
 
 _LATENESS = 0.015  # s by which a trajectory may be later than its buffer allows before the arm brakes.
 _NO_COASTING = (Status.BRAKING, Status.WORKCELL, Status.COLLISION, Status.CONSTRAINT)
-_UNHINDERED = tuple(status for status in Status if status < Status.SPEED_OVERRIDE)
+# A gripper that has been stopped is more news than these.
+_NO_NEWS = (*(status for status in Status if status < Status.SPEED_OVERRIDE), Status.GOAL_BLOCKED)
 
 
 class Output:
@@ -127,7 +128,7 @@ class Output:
 
     def explain(self, report: Report) -> Report:
         """The report, with a cause that lies with the controllers."""
-        if self._stopped_by and self._stop_shown_for > 0.0 and report.status in _UNHINDERED:
+        if self._stopped_by and self._stop_shown_for > 0.0 and report.status in _NO_NEWS:
             return self._stopped_by
         if report.status is Status.SPEED_OVERRIDE and self.speed_scale < 1.0:
             return replace(report, status=Status.SPEED_SCALING, subject=f"{self.speed_scale:.0%}")
@@ -166,6 +167,7 @@ class Output:
         """The `other_joints` brake, and stay where that leaves them."""
         for joint in self._others.values():
             joint.target = None
+        self._stopped_by = None
 
     def follow(self, step: ServoStep, measured: Array | None, now: float, dt: float) -> Commands | None:
         """Call for each step, also at rest. `measured` is given only while it is fresh."""
@@ -280,8 +282,9 @@ class Output:
             )
         for q in postures:
             if obstacle := self._guard.obstacle(q, now, stops, settings):
+                self.cancel_targets()
                 self._stopped_by, self._stop_shown_for = obstacle, NOTICE_TIME
-                return self.cancel_targets()
+                return
 
     def _delay(self, setpoint: Setpoint) -> Setpoint:
         """The setpoint of `latency` ago."""
