@@ -1,7 +1,13 @@
 import os
 import signal
+import sys
+from pathlib import Path
 
 import pytest
+
+# The helpers that the tests import. Humble's pytest, 6.2, does not know the `pythonpath` option.
+ROOT = Path(__file__).resolve().parent.parent
+sys.path[:0] = [str(ROOT / folder) for folder in ("test", "test/release", "benchmarks")]
 
 # Several node processes share few cores, and no matrix here is large enough to gain from threads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
