@@ -1,6 +1,7 @@
 """Real node processes in a private domain, and a probe node that talks to them over DDS."""
 
 import time
+from pathlib import Path
 
 import rclpy
 from rcl_interfaces.srv import SetParametersAtomically
@@ -101,3 +102,8 @@ class Graph:
         self.node.destroy_node()
         self.context.try_shutdown()
         self._domain.release()
+
+
+def uses_shared_memory(pid):
+    """Whether a process has mapped one of Fast DDS's segments."""
+    return "/dev/shm/fast" in Path(f"/proc/{pid}/maps").read_text()

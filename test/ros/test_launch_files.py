@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +12,7 @@ pytest.importorskip("launch_ros", reason="needs launch_ros, which the ROS 2 whee
 from geometry_msgs.msg import Twist, Vector3
 from rcl_interfaces.srv import GetParameters
 from rclpy.time import Time
+from ros_graph import uses_shared_memory
 from std_msgs.msg import String
 from tf2_ros import Buffer, TransformListener
 from visualization_msgs.msg import MarkerArray
@@ -157,9 +157,10 @@ def test_a_driver_s_file_wins_over_ours_and_loses_to_the_user_s():
         parameter_files("", "frank", "jazzy")
 
 
-def test_arm_chooses_the_driver_s_controller_and_servo_node_gets_plain_udp(graph):
+def test_arm_chooses_the_driver_s_controller_and_no_node_uses_shared_memory(graph):
     process = launch(graph, "demo.launch.py", arm="xarm", launch_rviz="false")
     assert_that_a_twist_lifts_the_tool(graph, "")
     assert graph.node.count_publishers("xarm6_traj_controller/joint_trajectory") == 1
-    pid = re.search(r"servo_node-\d+\]: process started with pid \[(\d+)", process.output)[1]
-    assert b"FASTDDS_BUILTIN_TRANSPORTS=UDPv4" in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0")
+    pids = re.findall(r"process started with pid \[(\d+)", process.output)
+    assert len(pids) == 5
+    assert not any(map(uses_shared_memory, pids))

@@ -11,6 +11,7 @@ import yaml
 from ament_index_python import PackageNotFoundError, get_package_share_path
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
+from launch.logging import launch_config
 from launch.substitutions.substitution_failure import SubstitutionFailure
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -19,6 +20,7 @@ from launch_ros.substitutions import ExecutableInPackage
 from velocity_kinematics.bundled import PACKAGE, locate_urdf
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.ros.transport import dds_environment
 from velocity_kinematics.ros.viewer import parse_xacro_args, robot_description, rviz_arguments, rviz_prefix
 
 DRIVERS = ("ur", "franka", "kinova", "xarm", "so101")  # Each has config/NAME.yaml.
@@ -37,8 +39,6 @@ ARGUMENTS = (
 )
 ARM_ARGUMENTS = ("urdf_file", "xacro_args", "base_link", "tip_link")
 FLAGS = ("true", "false", "True", "False")
-# When a process joins, opening its shared-memory port can block a publisher of Fast DDS for 0.33 s.
-_TRANSPORT = {"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}
 
 
 def config_file(name: str) -> str:
@@ -109,12 +109,11 @@ class ArmLaunch:
         """One of our nodes. These `parameters` win over the file's. If it ends, so does the launch."""
         given = {name: self[name] for name in ARM_ARGUMENTS if self[name]} | parameters
         ended = Shutdown(reason=f"{executable} ended")
-        environment = self.environment() if executable == "servo_node" else None
-        return self.other_node(PACKAGE, executable, given, on_exit=ended, additional_env=environment)
+        return self.other_node(PACKAGE, executable, given, on_exit=ended)
 
     def environment(self) -> dict[str, str]:
-        """The variables for a process that must not be held up, unless the user has set them."""
-        return {name: value for name, value in _TRANSPORT.items() if name not in os.environ}
+        """The variables that keep another package's node off shared memory. Ours see to that themselves."""
+        return dds_environment(os.environ, Path(launch_config.log_dir))
 
     def other_node(self, package: str, executable: str, parameters: dict[str, Any], **options: Any) -> Node:
         """Any package's node, with our namespace, clock and parameter file. `options` go to `Node`."""
@@ -145,7 +144,8 @@ class ArmLaunch:
     def state_publisher(self, description: str | None = None) -> Node:
         """robot_state_publisher, for the arm's file or for this URDF text."""
         parameters = {"robot_description": description or self.description}
-        return self.other_node("robot_state_publisher", "robot_state_publisher", parameters)
+        name = "robot_state_publisher"
+        return self.other_node(name, name, parameters, additional_env=self.environment())
 
     def rviz(self) -> list[Action]:
         """RViz, if `launch_rviz` asks for it. A robot's own computer often has none, and runs without."""

@@ -13,6 +13,7 @@ from rclpy.task import Future
 
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.ros.arm_node import ArmNode
+from velocity_kinematics.ros.transport import dds_settings
 
 try:  # It costs less than half of the default executor per callback.
     from rclpy.experimental import EventsExecutor as NodeExecutor
@@ -25,14 +26,15 @@ SHUTDOWN_TIMEOUT = 8.0  # s for a node to come to rest; `ros2 launch` kills it a
 BAD_CONFIGURATION = 2  # The exit status, as for a mistake on the command line.
 
 
-def run_node(make_node: Callable[[], ArmNode]) -> int:
+def run_node(make_node: Callable[[], ArmNode], takes_commands: bool = True) -> int:
     """Run a node until a signal, and return the exit status. A bad configuration gets one line."""
     signals: list[int] = []
     for number in STOP_SIGNALS:
         signal.signal(number, lambda received, _: signals.append(received))
     try:
-        _init()
-        node = make_node()
+        with dds_settings(announce=takes_commands):
+            _init()
+            node = make_node()
         try:
             _spin(node, stopped=lambda: bool(signals))
         finally:
