@@ -28,6 +28,8 @@ def there_and_back(rig):
         {"rate": 50, "controller_rate": 100},
         {"ahead": 0.04},
         {"ahead": -0.04},
+        {"ahead": 0.3},
+        {"ahead": -600.0},
     ],
     ids=str,
 )
@@ -79,11 +81,35 @@ def test_it_drives_every_interface_with_a_message_in_each_cycle(settings):
     assert rig.arm.velocities[0] == pytest.approx(0.2, rel=0.02)
 
 
-@pytest.mark.parametrize(("ahead", "words"), [(5.0, "5.0 s ahead of"), (-600.0, "600.0 s behind")])
-def test_clocks_that_disagree_are_named_and_the_arm_moves_all_the_same(ahead, words):
+def drift(rig, seconds, command, gain):
+    """Run while the controller's clock gains so many seconds in each of ours."""
+    for _ in range(round(seconds / rig.period)):
+        rig.ahead += gain * rig.period
+        rig.run(rig.period, command)
+
+
+@pytest.mark.parametrize("gain", [5e-4, -5e-4])
+def test_a_long_motion_keeps_in_step_with_a_clock_that_drifts(gain):
+    """In 40 s it drifts by more than the buffer."""
+    rig = OutputRig(ahead=5.0, rate=50, controller_rate=100, jitter=0.004)
+    for rate in (0.2, -0.2) * 5:
+        drift(rig, 4.0, rig.jog(joint1=rate), gain)
+    now, commands = rig.sent[-1]
+    end = commands[""].stamp + commands[""].steps[-1].time
+    assert end - (now + rig.ahead) == pytest.approx(rig.output.latency, abs=0.003)
+    assert rig.hardest_acceleration() < 1.05
+    assert not rig.output.clock_warning
+
+
+@pytest.mark.parametrize(("ahead", "gain", "words"), [(5.0, 0.3, "ahead of"), (-600.0, -0.3, "behind")])
+def test_a_clock_at_another_pace_is_named_and_the_arm_arrives_all_the_same(ahead, gain, words):
+    """As a simulator's is, where `use_sim_time` was forgotten."""
     rig = OutputRig(ahead=ahead)
-    np.testing.assert_allclose(there_and_back(rig), 0.5, rtol=0.01)
-    assert words in rig.output.explain(Report(Status.OK)).message
+    drift(rig, 0.5, rig.jog(joint1=0.3), gain)
+    assert f"s {words} ours, and does not keep pace" in rig.output.explain(Report(Status.OK)).message
+    assert rig.arm.positions[0] == pytest.approx(rig.servo.position[0], abs=0.01)
+    drift(rig, 0.3, None, gain)
+    np.testing.assert_allclose(rig.arm.positions, rig.servo.position, atol=1e-12)
 
 
 def test_a_backlog_of_old_joint_states_is_not_taken_for_another_clock():
