@@ -1,7 +1,5 @@
 """Paths, poses and joint targets arrive once, from reliable and from best-effort publishers."""
 
-from pathlib import Path as FilePath
-
 import hands
 import numpy as np
 import pytest
@@ -22,12 +20,12 @@ from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.ros.path_bytes import path_from_bytes
 from velocity_kinematics.ros.reliable import Copies
 
-UDP_ONLY = FilePath(__file__).parents[2] / "config" / "fastdds_loopback.xml"
+# With this name a path of 5,000 poses outgrows the buffers of shared memory, as it does those of UDP anyway.
+LONG_NAME = "/" * 200 + "base_link"
 
 
 @pytest.fixture(scope="module")
 def client(module_graph):
-    module_graph.environment["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(UDP_ONLY)
     module_graph.start("sim_arm", **SIM_ARM)
     module_graph.start("servo_node", urdf_file="arm6r", rate=100, accumulate_poses=True, **PATIENT)
     client = ServoClient(module_graph)
@@ -43,10 +41,10 @@ def arrives(client, pose):
     client.graph.wait_for(lambda: np.allclose(client.tool, pose, atol=1e-4), "the tool", timeout=20.0)
 
 
-def test_large_paths_arrive_over_udp(client):
+def test_large_paths_arrive(client):
     paths = client.graph.publisher(Path, "servo_node/path_cmds", subscribers=2)
     poses = np.linspace(client.tool, shift(0, 0, 0.01) @ client.tool, 5000)
-    messages = [pose_message(pose) for pose in poses]
+    messages = [pose_message(pose, LONG_NAME) for pose in poses]
     for way in (1, -1):
         paths.publish(Path(poses=messages[::way]))
         arrives(client, poses[::way][-1])
