@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from servo_rig import REAL_ARM, START, Rig
+from servo_rig import REAL_ARM, START, Rig, arm6r
 
 from velocity_kinematics import Chain, InputError, Status, bundled_urdf
 from velocity_kinematics.model.se3 import make_pose
@@ -328,3 +328,17 @@ def test_the_gamepad_jogs_goes_home_and_grips_only_with_a_shoulder_button():
     assert rig.servo.at_rest and rig.servo.position[5] > START[5] + 0.1
     hold(1.0, Button.RIGHT_SHOULDER, Button.START)
     np.testing.assert_allclose(rig.servo.position, START, atol=1e-4)
+
+
+def test_a_leader_arm_with_a_joint_past_its_limit_is_followed_for_longer_than_a_blocked_goal():
+    start = np.array(START)
+    start[4] = arm6r().limits.upper[4] - 0.03
+    rig = Rig(start=start, rate=100, blocked_timeout=0.5)
+    begin = rig.now
+
+    def send():
+        targets = {"joint1": start[0] + 0.4 * min(rig.now - begin, 1.0), "joint5": start[4] + 0.05}
+        rig.supervisor.submit_joint_targets(targets, "targets", rig.now)
+
+    rig.run(1.5, send)
+    assert rig.arm.positions[0] - start[0] == pytest.approx(0.4, abs=1e-3)
