@@ -1,9 +1,11 @@
-"""A step with collision checks beside mink's and Pink's; loading; far obstacles; clouds."""
+"""A step with collision checks beside mink's and Pink's; loading; far obstacles; clouds; heavy cases."""
 
 import time
 import timeit
+import warnings
 from dataclasses import replace
 from functools import partial
+from importlib import metadata
 
 import numpy as np
 from clearance_table import PACKAGES, ROBOTS, arm_and_urdf
@@ -11,7 +13,7 @@ from collision_peers import driven_urdf, mink_step, pink_step
 from rich.table import Table
 from scenarios import DT, SETTINGS
 
-from velocity_kinematics import Box, CollisionModel, Servo, TwistCommand
+from velocity_kinematics import Box, Chain, CollisionModel, JogCommand, Servo, TwistCommand
 
 STEPS, ROUNDS = 750, 5
 # With the hand pointing down, ahead of the base.
@@ -73,6 +75,70 @@ def far_boxes(count):
     directions = rng.normal(size=(count, 3))
     centres = directions * (rng.uniform(1.5, 5.0, count) / np.linalg.norm(directions, axis=1))[:, None]
     return [Box(f"far{number}", centre, (0.1, 0.1, 0.1)) for number, centre in enumerate(centres)]
+
+
+def clutter(arm, package_dirs, count=2000):
+    """Boxes of 5 cm all over the arm's workspace, as near as 2 cm to where it goes on the circle."""
+    model, start, rng = (
+        CollisionModel(arm, package_dirs),
+        np.array(STARTS[arm.base]),
+        np.random.default_rng(0),
+    )
+    servo, way = Servo(arm, SETTINGS), [start]
+    for twist in CIRCLE:
+        way.append(servo.step(way[-1], twist, DT).position)
+    for number, centre in enumerate(rng.uniform((-1.0, -1.0, 0.0), (1.0, 1.0, 1.2), (count + 200, 3))):
+        model.add(Box(f"box{number}", centre, (0.05, 0.05, 0.05)))
+    for name in {each.names[1] for q in way[::25] for each in model.contacts(q, 0.02)} & {*model.scene}:
+        model.remove(name)
+    for name in [*model.scene][count:]:
+        model.remove(name)
+    return model, start, CIRCLE
+
+
+def example_robot(urdf, **ends):
+    """From PyPI's example-robot-data. Raises `PackageNotFoundError` without it."""
+    share = metadata.distribution("example-robot-data").locate_file("cmeel.prefix/share")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return CollisionModel(Chain.from_urdf_file(share / "example-robot-data/robots" / urdf, **ends), share)
+
+
+def folded_so101():
+    """From where it is parked, a few mm inside itself, it unfolds; and then it folds up again."""
+    model = example_robot("so_arm_description/urdf/so101.urdf", tip="gripper_frame_link")
+    rates = np.array([0.2, 0.1, -0.2, -0.2, 0.2])
+    jogs = [JogCommand(rates)] * (STEPS // 3) + [JogCommand(-rates)] * (STEPS - STEPS // 3)
+    return model, np.array([0.0, -1.7, 1.6, 1.2, 0.0]), jogs
+
+
+def g1_against_its_torso():
+    """The upper arm comes down onto the torso, and swings along it."""
+    model = example_robot(
+        "g1_description/urdf/g1_29dof_rev_1_0.urdf", base="torso_link", tip="left_rubber_hand"
+    )
+    down, swing = JogCommand([0, -0.4, 0, 0, 0, 0, 0]), JogCommand([-0.4, 0.01, 0.2, 0, 0.3, 0, 0])
+    return model, np.array([0.0, 0.1, 0, 0, 0, 0, 0]), [down] * (STEPS // 2) + [swing] * (STEPS // 2)
+
+
+def heavy_cases(arm, urdf, package_dirs):
+    """The slowest steps, over mink's mean with a table and three boxes."""
+    table = Table("work", "mean", "99th percentile", "over mink's mean", "target", title="Heavy cases, µs")
+    model, text = furnished(arm, package_dirs, [TABLE, *BOXES]), driven_urdf(arm, urdf, package_dirs)
+    ((mink, _),) = step_times([partial(mink_step, arm, text, model, np.array(STARTS[arm.base]))], CIRCLE)
+    for name, case in [
+        ("among 2,000 boxes", partial(clutter, arm, package_dirs)),
+        ("a folded SO-101", folded_so101),
+        ("a G1 against its torso", g1_against_its_torso),
+    ]:
+        try:
+            model, start, commands = case()
+        except metadata.PackageNotFoundError:
+            table.add_row(name, "skipped: pip install example-robot-data")
+            continue
+        ((mean, high),) = step_times([partial(our_step, model.group, "", model, start)], commands)
+        table.add_row(name, f"{mean:.0f}", f"{high:.0f}", f"{high / mink:.1f}", "≤ 10")
+    return table
 
 
 def comparison(arm, urdf, package_dirs, peers=(mink_step, pink_step)):
@@ -137,4 +203,4 @@ def growth(arm, package_dirs):
 def tables():
     """For the Panda where its meshes are at hand, else for arm7r."""
     arm, urdf = arm_and_urdf("franka_panda" if ROBOTS.is_dir() else "arm7r")
-    return growth(arm, PACKAGES), comparison(arm, urdf, PACKAGES)
+    return growth(arm, PACKAGES), comparison(arm, urdf, PACKAGES), heavy_cases(arm, urdf, PACKAGES)

@@ -1,4 +1,4 @@
-"""The servo with a collision model: every command, a changing scene, the braking tail, and its budgets."""
+"""The servo with a collision model: every command, a changing scene, and the braking tail."""
 
 import numpy as np
 import pytest
@@ -25,8 +25,6 @@ from velocity_kinematics import (
     TwistCommand,
     bundled_urdf,
 )
-from velocity_kinematics.collision.distance import Gauge
-from velocity_kinematics.collision.proximity import Outlook, Proximity
 
 DT = 0.004
 ARM = load("arm6r")
@@ -94,7 +92,7 @@ def test_an_obstacle_that_appears_on_the_arm_lets_it_move_out_and_no_further_in(
     depth = rig.go(None, 0.2)
     rig.model.add(table(depth - 0.005))
     assert rig.go(SINK, 0.2) == pytest.approx(depth, abs=1e-6)
-    assert rig.step.subject == "link6 and table, in contact"
+    assert rig.step.subject == "link6 and table, in contact, 5 mm deep"
     assert rig.go(RISE, 0.3) < depth - 0.04
     rig.model.remove("table")
     assert rig.go(SINK, 0.6) > depth + 0.03
@@ -134,33 +132,6 @@ def test_the_braking_tail_is_clear(on_limit):
             assert not rig.model.violations(point.positions, 0.009, 0.004)
 
 
-def test_the_budgets_miss_nothing_and_the_gradients_are_those_of_the_distances():
-    rng, model = np.random.default_rng(0), CollisionModel(ARM)
-    for number, centre in enumerate(rng.uniform((-0.8, -0.8, 0.4), (0.8, 0.8, 1.0), (60, 3))):
-        model.add(Ball(f"ball{number}", centre, 0.05))
-    proximity, q, checked = Proximity(model, 0.01, 0.005), DOWN, 0
-    for step in range(400):
-        if step % 40 == 0:
-            velocity = (rng.normal(DOWN, 0.8) - q) / 40
-        q = q + velocity
-        places = proximity.near(q, Outlook([0.0] * 6, 0.0, 0.0, 0.0))
-        for contact in model.violations(q, 0.01, 0.005):
-            if contact.distance > 0.0 and contact.names[1] in model.scene:
-                rows = [row for row in range(len(places.gaps)) if places.describe(row)[:2] == contact.names]
-                row = min(rows, key=places.gaps.item)
-                nudged = next(
-                    c for c in model.contacts(q + 0.01 * velocity, 0.02) if c.names == contact.names
-                )
-                assert places.gaps[row] == pytest.approx(contact.distance - 0.01, abs=1e-5)
-                change = nudged.distance - contact.distance
-                assert 0.01 * places.gradients[row] @ velocity == pytest.approx(change, abs=3e-6)
-                assert places.after(0.01 * velocity)[row] - places.gaps[row] == pytest.approx(
-                    change, abs=3e-6
-                )
-                checked += 1
-    assert checked >= 30
-
-
 def test_a_tool_presses_only_on_what_it_is_allowed_to_touch():
     rig, forces = Rig(table(0.002)), []
     rig.servo = JobServo(ARM, ServoSettings(collision_margin=0.001), collisions=rig.model)
@@ -173,13 +144,6 @@ def test_a_tool_presses_only_on_what_it_is_allowed_to_touch():
         forces.append((force, rig.step.status))
         rig.model.allow("link6", "table")
     assert forces == [(0.0, Status.COLLISION), (pytest.approx(5.0, abs=0.2), Status.PRESSING)]
-
-
-def test_far_obstacles_cost_no_queries(monkeypatch):
-    asked, places = [], Gauge.places
-    monkeypatch.setattr(Gauge, "places", lambda *given: asked.append(given[3].name) or places(*given))
-    Rig(table(0.04), *(Box(f"far{x}", (x, 1.0, 0.0), (0.1, 0.1, 0.1)) for x in range(100))).go(SINK, 0.5)
-    assert "table" in asked and not any(name.startswith("far") for name in asked)
 
 
 def test_a_model_of_other_joints_is_refused():

@@ -5,6 +5,7 @@ from servo_trial import Trial
 
 from velocity_kinematics import (
     Box,
+    Chain,
     InputError,
     JogCommand,
     Plane,
@@ -112,3 +113,15 @@ def test_a_redundant_arm_swings_its_elbow_clear_of_a_wall(gain):
 def test_a_bad_workcell_names_its_cause(make, cause):
     with pytest.raises(InputError, match=cause):
         make()
+
+
+def test_a_long_chain_that_curls_toward_a_wall_stops_at_it():
+    """Its tip moves much further for a motion of all joints than the tip of an arm of that size does."""
+    screws = [(0, 0, 1, 0, -0.1 * link, 0) for link in range(20)]
+    home = np.eye(4)
+    home[0, 3] = 2.0
+    wall = Workcell([Plane("wall", (0, 1, 0), (0, -1, 0))])
+    trial = Trial(Chain.from_screws(screws, home), np.zeros(20), wall, **FAST)
+    step = trial.go(JogCommand(np.linspace(0.05, 0.0, 20)), 3.0)
+    assert (step.status, step.subject) == (Status.WORKCELL, "wall")
+    assert 0.99 < trial.moved()[:, 1].max() <= 1.0

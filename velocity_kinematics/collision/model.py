@@ -15,12 +15,12 @@ from numpy.typing import ArrayLike
 
 from velocity_kinematics.collision.body_filter import BodyFilter
 from velocity_kinematics.collision.convex import MAX_LENGTH, load_coal, with_boxes_joined
-from velocity_kinematics.collision.distance import Gauge
 from velocity_kinematics.collision.link_geometry import read_link_geometry
+from velocity_kinematics.collision.narrow_phase import tracker
 from velocity_kinematics.collision.pairs import Pair, link_pairs, sample_postures
 from velocity_kinematics.collision.scene import Arm, Scene, entry_of
 from velocity_kinematics.collision.shapes import Shape
-from velocity_kinematics.collision.solids import Skeleton
+from velocity_kinematics.collision.solids import Linkage
 from velocity_kinematics.errors import InputError, UrdfError, listing, suggestion
 from velocity_kinematics.model.arrays import Array, as_array, as_floats
 from velocity_kinematics.model.group import JointGroup
@@ -73,17 +73,17 @@ class CollisionModel:
         """Why each `<collision>` that is left out did not load."""
         unplaced = dict(_unplaced_links(self._robot, self.group.base))
         placed = [link for link in self._robot.links if link not in unplaced]
-        self._skeleton = skeleton = Skeleton(self.group, self._robot, placed)
-        self._others = tuple(self._robot.joint(name).nearest_to_zero for name in skeleton.others)
+        self._linkage = linkage = Linkage(self.group, placed)
+        self._others = tuple(self._robot.joint(name).nearest_to_zero for name in linkage.others)
         links = {
-            link: [skeleton.solid(link, piece, link, pose) for piece, pose in with_boxes_joined(pieces[link])]
+            link: [linkage.solid(link, piece, link, pose) for piece, pose in with_boxes_joined(pieces[link])]
             for link in placed
             if link in pieces
         }
         postures = sample_postures(self.group.limits.lower, self.group.limits.upper, self._others)
-        pairs, self._skipped = link_pairs(self._robot, skeleton, links, semantics, postures)
+        pairs, self._skipped = link_pairs(self._robot, linkage, links, semantics, postures)
         solids = tuple(solid for each in links.values() for solid in each)
-        self._now = Scene(Arm(skeleton, solids, tuple(pairs)))
+        self._now = Scene(Arm(linkage, solids, tuple(pairs)))
         notes = [f"link {link!r} is not checked: {why}" for link, why in unplaced.items() if link in pieces]
         notes += [f"this is not checked: {fault}" for fault in faults]
         if bare := [link for link in placed if link not in pieces and self._should_have_geometry(link)]:
@@ -103,7 +103,7 @@ class CollisionModel:
 
     def attach(self, shape: Shape, link: str) -> None:
         """Fix a carried part or a tool to a link, in that link's frame. It replaces any of the same name."""
-        self._put(shape, self._known(link, "link", self._skeleton.bodies.mounts))
+        self._put(shape, self._known(link, "link", self._linkage.bodies.mounts))
 
     def remove(self, name: str) -> None:
         """Take a shape out of the scene, or off its link."""
@@ -166,7 +166,7 @@ class CollisionModel:
 
     def body_filter(self, q: ArrayLike) -> BodyFilter:
         """The arm at `q`, with what it carries, for taking it out of a camera's points."""
-        arm, at = self._now.arm, self._skeleton.place(self.positions(q))
+        arm, at = self._now.arm, self._linkage.place(self.positions(q))
         poses = {body: at.pose(body) for body in {solid.body for solid in arm.solids}}
         placed = np.array([poses[solid.body] @ solid.body_T_piece for solid in arm.solids])
         return BodyFilter(tuple(solid.piece.envelope for solid in arm.solids), placed, arm.reach)
@@ -174,7 +174,7 @@ class CollisionModel:
     @property
     def other_joints(self) -> tuple[str, ...]:
         """The independent joints that the servo does not drive."""
-        return self._skeleton.others
+        return self._linkage.others
 
     @property
     def other_positions(self) -> tuple[float, ...]:
@@ -184,7 +184,7 @@ class CollisionModel:
     @property
     def placed_links(self) -> Collection[str]:
         """The links that the joints' positions place: not one beyond a planar or floating joint."""
-        return self._skeleton.bodies.mounts.keys()
+        return self._linkage.bodies.mounts.keys()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -221,9 +221,9 @@ class CollisionModel:
 
     def link_pose(self, link: str, q: ArrayLike) -> Array:
         """base_T_link."""
-        mounts = self._skeleton.bodies.mounts
+        mounts = self._linkage.bodies.mounts
         body, body_T_link = mounts[self._known(link, "link", mounts)]
-        return self._skeleton.place(self.positions(q)).pose(body) @ body_T_link
+        return self._linkage.place(self.positions(q)).pose(body) @ body_T_link
 
     def surfaces(self) -> dict[str, tuple[str, Array]]:
         """What is checked of each link and attached shape: the link, and (k, 3, 3) triangles in its frame."""
@@ -231,22 +231,18 @@ class CollisionModel:
         found: dict[str, tuple[str, Array]] = {}
         for solid in arm.solids:
             link = str(arm.carried[solid.name].link) if solid.name in arm.carried else solid.name
-            pose = inverse_pose(self._skeleton.bodies.mounts[link][1]) @ solid.body_T_piece
+            pose = inverse_pose(self._linkage.bodies.mounts[link][1]) @ solid.body_T_piece
             triangles = solid.piece.triangles() @ pose[:3, :3].T + pose[:3, 3]
             found[solid.name] = link, np.concatenate([*found.get(solid.name, ())[1:], triangles])
         return found
 
     def _contacts(self, q: ArrayLike, widest: float, within: Callable[[Pair], float]) -> list[Contact]:
-        now, at, gauge = self._now, self._skeleton.place(self.positions(q)), Gauge()
+        at = self._linkage.place(self.positions(q))
         nearest: dict[tuple[str, str], Contact] = {}
-        for pair in [
-            *now.arm.pairs_near(at, widest),
-            *(now.pair(*each[:2]) for each in now.pairs_near(at, widest)),
-        ]:
+        for bound, pair in self._now.pairs_near(at, widest):
             limit = nearest[pair.names].distance if pair.names in nearest else within(pair)
-            if place := gauge.nearest(at, pair.first, pair.second, limit):
-                points = np.array(place.point), np.array(place.other_point())
-                nearest[pair.names] = Contact(pair.names, place.distance, points)
+            if bound < limit and (place := tracker(*pair.solids).nearest(at, limit)):
+                nearest[pair.names] = Contact(pair.names, place.distance, (place.point, place.other_point))
         return sorted(nearest.values(), key=lambda contact: contact.distance)
 
     def _put(self, shape: Shape, link: str | None) -> None:
@@ -256,7 +252,7 @@ class CollisionModel:
             )
         if not isinstance(shape.name, str) or not shape.name or shape.name in self._robot.links:
             raise InputError(f"a shape needs a name that no link has, not {shape.name!r}")
-        entry = entry_of(self._skeleton, shape, link)
+        entry = entry_of(self._linkage, shape, link)
         with _CHANGING:
             self._now = self._now.holding(entry)
 
@@ -264,7 +260,7 @@ class CollisionModel:
         """Whether a driven joint moves the link, and it is more than a frame such as `tool0`."""
         above = self._robot.above(link)
         jointed = above is not None and self._robot.joint(above[0]).kind != "fixed"
-        moved = self._skeleton.driven_between(0, self._skeleton.bodies.mounts[link][0])
+        moved = self._linkage.driven_between(0, self._linkage.bodies.mounts[link][0])
         return moved and (jointed or self._robot.links[link].find("visual") is not None)
 
     @staticmethod

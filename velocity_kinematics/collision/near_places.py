@@ -4,44 +4,55 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from velocity_kinematics.collision.distance import Place
-from velocity_kinematics.collision.solids import Placement
-from velocity_kinematics.collision.watchlist import Watched
+from velocity_kinematics.collision.narrow_phase import (
+    DISTANCE,
+    NORMAL,
+    ON_PLANE,
+    PLANE_BODY,
+    POINT,
+    POINT_BODY,
+    Anchor,
+)
+from velocity_kinematics.collision.pairs import Pair
+from velocity_kinematics.collision.solids import Linkage, Placement, Wall
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.model.bodies import Bodies
 
 # m per rad. A smaller slope is rounding error, and would lock a joint that turns a link just above a table.
 _FLAT = 1e-5
-# A row has the gradient for all joints, and then these columns. Its gap is offset + gradient · positions.
-COLUMNS, OFFSET, PER_LEVER = 10, -2, -1
-_POINT, _NORMAL, _FIRST, _SECOND = slice(-10, -7), slice(-7, -4), -4, -3
+_BODY_OF_VECTOR = np.array([POINT_BODY, PLANE_BODY, PLANE_BODY])
 _ONES = np.ones(3)
 
 
-def rows_of(
-    bodies: Bodies, at: Placement, positions: Array, places: Sequence[tuple[Watched, float, Place]]
-) -> Array:
-    """A row for each place, which comes with its pair and that pair's `Watchlist.per_lever`."""
-    firsts, seconds = (
-        [each.pair.first.body for each, _, _ in places],
-        [each.pair.second.body for each, _, _ in places],
-    )
-    facts = np.array(
-        [
-            (*place.point, *place.normal, first, second, place.distance - each.margin, per_lever)
-            for (each, per_lever, place), first, second in zip(places, firsts, seconds, strict=True)
-        ]
-    )
-    carried = bodies.carried.take(seconds, axis=0) - bodies.carried.take(firsts, axis=0)
-    gradients = bodies.gradients(at.frames, carried, facts[:, _POINT], facts[:, _NORMAL])
-    gradients[np.abs(gradients) < _FLAT] = 0.0
-    facts[:, OFFSET] -= gradients.dot(positions)
-    return np.concatenate((gradients, facts), axis=1)
+class Anchors:
+    """Many places at once, each a point of one body and a plane of another, at any posture."""
+
+    def __init__(self, linkage: Linkage, anchors: Sequence[Anchor]) -> None:
+        table = np.fromiter(chain.from_iterable(anchors), float).reshape(len(anchors), -1)
+        self.linkage, self._distances = linkage, table[:, DISTANCE]
+        self._vectors = table[:, :POINT_BODY].reshape(-1, 3, 1, 4)
+        self._bodies = table.take(_BODY_OF_VECTOR, axis=1).astype(np.intp)
+
+    def distances(self, at: Placement) -> Array:
+        return self._measured(at)[0]
+
+    def linearized(self, at: Placement) -> tuple[Array, Array]:
+        """The distances, and their gradients for the driven joints."""
+        (distances, points, normals), bodies = self._measured(at), self.linkage.bodies
+        carried = bodies.carried.take(self._bodies, axis=0)
+        gradients = bodies.gradients(at.table, carried[:, ON_PLANE] - carried[:, POINT], points, normals)
+        gradients[np.abs(gradients) < _FLAT] = 0.0
+        return distances, gradients[:, : self.linkage.driven]
+
+    def _measured(self, at: Placement) -> tuple[Array, Array, Array]:
+        placed = (self._vectors @ at.frames.take(self._bodies, axis=0))[:, :, 0]
+        points, normals = placed[:, POINT], placed[:, NORMAL]
+        gained = ((placed[:, ON_PLANE] - points) * normals).dot(_ONES)
+        return self._distances + gained, points, normals
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,48 +60,33 @@ class NearPlaces:
     """The places that matter at one posture."""
 
     gaps: Array
-    """In m beyond the margin."""
+    """In m beyond the margin. Of two links that are within theirs, the nearest place has its negative gap,
+    and each other place has its way to that depth."""
     gradients: Array
-    """For the driven joints."""
-    _rows: Array
-    _owners: Sequence[Watched]
-    _numbers: NDArray[np.intp]
-    """Each row's place in `_owners`."""
-    _bodies: Bodies
+    """(m, n), for the driven joints."""
+    _rows: NDArray[np.intp]
+    """Each place's number in the three that follow, which hold all that were looked at."""
+    _anchors: Anchors
+    _distances: Array
+    _pairs: Sequence[Pair]
     _positions: Array
-
-    @property
-    def room(self) -> float:
-        """The joints can go this far together, in any direction, before a gap is used up."""
-        return float(min((self.gaps * self._rows[:, PER_LEVER]).tolist()))
-
-    def describe(self, row: int) -> tuple[str, str, float]:
-        """The two names, and their distance."""
-        each = self._owners[self._numbers[row]]
-        return *each.pair.names, float(self.gaps[row]) + each.margin
 
     def after(self, motion: Array) -> Array:
         """The gaps after the driven joints' `motion`, from each point to the other solid's tangent plane."""
         moved = self._positions.copy()
         moved[: len(motion)] += motion
-        first, second, local, planes, correction = self._frozen
-        frames = self._bodies.frames(moved).reshape(-1, 4, 3)
-        on_first, on_second = local @ frames.take(first, axis=0), planes @ frames.take(second, axis=0)
-        gained = ((on_second[:, 0] - on_first[:, 0]) * on_second[:, 1]).dot(_ONES)
-        return np.asarray(self.gaps + gained + correction.dot(motion))
+        gained = self._anchors.distances(self._anchors.linkage.place(moved)) - self._distances
+        return np.asarray(self.gaps + gained[self._rows])
 
-    @cached_property
-    def _frozen(self) -> tuple[NDArray[np.intp], NDArray[np.intp], Array, Array, Array]:
-        """Each point in both bodies' frames, with the normal in the second's."""
-        bodies, rows = self._bodies, self._rows
-        first, second = rows[:, _FIRST].astype(np.intp), rows[:, _SECOND].astype(np.intp)
-        table, points, normals = bodies.frames(self._positions), rows[:, _POINT], rows[:, _NORMAL]
-        frames = table.reshape(-1, 4, 3).take((first, second), axis=0)
-        vectors = np.empty((2, len(rows), 2, 3))
-        vectors[:, :, 0], vectors[:, :, 1] = points - frames[:, :, 3], normals
-        local = np.zeros((2, len(rows), 2, 4))
-        local[..., :3], local[:, :, 0, 3] = vectors @ frames[:, :, :3].swapaxes(2, 3), 1.0
-        # A row may be some steps old. The prediction must still have that row's gradient.
-        carried = bodies.carried.take(second, axis=0) - bodies.carried.take(first, axis=0)
-        now = bodies.gradients(table, carried, points, normals)[:, : self.gradients.shape[1]]
-        return first, second, local[0, :, :1], local[1], self.gradients - now
+    def describe(self, row: int) -> str:
+        """The subject of a status: the two names, and the least distance of any of their places."""
+        first, second = names = self._pairs[self._rows[row]].names
+        if self.in_workcell(row):
+            return f"{second} ({first})" if first else second
+        both = zip(self._distances.tolist(), self._pairs, strict=True)
+        least = 1000.0 * min(distance for distance, pair in both if pair.names == names)
+        gap = f"{least:.0f} mm apart" if least > 0.0 else f"in contact, {abs(least):.0f} mm deep"
+        return f"{first} and {second}, {gap}"
+
+    def in_workcell(self, row: int) -> bool:
+        return isinstance(self._pairs[self._rows[row]].second, Wall)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from velocity_kinematics.collision.distance import Gauge
-from velocity_kinematics.collision.solids import CloudSolid, Skeleton, Solid
+from velocity_kinematics.collision.narrow_phase import tracker
+from velocity_kinematics.collision.solids import Linkage, Obstacle, Solid, Wall
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.srdf import Srdf
@@ -24,12 +24,11 @@ _CLOSE_FIT = 0.04
 _SHARE_OF_USUAL_GAP = 0.5
 
 
-@dataclass(frozen=True, eq=False)
-class Pair:
+class Pair(NamedTuple):
     """Two solids that are checked. The first is on the arm."""
 
     first: Solid
-    second: Solid | CloudSolid
+    second: Obstacle
     levers: Array
     """For each joint, the most that the distance changes per rad or per m."""
     largest_margin: float | None = None
@@ -39,33 +38,42 @@ class Pair:
     def names(self) -> tuple[str, str]:
         return self.first.name, self.second.name
 
+    @property
+    def solids(self) -> tuple[Solid, Obstacle]:
+        return self.first, self.second
+
+    @property
+    def own(self) -> bool:
+        """Whether both are on the arm."""
+        return self.largest_margin is not None
+
     def margin(self, scene: float, own: float) -> float:
-        """Which of the two margins holds for this pair."""
-        return scene if self.largest_margin is None else min(own, self.largest_margin)
+        """Which of the two margins holds for this pair. The workcell has none."""
+        if self.largest_margin is not None:
+            return min(own, self.largest_margin)
+        return 0.0 if isinstance(self.second, Wall) else scene
 
 
-def own_pair(skeleton: Skeleton, first: Solid, second: Solid, largest_margin: float = math.inf) -> Pair:
+def own_pair(linkage: Linkage, first: Solid, second: Solid, largest_margin: float = math.inf) -> Pair:
     """An axis that carries both solids does not change their distance."""
-    between = skeleton.bodies.carried[first.body] != skeleton.bodies.carried[second.body]
-    return Pair(
-        first, second, skeleton.joint_levers((first.levers + second.levers) * between), largest_margin
-    )
+    between = linkage.bodies.carried[first.body] != linkage.bodies.carried[second.body]
+    return Pair(first, second, linkage.joint_levers((first.levers + second.levers) * between), largest_margin)
 
 
 def link_pairs(
-    robot: Robot, skeleton: Skeleton, links: Mapping[str, Sequence[Solid]], srdf: Srdf | None, postures: Array
+    robot: Robot, linkage: Linkage, links: Mapping[str, Sequence[Solid]], srdf: Srdf | None, postures: Array
 ) -> tuple[list[Pair], dict[tuple[str, str], str]]:
     """The pairs to check, and the reason for each pair of links that is skipped.
 
     A link without solids is one whose geometry did not load. Its neighbours are not adjacent.
     """
-    survey = _Survey(skeleton, postures, [solid for solids in links.values() for solid in solids])
+    survey = _Survey(linkage, postures, [solid for solids in links.values() for solid in solids])
     parents = {link: _nearest_above(link, robot, links) for link in links}
     pairs, skipped = [], {}
     for a, b in itertools.combinations(filter(links.__getitem__, links), 2):
         if a == parents[b] or b == parents[a]:
             skipped[a, b] = "adjacent"
-        elif not skeleton.driven_between(links[a][0].body, links[b][0].body):
+        elif not linkage.driven_between(links[a][0].body, links[b][0].body):
             skipped[a, b] = RIGID
         elif srdf and (reason := srdf.reason_to_skip(a, b)) is not None:
             skipped[a, b] = f"SRDF: {reason}" if reason else "SRDF"
@@ -73,7 +81,7 @@ def link_pairs(
             skipped[a, b] = "overlap in most postures"
         else:
             both = itertools.product(links[a], links[b])
-            pairs += [own_pair(skeleton, *each, _SHARE_OF_USUAL_GAP * usual) for each in both]
+            pairs += [own_pair(linkage, *each, _SHARE_OF_USUAL_GAP * usual) for each in both]
     return pairs, skipped
 
 
@@ -97,10 +105,9 @@ def _nearest_above(link: str, robot: Robot, among: Mapping[str, object]) -> str 
 class _Survey:
     """The arm at many postures."""
 
-    def __init__(self, skeleton: Skeleton, postures: Array, solids: Sequence[Solid]) -> None:
-        self._gauge = Gauge()
-        self._placements = [skeleton.place(posture) for posture in postures]
-        frames = np.array([at.frames.reshape(-1, 4, 3) for at in self._placements])
+    def __init__(self, linkage: Linkage, postures: Array, solids: Sequence[Solid]) -> None:
+        self._placements = [linkage.place(posture) for posture in postures]
+        frames = np.array([at.frames for at in self._placements])
         self._centres = {solid: solid.centre @ frames[:, solid.body] for solid in solids}
 
     def usual_gap(self, first: Sequence[Solid], second: Sequence[Solid]) -> float:
@@ -116,7 +123,7 @@ class _Survey:
             for index in row.argsort().tolist():
                 if gap <= 0.0 or row[index] >= gap:
                     break
-                if place := self._gauge.nearest(at, both[index][0], both[index][1], gap):
+                if place := tracker(*both[index]).nearest(at, gap):
                     gap = place.distance
             gaps.append(gap)
         return usual if (usual := float(np.median(gaps))) < _CLOSE_FIT else math.inf

@@ -1,155 +1,185 @@
-"""The near places of a moving arm, kept up to date with as few distance queries as is safe."""
+"""The near places of a moving arm: against itself, the scene and the workcell.
+
+A pair's distance changes by at most its levers times the way that the joints go. So a pair that has distance
+to spare is not looked at again until the arm, or the motion ahead of it, has changed enough to use that up.
+"""
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from velocity_kinematics.collision.distance import Gauge
+from velocity_kinematics.collision.broad_phase import pairs_along
 from velocity_kinematics.collision.model import CollisionModel
-from velocity_kinematics.collision.near_places import COLUMNS, OFFSET, PER_LEVER, NearPlaces, rows_of
-from velocity_kinematics.collision.watchlist import ALWAYS_WITHIN, Watched, Watchlist
+from velocity_kinematics.collision.narrow_phase import Anchor, Tracker, tracker
+from velocity_kinematics.collision.near_places import Anchors, NearPlaces
+from velocity_kinematics.collision.pairs import Pair
+from velocity_kinematics.collision.scene import Scene
+from velocity_kinematics.collision.solids import Linkage, Obstacle, Solid
+from velocity_kinematics.collision.workcell import Workcell, workcell_scene
+from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.group import JointGroup
 
-# A query looks this many times as far as is needed, and this many m more, so that it lasts for some steps.
-_FORESIGHT, _FORESIGHT_MORE = 1.3, 0.01
-# m. The least distance is reported up to this.
+# m. Places this near to their margin matter even to an arm at rest.
+_ALWAYS_WITHIN = 0.002
+# This share of what a place has to spare is relied on. The rest is for nearby points, which move otherwise.
+_RELIED_ON = 0.5
+# m. The broad phase looks this much further than is needed, and is repeated when that is used up.
+_SKIN = 0.05
+# m. The least distance of a model's pairs is reported up to this.
 _CLEARANCE_RANGE = 0.1
-
-
-class Outlook(NamedTuple):
-    """Where the driven joints may go."""
-
-    velocity: list[float]
-    spread: float
-    """By how much each joint's velocity may change."""
-    braking: float
-    """s. Every place that the joints can reach in this time is found."""
-    seconds: float
-    """A known place is also reported if the present velocity reaches it in this longer time."""
-
-    def change_from(self, other: Outlook) -> float:
-        """At most how much further the joints may now get, in any direction."""
-        seconds = abs(self.braking - other.braking) + abs(self.seconds - other.seconds)
-        spread = abs(self.spread * self.braking - other.spread * other.braking) * math.sqrt(
-            len(self.velocity)
-        )
-        return (
-            math.dist(self.velocity, other.velocity) * self.seconds
-            + math.hypot(*other.velocity) * seconds
-            + spread
-        )
 
 
 class Proximity:
     """Follows one arm. Any sequence of postures gives right answers, and a smooth one gives them quickly."""
 
-    def __init__(self, model: CollisionModel, margin: float, self_margin: float) -> None:
-        self._model, self._margins, self._gauge = model, (margin, self_margin), Gauge()
-        self._skeleton, self._driven = model.snapshot.arm.skeleton, len(model.group.joint_names)
-        self._positions = model.positions(np.zeros(self._driven))
-        self._odometer, self._ones = np.zeros(len(self._positions)), np.ones(self._driven)
-        self._at_rest = Outlook([0.0] * self._driven, 0.0, 0.0, 0.0)
-        self._quiet = self._positions.tolist(), self._at_rest, 0.0
-        """Positions and an outlook, and by how much they can change before anything matters."""
-        self._choose_pairs(self._odometer, None)
-
-    def near(self, q: Array, outlook: Outlook) -> NearPlaces | None:
-        """The places whose gap may be used up, if there are any. `q` is not checked."""
-        joints, (before, then, room) = [*q.tolist(), *self._model.other_positions], self._quiet
-        changed = self._model.snapshot is not self._list.scene
-        if room and not changed and math.dist(joints, before) + outlook.change_from(then) < room:
-            return None
-        positions, velocity = np.array(joints), np.array(outlook.velocity)
-        self._odometer += np.abs(positions - self._positions)
-        self._positions, spread = positions, outlook.spread * outlook.braking
-        travel = np.zeros(len(joints))
-        travel[: self._driven] = np.abs(velocity) * outlook.braking + spread
-        if changed:
-            self._choose_pairs(travel, self._list)
-        room = self._keep_budgets(travel)
-        if len(self._rows):
-            gaps = self._gradients.dot(positions) + self._offsets
-            closing = np.minimum(self._driven_gradients.dot(velocity), 0.0)
-            spare = gaps + closing * outlook.seconds - self._slopes * spread - ALWAYS_WITHIN
-            if (kept := (spare < 0.0).nonzero()[0]).size:
-                self._quiet, rows = (joints, outlook, 0.0), self._rows.take(kept, axis=0)
-                bodies = self._skeleton.bodies
-                return NearPlaces(
-                    gaps[kept], rows[:, : self._driven], rows, self._owners, kept, bodies, positions
+    def __init__(
+        self,
+        arm: JointGroup,
+        collisions: CollisionModel | None,
+        workcell: Workcell | None,
+        margin: float,
+        self_margin: float,
+    ) -> None:
+        if collisions is not None:
+            if not isinstance(collisions, CollisionModel):
+                raise InputError(f"collisions must be a CollisionModel, not {collisions!r}")
+            if (collisions.group.base, collisions.group.joint_names) != (arm.base, arm.joint_names):
+                raise InputError(
+                    f"the CollisionModel was made for other joints: {collisions.group!r}, not {arm!r}"
                 )
-            room = min(room, *(spare * self._rows[:, PER_LEVER]).tolist())
-        self._quiet = joints, outlook, room
-        return None
+        if not isinstance(workcell, Workcell | None):
+            raise InputError(f"workcell must be a Workcell, not {workcell!r}")
+        self._model, self._margins = collisions, (margin, self_margin)
+        self._linkage = Linkage(arm) if collisions is None else collisions.snapshot.arm.linkage
+        self._workcell = [workcell_scene(workcell, arm, self._linkage)] if workcell else []
+        self._trackers: dict[tuple[Solid, Obstacle], Tracker] = {}
+        self._sweep, self._odometer = np.zeros((2, 3, len(self._linkage.joints)))
+        """For each joint: its position, its motion ahead, and how far it may stray; and how much each of
+        those has changed in all."""
+        self._listed: list[Scene] | None = None
+        """The scenes of the last broad phase, which found `_pairs`."""
+        self._pairs: list[Pair] = []
+        self._levers, self._due_at = np.zeros((1, len(self._linkage.joints))), np.zeros(1)
+        """A pair is looked at when its levers times the whole odometer reach its `_due_at`. A last row stands
+        for the obstacles that the broad phase left out."""
+
+    def near(self, q: Array, velocity: Array, seconds: float, spread: float) -> NearPlaces | None:
+        """The places whose gap the joints can use up within `seconds`, if there are any.
+
+        Each joint's rate may be off `velocity` by up to `spread`. Nothing is checked.
+        """
+        motion, stray = velocity * seconds, spread * seconds
+        sweep, scenes = self._move(q, motion, stray), self._scenes()
+        changes = self._odometer[0] + self._odometer[1] + self._odometer[2]
+        clocks = self._levers.dot(changes)
+        if scenes != self._listed or clocks[-1] >= self._due_at[-1]:
+            self._broad_phase(scenes, changes)
+            clocks = self._levers.dot(changes)
+        if not (due := (clocks >= self._due_at).nonzero()[0].tolist()):
+            return None
+
+        at, travels, reaches = (
+            self._linkage.place(sweep[0]),
+            self._levers.dot(self._odometer[0]),
+            self._reaches(),
+        )
+        anchors, pairs, margins, owners = list[Anchor](), list[Pair](), list[float](), list[int]()
+        for index in due:
+            margin = (pair := self._pairs[index]).margin(*self._margins)
+            reach = reaches.item(index) + _ALWAYS_WITHIN
+            found, beyond = self._tracker(pair).anchors(at, travels.item(index), margin, reach)
+            self._due_at[index] = clocks.item(index) + beyond
+            anchors += found
+            pairs += [pair] * len(found)
+            margins += [margin] * len(found)
+            owners += [index] * len(found)
+        if not anchors:
+            return None
+
+        places = Anchors(self._linkage, anchors)
+        distances, gradients = places.linearized(at)
+        gaps, change = _with_present_depth(distances - margins, pairs), np.minimum(gradients.dot(motion), 0.0)
+        # A point leaves its tangent by up to half of its way times the turn. A gap that curves up is least
+        # along the tangent, and one that curves down, at the end.
+        if 0.5 * max(map(reaches.item, due)) * sum(map(abs, motion.tolist())) > _ALWAYS_WITHIN:
+            change = np.minimum(
+                change, places.distances(self._linkage.place(sweep[0] + sweep[1])) - distances
+            )
+        rows = []
+        slopes = np.abs(gradients).sum(axis=1).tolist()
+        for row, (index, least, slope) in enumerate(
+            zip(owners, (gaps + change).tolist(), slopes, strict=True)
+        ):
+            spare = least - slope * stray - _ALWAYS_WITHIN
+            self._due_at[index] = min(self._due_at.item(index), clocks.item(index) + _RELIED_ON * spare)
+            # A place that no joint moves, as between two links that turn about one axis, bounds nothing.
+            if spare < 0.0 and slope:
+                rows.append(row)
+        if not rows:
+            return None
+        kept = np.array(rows)
+        return NearPlaces(gaps[kept], gradients.take(kept, axis=0), kept, places, distances, pairs, sweep[0])
 
     def clearance(self, q: Array) -> float:
-        """The least distance of any pair at `q`, in m; infinite beyond 0.1 m."""
-        positions = self._model.positions(q)
-        self._odometer += np.abs(positions - self._positions)
-        self._positions, self._quiet = positions, (*self._quiet[:2], 0.0)
-        changed = self._model.snapshot is not self._list.scene
-        if changed or self._list.least_gaps(self._odometer)[-1] < _CLEARANCE_RANGE:
-            self._choose_pairs(np.zeros(len(positions)), self._list)
-        at, least = self._skeleton.place(positions), _CLEARANCE_RANGE
-        bounds = self._list.least_gaps(self._odometer)[:-1]
-        for index in bounds.argsort().tolist():
-            if bounds[index] >= least:
-                break
-            pair = self._list.watched[index].pair
-            if place := self._gauge.nearest(at, pair.first, pair.second, least):
-                least = place.distance
-        return least if least < _CLEARANCE_RANGE else math.inf
+        """The least distance at `q`, in m: to the workcell, or of the model's pairs within 0.1 m."""
+        at, least = self._linkage.place(self._move(q, *self._sweep[1:, : len(q)])[0]), math.inf
+        for scene in self._scenes():
+            within = min(least, math.inf if scene in self._workcell else _CLEARANCE_RANGE)
+            for bound, pair in scene.pairs_near(at, within):
+                if bound >= within:
+                    break
+                if place := self._tracker(pair).nearest(at, within, pair.levers.dot(self._odometer[0])):
+                    least = within = place.distance
+        return least
 
-    def _choose_pairs(self, travel: Array, old: Watchlist | None) -> None:
-        at = self._skeleton.place(self._positions)
-        self._list = Watchlist(self._model.snapshot, at, self._odometer, travel, self._margins, old)
-        self._with_rows = {each: each.rows for each in self._list.watched if each.rows is not None}
-        self._gather_rows()
+    def _move(self, q: Array, motion: Array, stray: float | Array) -> Array:
+        sweep, driven = np.zeros(self._sweep.shape), len(q)
+        sweep[0, :driven], sweep[1, :driven], sweep[2, :driven] = q, motion, stray
+        if self._model is not None and (others := self._model.other_positions):
+            sweep[0, driven:] = others
+        self._odometer += np.abs(sweep - self._sweep)
+        self._sweep = sweep
+        return sweep
 
-    def _keep_budgets(self, travel: Array) -> float:
-        """Measure the pairs whose budget is used up. Returns how far the joints can go until the next is."""
-        pairs = self._list
-        needed, travelled = pairs.levers.dot(travel), pairs.levers.dot(self._odometer)
-        slack = pairs.slack(travelled, needed)
-        if slack[-1] < 0.0:
-            self._choose_pairs(travel, pairs)
-            return self._keep_budgets(travel)
-        rooms = slack * pairs.per_lever
-        if (room := float(rooms[rooms.argmin()])) < 0.0:
-            self._measure((slack < pairs.early).nonzero()[0].tolist(), needed, travelled)
-        return max(room, 0.0)
+    def _broad_phase(self, scenes: list[Scene], changes: Array) -> None:
+        """A pair that was listed before keeps what is known of it."""
+        known = dict(zip([pair.solids for pair in self._pairs], self._due_at[:-1].tolist(), strict=True))
+        found = pairs_along(self._linkage, scenes, self._sweep, self._margins[0] + _ALWAYS_WITHIN + _SKIN)
+        self._listed, self._pairs = scenes, [pair for _, pair in found]
+        longest = np.vstack([0.0 * changes, *(each.arm.levers for each in scenes if each.count)]).max(axis=0)
+        self._levers = np.array([*(pair.levers for pair in self._pairs), longest])
+        gaps = np.array([bound for bound, _ in found]) - max(self._margins) - _ALWAYS_WITHIN
+        self._due_at = self._levers.dot(changes) + np.append(gaps - self._reaches()[:-1], _SKIN)
+        keys = [pair.solids for pair in self._pairs]
+        self._due_at[:-1] = np.maximum(self._due_at[:-1], [known.get(key, -math.inf) for key in keys])
+        self._trackers = {key: self._trackers[key] for key in keys if key in self._trackers}
 
-    def _measure(self, due: list[int], needed: Array, travelled: Array) -> None:
-        at, pairs, had_rows = self._skeleton.place(self._positions), self._list, len(self._with_rows)
-        found, counts = [], []
-        for index in due:
-            each = pairs.watched[index]
-            within = _FORESIGHT * needed.item(index) + _FORESIGHT_MORE + each.margin
-            places, rest = self._gauge.places(at, each.pair.first, each.pair.second, within, each.margin)
-            each.covered, each.travelled = rest - each.margin, travelled.item(index)
-            each.gap = places[0].distance - each.margin if places else each.covered
-            pairs.renew(index)
-            if places:
-                found += [(each, pairs.per_lever.item(index), place) for place in places]
-                counts.append((each, len(places)))
-            elif each.rows is not None:
-                each.rows = None
-                del self._with_rows[each]
-        if found:
-            rows = rows_of(self._skeleton.bodies, at, self._positions, found)
-            for each, count in counts:
-                self._with_rows[each] = each.rows = rows[:count]
-                rows = rows[count:]
-        if found or len(self._with_rows) != had_rows:
-            self._gather_rows()
+    def _reaches(self) -> Array:
+        """The most of each pair's gap that the sweep can use up."""
+        return np.asarray(self._levers.dot(np.abs(self._sweep[1]) + self._sweep[2]))
 
-    def _gather_rows(self) -> None:
-        count, blocks = len(self._positions), self._with_rows
-        self._rows = rows = np.concatenate([*blocks.values()]) if blocks else np.empty((0, count + COLUMNS))
-        self._gradients, self._driven_gradients = rows[:, :count], rows[:, : self._driven]
-        self._slopes = np.abs(self._driven_gradients).dot(self._ones)
-        # A place that no joint moves, as between two links that turn about one axis, bounds nothing.
-        self._offsets = np.where(self._slopes, rows[:, OFFSET], math.inf)
-        self._owners: list[Watched] = [each for each, own in blocks.items() for _ in range(len(own))]
+    def _scenes(self) -> list[Scene]:
+        return self._workcell if self._model is None else [self._model.snapshot, *self._workcell]
+
+    def _tracker(self, pair: Pair) -> Tracker:
+        if (found := self._trackers.get(pair.solids)) is None:
+            found = self._trackers[pair.solids] = tracker(*pair.solids, own=pair.own)
+        return found
+
+
+def _with_present_depth(gaps: Array, pairs: list[Pair]) -> Array:
+    """Two links that are within their margin may get no deeper, but any place of theirs may get as deep.
+
+    Each convex piece has its own shortest way out, and those ways contradict each other.
+    """
+    deepest: dict[tuple[str, str], float] = {}
+    for gap, pair in zip(gaps.tolist(), pairs, strict=True):
+        if gap < 0.0 and pair.own:
+            deepest[pair.names] = min(deepest.get(pair.names, 0.0), gap)
+    if not deepest:
+        return gaps
+    depths = np.array([deepest.get(pair.names, 0.0) for pair in pairs])
+    return np.where(gaps > depths, gaps - depths, gaps)

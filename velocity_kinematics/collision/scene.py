@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,7 +14,7 @@ from velocity_kinematics.collision.cloud import Cloud
 from velocity_kinematics.collision.padding import padded
 from velocity_kinematics.collision.pairs import Pair, own_pair
 from velocity_kinematics.collision.shapes import Shape
-from velocity_kinematics.collision.solids import CloudSolid, Placement, Skeleton, Solid
+from velocity_kinematics.collision.solids import CloudSolid, Linkage, Obstacle, Placement, Solid
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 
@@ -30,16 +29,31 @@ class Entry:
 
     shape: Shape
     link: str | None
-    solids: tuple[Solid | CloudSolid, ...]
+    solids: tuple[Obstacle, ...]
     boxes: Array
     """For each solid, the lowest and the highest corner of a box around it: (k, 6)."""
+
+
+class Boxes:
+    """Axis-aligned boxes around solids of the arm."""
+
+    def __init__(self, solids: Sequence[Solid]) -> None:
+        self._bodies = np.array([solid.body for solid in solids], np.intp)
+        self._boxes = np.array([solid.box for solid in solids]).reshape(-1, 4, 4)
+        self._roundings = np.array([solid.piece.rounding for solid in solids])
+
+    def at(self, at: Placement) -> Array:
+        """The lowest and the highest corner of each, as columns: (6, k)."""
+        placed = (self._boxes @ at.frames[self._bodies]).T
+        half = np.abs(placed[:, 1:]).sum(axis=1) + self._roundings
+        return np.concatenate((placed[:, 0] - half, placed[:, 0] + half))
 
 
 @dataclass(frozen=True, eq=False)
 class Arm:
     """The links, what they carry, and what may touch."""
 
-    skeleton: Skeleton
+    linkage: Linkage
     links: tuple[Solid, ...]
     link_pairs: tuple[Pair, ...]
     carried: Mapping[str, Entry] = field(default_factory=dict)
@@ -57,7 +71,7 @@ class Arm:
     @cached_property
     def moving(self) -> list[Solid]:
         """The solids that are checked against the scene, with their padding."""
-        return [self._padded(each) for each in self.solids if self.skeleton.driven_between(0, each.body)]
+        return [self._padded(each) for each in self.solids if self.linkage.driven_between(0, each.body)]
 
     @cached_property
     def pairs(self) -> list[Pair]:
@@ -65,55 +79,42 @@ class Arm:
         pairs = list(self.link_pairs)
         for count, held in enumerate(self.solids[len(self.links) :], len(self.links)):
             others = (
-                each for each in self.solids[:count] if self.skeleton.driven_between(each.body, held.body)
+                each for each in self.solids[:count] if self.linkage.driven_between(each.body, held.body)
             )
-            pairs += [own_pair(self.skeleton, other, held) for other in others]
+            pairs += [own_pair(self.linkage, other, held) for other in others]
         return [pair for pair in pairs if frozenset(pair.names) not in self.allowed]
-
-    @cached_property
-    def pair_levers(self) -> Array:
-        return np.array([pair.levers for pair in self.pairs]).reshape(-1, len(self.skeleton.joints))
 
     @cached_property
     def levers(self) -> Array:
         """For each of `moving` and each joint, the most that it moves per rad or per m."""
         levers = np.array([solid.levers for solid in self.moving])
-        return self.skeleton.joint_levers(levers.reshape(-1, len(self.skeleton.bodies.axes)))
+        return self.linkage.joint_levers(levers.reshape(-1, len(self.linkage.bodies.axes)))
 
     @cached_property
     def reach(self) -> float:
         """No solid gets further from the base's origin, in m."""
-        return max(map(self.skeleton.reach, self.solids), default=0.0)
+        return max(map(self.linkage.reach, self.solids), default=0.0)
 
-    def pairs_near(self, at: Placement, within: float) -> list[Pair]:
-        """Those of `pairs` whose bounding balls are nearer than `within`, or overlap."""
-        (centres, radii), (first, second) = self.balls(at), self._ends
-        bounds = np.linalg.norm(centres[first] - centres[second], axis=1) - radii[first] - radii[second]
-        return list(itertools.compress(self.pairs, (bounds < max(within, 0.0)).tolist()))
+    def bounds(self, at: Placement) -> Array:
+        """For each of `pairs`, a lower bound on its distance."""
+        boxes, (first, second) = self._own_boxes.at(at), self._ends
+        return _box_distances(boxes[:, first], boxes[:, second])
 
-    def balls(self, at: Placement, moving: bool = False) -> tuple[Array, Array]:
-        """The centres and radii of balls around each of `solids`, or only those that are `moving`."""
-        bodies, centres, radii = self._balls[moving]
-        return at.points(bodies, centres), radii
+    @cached_property
+    def moving_boxes(self) -> Boxes:
+        return Boxes(self.moving)
 
     def _padded(self, solid: Solid) -> Solid:
         link = self.carried[solid.name].link if solid.name in self.carried else solid.name
         padding, scale = self.padding.get(str(link), (0.0, 1.0))
         padding += max(scale - 1.0, 0.0) * solid.piece.radius
         if self.unknown_joints:
-            padding += self.skeleton.sweep(solid, self.unknown_joints)
+            padding += self.linkage.sweep(solid, self.unknown_joints)
         return replace(solid, piece=padded(solid.piece, padding)) if padding else solid
 
     @cached_property
-    def _balls(self) -> list[tuple[list[int], Array, Array]]:
-        return [
-            (
-                [solid.body for solid in solids],
-                np.array([solid.centre for solid in solids]).reshape(-1, 4),
-                np.array([solid.piece.radius for solid in solids]),
-            )
-            for solids in (self.solids, self.moving)
-        ]
+    def _own_boxes(self) -> Boxes:
+        return Boxes(self.solids)
 
     @cached_property
     def _ends(self) -> NDArray[np.intp]:
@@ -158,46 +159,52 @@ class Scene:
         same = all(getattr(self.arm, name) == value for name, value in fields.items())
         return self if same else replace(self, arm=replace(self.arm, **fields))
 
-    def pairs_near(self, at: Placement, within: float) -> list[tuple[int, Solid | CloudSolid, float]]:
-        """The broad phase: an index into `arm.moving`, an obstacle, and a lower bound on their distance."""
-        if not (self.obstacles and self.arm.moving):
-            return []
-        (solids, low, high), (centres, radii) = self._boxes, self.arm.balls(at, moving=True)
-        reach = (radii + max(within, 0.0))[:, None]
-        around = ((low < (centres + reach).max(axis=0)) & (high > (centres - reach).min(axis=0))).all(axis=1)
-        near = np.flatnonzero(around)
-        outside = np.maximum(np.maximum(low[near] - centres[:, None], centres[:, None] - high[near]), 0.0)
-        bounds = np.linalg.norm(outside, axis=2) - radii[:, None]
-        bounds[bounds <= 0.0] = -np.inf  # Boxes say nothing about how deep an overlap is.
-        own, other = np.nonzero(bounds < within)
-        found = zip(
-            own.tolist(),
-            map(solids.__getitem__, near[other].tolist()),
-            bounds[own, other].tolist(),
-            strict=True,
-        )
-        moving, allowed = self.arm.moving, self.arm.allowed
-        return [
-            each
-            for each in found
-            if not allowed or frozenset((moving[each[0]].name, each[1].name)) not in allowed
-        ]
+    def pairs_near(self, at: Placement, within: float) -> list[tuple[float, Pair]]:
+        """The pairs that may be within `within` m, each after a lower bound on its distance, in order."""
+        own = zip(self.arm.bounds(at).tolist(), self.arm.pairs, strict=True)
+        found = [each for each in own if each[0] < within] + self.obstacles_near([at], within)
+        return sorted(found, key=lambda each: each[0])
 
-    def pair(self, index: int, obstacle: Solid | CloudSolid) -> Pair:
-        return Pair(self.arm.moving[index], obstacle, self.arm.levers[index])
+    def obstacles_near(self, way: Sequence[Placement], within: float | Array) -> list[tuple[float, Pair]]:
+        """The pairs with an obstacle that may come nearer than `within` m, which may differ by moving solid.
+
+        Each comes after a lower bound on its distance at the first of the postures.
+        """
+        arm = self.arm
+        if not (self.count and arm.moving):
+            return []
+        (obstacles, boxes), along = self._boxes, np.array([arm.moving_boxes.at(at) for at in way])
+        reach = np.maximum(within, 0.0)
+        low, high = along[:, :3].min(axis=0) - reach, along[:, 3:].max(axis=0) + reach
+        around = (boxes[:3] <= high.max(axis=1)[:, None]) & (boxes[3:] >= low.min(axis=1)[:, None])
+        near = np.flatnonzero(around.all(axis=0))
+        overlap = (boxes[:3, None, near] <= high[..., None]) & (boxes[3:, None, near] >= low[..., None])
+        own, other = np.nonzero(overlap.all(axis=0))
+        bounds, levers = _box_distances(along[0][:, own], boxes[:, near[other]]), list(arm.levers)
+        found = [
+            (bound, Pair(arm.moving[a], obstacles[b], levers[a]))
+            for bound, a, b in zip(bounds.tolist(), own.tolist(), near[other].tolist(), strict=True)
+        ]
+        return (
+            [each for each in found if frozenset(each[1].names) not in arm.allowed] if arm.allowed else found
+        )
 
     @cached_property
-    def _boxes(self) -> tuple[list[Solid | CloudSolid], Array, Array]:
-        boxes = np.concatenate([entry.boxes for entry in self.obstacles.values()])
-        return (
-            [solid for entry in self.obstacles.values() for solid in entry.solids],
-            boxes[:, :3],
-            boxes[:, 3:],
-        )
+    def _boxes(self) -> tuple[list[Obstacle], Array]:
+        entries = self.obstacles.values()
+        boxes = np.concatenate([entry.boxes for entry in entries])
+        return [solid for entry in entries for solid in entry.solids], np.ascontiguousarray(boxes.T)
 
 
-def entry_of(skeleton: Skeleton, shape: Shape, link: str | None) -> Entry:
-    solids: list[Solid | CloudSolid] = []
+def _box_distances(a: Array, b: Array) -> Array:
+    """Between boxes in columns. Boxes say nothing about how deep an overlap is, so that is −∞."""
+    apart = np.maximum(np.maximum(a[:3] - b[3:], b[:3] - a[3:]), 0.0)
+    distances = np.sqrt((apart * apart).sum(axis=0))
+    return np.where(distances > 0.0, distances, -np.inf)
+
+
+def entry_of(linkage: Linkage, shape: Shape, link: str | None) -> Entry:
+    solids: list[Obstacle] = []
     boxes = []
     for piece, pose in shape.pieces():
         if link is not None and (isinstance(piece, Cloud) or not piece.bounded):
@@ -206,7 +213,7 @@ def entry_of(skeleton: Skeleton, shape: Shape, link: str | None) -> Entry:
             solids.append(CloudSolid(shape.name, piece))
             points, rounding = piece.corners, piece.radius
         else:
-            solids.append(skeleton.solid(shape.name, piece, link, pose))
+            solids.append(linkage.solid(shape.name, piece, link, pose))
             points = piece.corners @ pose[:3, :3].T + pose[:3, 3] if piece.bounded else np.zeros((1, 3))
             rounding = piece.rounding if piece.bounded else np.inf
         boxes.append([*(points.min(axis=0) - rounding), *(points.max(axis=0) + rounding)])

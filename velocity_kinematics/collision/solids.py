@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from velocity_kinematics.collision.cloud import Cloud
 from velocity_kinematics.collision.convex import MAX_LENGTH, Piece, load_coal
+from velocity_kinematics.collision.shapes import Box, Plane
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.bodies import Bodies
 from velocity_kinematics.model.group import JointGroup
-from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import inverse_pose, make_pose
 
 # m. The travel that is assumed of a slide without limits.
@@ -29,12 +30,21 @@ class Solid:
     piece: Piece
     body: int
     body_T_piece: Array
-    transform: Any
-    """The same pose, as coal's."""
     levers: Array
     """For each axis, the most that a point of the solid moves, in m per rad or per m, at any posture."""
 
-    @property
+    @cached_property
+    def transform(self) -> Any:
+        """`body_T_piece`, as coal's."""
+        return load_coal().Transform3s(self.body_T_piece[:3, :3].copy(), self.body_T_piece[:3, 3].copy())
+
+    @cached_property
+    def box(self) -> Array:
+        """The centre and the three half edges of a box around the piece, as rows in the body's frame."""
+        half = 0.5 * np.ptp(self.piece.corners, axis=0)
+        return np.vstack([self.centre, (self.body_T_piece[:, :3] * half).T])
+
+    @cached_property
     def centre(self) -> Array:
         """The centre of the piece's bounding ball, in the body's frame, as (x, y, z, 1)."""
         return np.asarray(self.body_T_piece @ np.append(self.piece.centre, 1.0))
@@ -49,46 +59,61 @@ class CloudSolid:
     body = 0
 
 
+@dataclass(frozen=True, eq=False)
+class Wall:
+    """A plane or a box of the workcell. Only spheres are checked against it, which needs no coal."""
+
+    name: str
+    shape: Plane | Box
+    body = 0
+
+
+Obstacle = Solid | CloudSolid | Wall
+
+
 class Placement:
     """Where the bodies are at one posture."""
 
-    def __init__(self, frames: Array) -> None:
-        self.frames = frames
+    def __init__(self, table: Array) -> None:
+        self.table, self.frames = table, table.reshape(-1, 4, 3)
+        """For each body, its x, y, z and origin in the base frame."""
         self._transforms: dict[int, Any] = {}
 
-    def transform(self, solid: Solid) -> Any:
-        """base_T_piece, as coal's. Only the bodies that are asked for are converted."""
-        if not (body := solid.body):
-            return solid.transform
-        if body not in self._transforms:
-            rows = self.frames[4 * body : 4 * body + 4]
-            self._transforms[body] = load_coal().Transform3s(rows[:3].T, rows[3])
-        return self._transforms[body] * solid.transform
+    def transform(self, a: int, b: int) -> Any:
+        """a_T_b for two bodies, as coal's."""
+        return self._transform(a).inverseTimes(self._transform(b)) if a else self._transform(b)
 
     def pose(self, body: int) -> Array:
         """base_T_body."""
-        rows = self.frames[4 * body : 4 * body + 4]
-        return make_pose(rows[:3].T, rows[3])
+        return make_pose(self.frames[body, :3].T, self.frames[body, 3])
 
-    def points(self, bodies: Any, points: Array) -> Array:
-        """Rows of (x, y, z, 1), each in its body's frame, in the base frame."""
-        return np.asarray(np.einsum("ij,ijk->ik", points, self.frames.reshape(-1, 4, 3)[bodies]))
+    def _transform(self, body: int) -> Any:
+        if body not in self._transforms:
+            rows = self.frames[body]
+            self._transforms[body] = load_coal().Transform3s(rows[:3].T, rows[3])
+        return self._transforms[body]
 
 
-class Skeleton:
-    """The links of a robot, moved by a group's joints and then by the `others`, which it does not drive."""
+class Linkage:
+    """A group's tips and these links, moved by its joints and then by `others`, which it does not drive."""
 
-    def __init__(self, group: JointGroup, robot: Robot, links: Iterable[str]) -> None:
-        links = list(links)
-        routes = (way for link in links for way in robot.route(group.base, link))
-        drivers = (robot.driver(joint)[0].name for way in routes for joint in way if joint.kind != "fixed")
-        self.others = tuple(name for name in dict.fromkeys(drivers) if name not in group.joint_names)
+    def __init__(self, group: JointGroup, links: Iterable[str] = ()) -> None:
+        links, robot, self.driven = list(links), group.robot, len(group.joint_names)
+        self.others: tuple[str, ...] = ()
+        ranges = list(zip(group.limits.lower, group.limits.upper, strict=True))
+        if robot is not None:
+            routes = (way for link in links for way in robot.route(group.base, link))
+            drivers = (
+                robot.driver(joint)[0].name for way in routes for joint in way if joint.kind != "fixed"
+            )
+            self.others = tuple(name for name in dict.fromkeys(drivers) if name not in group.joint_names)
+            ranges += [(joint.lower, joint.upper) for joint in map(robot.joint, self.others)]
+        self.joints = (*group.joint_names, *self.others)
         self.bodies = Bodies(group, links, self.others)
-        self.joints = [robot.joint(name) for name in (*group.joint_names, *self.others)]
-        axes = self.bodies.axes
+        self._ranges, axes = np.array(ranges), self.bodies.axes
         self._coupling = np.eye(len(axes)) if self.bodies.coupling is None else np.abs(self.bodies.coupling)
-        self._driven = self._coupling[:, : len(group.joint_names)].any(axis=1)
-        strokes = [min(max(-joint.lower, joint.upper), _LONGEST_SLIDE) for joint in self.joints]
+        self._driven = self._coupling[:, : self.driven].any(axis=1)
+        strokes = np.minimum(np.abs(self._ranges).max(axis=1), _LONGEST_SLIDE)
         self._strokes = self._coupling @ strokes * [axis.slides for axis in axes]
 
     def place(self, positions: Array) -> Placement:
@@ -105,12 +130,14 @@ class Skeleton:
     def solid(self, name: str, piece: Piece, link: str | None, link_T_piece: Array) -> Solid:
         """A piece on a link, or in the base frame."""
         body, body_T_link = (0, np.eye(4)) if link is None else self.bodies.mounts[link]
-        pose = body_T_link @ link_T_piece
+        return self.solid_on(name, piece, body, body_T_link @ link_T_piece)
+
+    def solid_on(self, name: str, piece: Piece, body: int, pose: Array) -> Solid:
+        """A piece on a body, where `pose` is body_T_piece."""
         if not max(np.abs(piece.corners).max(initial=piece.rounding), *np.abs(pose[:3, 3])) <= MAX_LENGTH:
             raise InputError(f"{name!r} is larger or further away than the limit of {MAX_LENGTH:,.0f} m")
-        transform = load_coal().Transform3s(pose[:3, :3].copy(), pose[:3, 3].copy())
         corners = piece.corners @ pose[:3, :3].T + pose[:3, 3]
-        return Solid(name, piece, body, pose, transform, self._levers(body, corners, piece.rounding))
+        return Solid(name, piece, body, pose, self._levers(body, corners, piece.rounding))
 
     def reach(self, solid: Solid) -> float:
         """No point of the solid gets further than this from the base's origin, in m."""
@@ -122,12 +149,11 @@ class Skeleton:
 
     def sweep(self, solid: Solid, joints: Collection[str]) -> float:
         """The most that these joints move a point of the solid from where it is with them at zero, in m."""
-        travels = [
-            max(joint.upper - joint.nearest_to_zero, joint.nearest_to_zero - joint.lower)
-            if joint.name in joints
-            else 0.0
-            for joint in self.joints
-        ]
+        lower, upper = self._ranges.T
+        zero = np.clip(0.0, lower, upper)
+        travels = np.where(
+            [name in joints for name in self.joints], np.maximum(upper - zero, zero - lower), 0.0
+        )
         by_axis = self._coupling @ np.minimum(travels, _LONGEST_SLIDE)
         # However far it turns, a point stays within the diameter of its circle.
         most = [_LONGEST_SLIDE if axis.slides else 2.0 for axis in self.bodies.axes]
