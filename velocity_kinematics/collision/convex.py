@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import itertools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, NamedTuple
@@ -33,16 +34,20 @@ _LATTICE = np.array([each for each in itertools.product(range(-2, 3), repeat=3) 
 _DIRECTIONS = _LATTICE / np.linalg.norm(_LATTICE, axis=1, keepdims=True)
 
 
-@cache
-def load_coal() -> Any:
-    """The module `coal`, which only collision checks need."""
+def load_optional(module: str) -> Any:
+    """A module that only collision checks need."""
     try:
-        return importlib.import_module("coal")
+        return importlib.import_module(module)
     except ImportError as error:
         raise MissingDependencyError(
-            f"collision checks need coal ({error}): pip install 'velocity_kinematics[collision]', "
+            f"collision checks need {module} ({error}): pip install 'velocity_kinematics[collision]', "
             "or let rosdep install it"
         ) from None
+
+
+@cache
+def load_coal() -> Any:
+    return load_optional("coal")
 
 
 class Envelope(NamedTuple):
@@ -67,6 +72,12 @@ class Piece:
     excess: float = 0.0
     """How far the piece stands out from the real shape, in m."""
     parts: tuple[Piece, ...] = ()
+    as_room: Callable[[Array], Piece | None] | None = None
+    """For a mesh that may be a solid or a room: its walls alone, if the given point is within them."""
+
+    def around(self, point: Array) -> Piece:
+        """The piece, given that this point is in the air, as the arm's shoulder is."""
+        return (self.as_room and self.as_room(point)) or self
 
     @cached_property
     def centre(self) -> Array:

@@ -9,16 +9,15 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from velocity_kinematics.collision.convex import Piece, load_coal
+from velocity_kinematics.collision.convex import Piece
+from velocity_kinematics.collision.mesh_formats import MAX_TRIANGLES, READERS
 from velocity_kinematics.collision.splitting import split
-from velocity_kinematics.errors import InputError
+from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.arrays import Array
 
-MAX_TRIANGLES = 1_000_000
 MAX_MESH_BYTES = 100_000_000
 # m. No link or obstacle is this large, but one in mm that is read as m often is.
 MAX_MESH_SIZE = 1000.0
-_STL_HEADER_BYTES, _STL_TRIANGLE_BYTES = 84, 50
 
 
 def find_mesh(name: str, folder: Path | None, package_dirs: Sequence[Path]) -> Path:
@@ -69,7 +68,7 @@ def read_mesh(file: Path, scale: Sequence[float]) -> Piece:
         status = file.stat()
     except OSError as error:
         raise InputError(f"cannot read the mesh {file}: {error.strerror}") from None
-    return _read_mesh(file.resolve(), tuple(scale), status.st_size, status.st_mtime_ns)
+    return _read_mesh(file.absolute(), tuple(scale), status.st_size, status.st_mtime_ns)
 
 
 @lru_cache(maxsize=128)  # Both arms of a robot, and all motors of a hobby arm, share their files.
@@ -77,25 +76,21 @@ def _read_mesh(file: Path, scale: tuple[float, ...], size: int, _modified: int) 
     what = f"the mesh {file}"
     if size > MAX_MESH_BYTES:
         raise InputError(f"{what} is larger than the limit of {MAX_MESH_BYTES // 1_000_000} MB")
-    loader = load_coal().MeshLoader()
+    if not size:
+        raise InputError(f"cannot read {what}: it is empty")
+    if file.suffix.lower() not in READERS:
+        raise InputError(f"cannot read {what}: its name must end in one of {listing(READERS)}")
     try:
-        _refuse_too_many(_announced_triangles(file, size), what)
-        unit = _collada_unit(file) if file.suffix.lower() == ".dae" else 1.0
-        mesh = loader.load(str(file))
-    except InputError:
-        raise
-    except (OSError, ValueError, RuntimeError, ElementTree.ParseError) as error:
-        # coal puts its own source file above the cause, and a guess below it.
-        cause = str(error).partition("message: ")[2].partition("Hint: ")[0] or str(error)
-        raise InputError(f"cannot read {what}: {' '.join(cause.split())}") from None
-    corners = [(each[0], each[1], each[2]) for each in map(mesh.tri_indices, range(mesh.num_tris))]
-    vertices = np.array(mesh.vertices()).reshape(-1, 3) * unit * scale
-    return split_checked(vertices[np.array(corners, dtype=np.int64).reshape(-1, 3)], what)
+        triangles = READERS[file.suffix.lower()](file.read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {what}: {error}") from None
+    return split_checked(triangles * scale, what)
 
 
 def split_checked(triangles: Array, what: str) -> Piece:
     """The pieces of (k, 3, 3) triangles that a user gave."""
-    _refuse_too_many(len(triangles), what)
+    if len(triangles) > MAX_TRIANGLES:
+        raise InputError(f"{what} has {len(triangles):,} triangles; the limit is {MAX_TRIANGLES:,}")
     if not len(triangles):
         raise InputError(f"{what} has no triangles")
     if not np.isfinite(triangles).all():
@@ -103,24 +98,3 @@ def split_checked(triangles: Array, what: str) -> Piece:
     if (size := np.abs(triangles).max()) > MAX_MESH_SIZE:
         raise InputError(f"{what} reaches {size:,.0f} m from its origin; does it need a scale of 0.001?")
     return split(triangles)
-
-
-def _refuse_too_many(count: int, what: str) -> None:
-    if count > MAX_TRIANGLES:
-        raise InputError(f"{what} has {count:,} triangles; the limit is {MAX_TRIANGLES:,}")
-
-
-def _announced_triangles(file: Path, size: int) -> int:
-    """A binary STL's count, which is known before the slow reading; 0 for any other file."""
-    with file.open("rb") as stream:
-        count = int.from_bytes(stream.read(_STL_HEADER_BYTES)[-4:], "little")
-    return count if size == _STL_HEADER_BYTES + count * _STL_TRIANGLE_BYTES else 0
-
-
-def _collada_unit(file: Path) -> float:
-    """Metres per unit. coal drops it, together with the up axis, which ROS ignores too."""
-    unit = ElementTree.fromstring(file.read_bytes().lstrip()).find("{*}asset/{*}unit")
-    metres = 1.0 if unit is None else float(unit.get("meter", "1"))
-    if not metres > 0.0:
-        raise ValueError(f"its unit is {metres:g} m")
-    return metres

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import cache
+
 import numpy as np
 from scipy.spatial import ConvexHull
 
 from velocity_kinematics.collision.convex import Piece, hull_of, polyhedron
-from velocity_kinematics.collision.surface import Surface
+from velocity_kinematics.collision.surface import Surface, within_hull
 from velocity_kinematics.model.arrays import Array
 
 # m. Two hulls that stand out by this much leave the default self-collision margin within about 10 mm.
@@ -19,6 +22,16 @@ _TRIAL_POINTS = 200
 _THINNEST_SLICE = 0.08
 # m. Each m² of a trial hull counts as this much volume, which favours compact halves where volumes tie.
 _AREA_COST = 0.002
+# Cells. A hull that lies on the mesh can be this far from the nearest of the surface's points.
+_RESOLUTION = 1.5
+# A flat face is a wall if it covers this share of its hull's outline.
+_WALL_SHARE = 0.4
+# This many faces are tried as walls, and this many places on a wall for the air before it.
+_WALL_TRIALS = 16
+# The cosine of the angle up to which two faces may belong to one wall.
+_PARALLEL = 0.999
+# m. A wall is flat to within this, which is well above the rounding of a file's numbers.
+_FLATNESS = 1e-4
 
 
 class _Node:
@@ -28,6 +41,8 @@ class _Node:
         self.triangles, self.points, self.inner = triangles, points, inner
         self.vertices, self.faces = hull_of(_distinct(np.vstack([triangles.reshape(-1, 3), inner])))
         self.excess, self.deepest = surface.excess(self.vertices[self.faces])
+        # A speck may lie far from any of the surface's points, and yet has nothing to cut.
+        self.excess = min(self.excess, float(np.ptp(self.vertices, axis=0).max()))
         self.halves: list[_Node] = []
 
     def cut(self, normal: Array, offset: float, surface: Surface) -> None:
@@ -52,18 +67,74 @@ class _Node:
 def split(triangles: Array) -> Piece:
     """The hull of these (k, 3, 3) triangles. At each depth, its parts together contain all of them."""
     surface = Surface(triangles)
+    piece = _split(triangles, surface)
+    if not (hollows := surface.hollows) or not hollows.in_doubt:
+        return piece
+    room = surface.emptied()
+    walls = cache(lambda: _split(triangles, room))
+
+    def as_room(point: Array) -> Piece | None:
+        at = point[None]
+        return walls() if room.outside(at)[0] and not surface.outside(at)[0] else None
+
+    return replace(piece, as_room=as_room)
+
+
+def _split(triangles: Array, surface: Surface) -> Piece:
     root = _Node(triangles, surface.points, np.empty((0, 3)), surface)
     area = ConvexHull(root.vertices, qhull_options="QJ").area
     allowed = int(np.clip(_ALLOWED_PER_AREA * area, _FEWEST_ALLOWED, _MOST_ALLOWED))
     leaves = [root]
     for _ in range(allowed - 1):
         node = max(leaves, key=lambda leaf: leaf.excess)
-        if node.excess <= max(TOLERANCE, surface.cell):
+        if node.excess <= max(TOLERANCE, _RESOLUTION * surface.cell):
             break
-        node.cut(*_best_cut(node, surface.cell), surface)
+        node.cut(*(_along_a_wall(node, surface) or _best_cut(node, surface.cell)), surface)
         leaves.remove(node)
         leaves += node.halves
     return root.piece()
+
+
+def _along_a_wall(node: _Node, surface: Surface) -> tuple[Array, float] | None:
+    """The plane just before the wall that best spans the hull and faces air within it, if there is one.
+
+    A room's or a bin's hulls lose no volume until most walls are cut off, so `_best_cut` is blind to them.
+    """
+    triangles = node.triangles[_area_vectors(node.triangles).any(axis=1)]
+    if not len(triangles):
+        return None
+    vectors, hull = _area_vectors(triangles), _area_vectors(node.vertices[node.faces])
+    areas = np.linalg.norm(vectors, axis=1)
+    normals = vectors / areas[:, None]
+    offsets = (normals * triangles[:, 0]).sum(axis=1)
+    random = np.random.default_rng(0)
+    beneath = (areas * (np.abs(normals @ node.deepest - offsets) < _FLATNESS)).argmax()
+    reach = 2.0 * _RESOLUTION * surface.cell
+    best, cut = _WALL_SHARE, None
+    for face in {beneath, *random.choice(len(areas), _WALL_TRIALS, p=areas / areas.sum())}:
+        parallel = np.abs(normals @ normals[face]) > _PARALLEL
+        flats = triangles[parallel]
+        heights = flats @ normals[face] - offsets[face]
+        level = np.ptp(heights, axis=1) < _FLATNESS
+        weights = areas[parallel] * level * (np.abs(heights[:, 0]) < _FLATNESS)
+        share = weights.sum() / (0.5 * np.abs(hull @ normals[face]).sum())
+        if share <= best:
+            continue
+        chosen = flats[random.choice(len(flats), _WALL_TRIALS, p=weights / weights.sum())]
+        places = np.einsum("tc,tci->ti", random.dirichlet(np.ones(3), _WALL_TRIALS), chosen)
+        for side in (1.0, -1.0):
+            before = places + side * reach * normals[face]
+            free = share * np.mean(surface.outside(before) & within_hull(node.vertices, before))
+            if free > best:
+                # The air may lie beyond the other face of a thin wall.
+                steps = side * heights[level, 0]
+                offset = side * offsets[face] + steps[steps < reach].max() + _FLATNESS
+                best, cut = free, (side * normals[face], float(offset))
+    return cut
+
+
+def _area_vectors(triangles: Array) -> Array:
+    return 0.5 * np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
 
 
 def _best_cut(node: _Node, cell: float) -> tuple[Array, float]:
