@@ -79,12 +79,13 @@ def test_a_broken_cloud_names_its_fault(change, reason):
     ("intervals", "trips", "patience"),
     [
         ([0.03] * 20, 0, 1.03),
-        ([0.5, 1.3, 0.6, 1.4, 0.9, 1.5, 0.7], 0, 1.9),
+        ([0.5, 1.3, 0.6, 1.4, 0.9, 1.5, 0.7], 0, 2.4),
+        (([0.2] * 15 + [2.0]) * 6, 2, 3.0),
         ([2.0] * 20, 1, 3.0),
         ([0.1, 0.1, 60.0, 0.1], 1, 1.1),
         ([60.0] * 3, 3, 4.0),
     ],
-    ids=["quick", "uneven", "slow", "an outage", "hardly ever"],
+    ids=["quick", "uneven", "a busy machine", "slow", "an outage", "hardly ever"],
 )
 def test_a_cloud_is_overdue_a_timeout_after_the_cameras_usual_interval(intervals, trips, patience):
     watchdog, fresh = CloudWatchdog(1.0), []
@@ -245,8 +246,5 @@ def test_a_cloud_stops_the_arm_but_not_by_its_own_body(client):
     client.wait_for_status(Status.IDLE)
     graph.node.destroy_timer(timer)
     graph.stream(clouds, cloud_of(table), rate=10)
-    client.stream((0, 0, -0.2))
-    graph.wait_for(
-        lambda: client.statuses[-1].code == Status.COLLISION and client.statuses[-1].scale < 0.02, "a halt"
-    )
-    assert 0.008 < gap_to(Box("table", (0.6, 0.05, floor - 0.05), (0.6, 0.7, 0.1)), client.q) < 0.03
+    q = push_until_halted(client, (0, 0, -0.2), "points")
+    assert 0.008 < gap_to(Box("table", (0.6, 0.05, floor - 0.05), (0.6, 0.7, 0.1)), q) < 0.03

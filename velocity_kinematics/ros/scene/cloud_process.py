@@ -4,13 +4,11 @@ rclpy holds Python's lock for longer than a cycle to take one large cloud, so a 
 For each cloud it sends a `CloudHeader`, gets a `CloudPlace` or `None`, and sends `Points` or an error's text.
 """
 
-import os
 import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
-from pathlib import Path
 
 import numpy as np
 import rclpy
@@ -28,8 +26,8 @@ from velocity_kinematics.ros.conversions import seconds_from_msg
 CLOUD_NAME = "points"
 _FLOATS = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
 _LOOK_PERIOD = 0.1  # s between looks at the publishers, and at whether the servo is still there.
-_NICENESS = 5  # On a busy machine the servo's cycle comes first, but the clouds are not starved.
 # It rests this many times as long as it has worked, and then takes the newest cloud: half a core at most.
+# A lower priority would starve it on a busy machine, and the arm brakes without its clouds.
 _REST = 1.0
 
 CloudHeader = tuple[str, float]
@@ -108,10 +106,6 @@ class _Receiver(Node):
 
 
 def _run(descriptor: str, name: str, namespace: str, topic: str) -> None:
-    os.nice(_NICENESS)
-    # Where Linux shares the cores between sessions, only the niceness of our own session counts.
-    with suppress(OSError):
-        Path("/proc/self/autogroup").write_text(str(_NICENESS))
     servo = Connection(int(descriptor))
     rclpy.init(args=[])
     executor = SingleThreadedExecutor()

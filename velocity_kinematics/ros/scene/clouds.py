@@ -2,7 +2,6 @@
 
 import os
 import socket
-import statistics
 import subprocess
 import sys
 import threading
@@ -25,7 +24,8 @@ from velocity_kinematics.servo.status import Status
 TOPIC = "~/points"
 _ANSWER_PERIOD = 0.005  # s that a cloud waits at most to be told where it was taken.
 _EXIT_TIME = 1.0  # s for the process to end by itself.
-_INTERVALS_KEPT = 5  # Between clouds. Their median is the camera's pace, which one outage does not change.
+# Between clouds. The second longest is the camera's pace: one outage does not change it, a busy machine does.
+_INTERVALS_KEPT = 50
 _SLOWEST_PACE = 3.0  # Timeouts: a camera that is slower than this is not waited for.
 
 
@@ -40,7 +40,7 @@ class CloudWatchdog:
     def feed(self, now: float) -> None:
         if self._last:
             self._intervals.append(abs(now - self._last[0]))
-        usual = min(statistics.median_low(self._intervals or [0.0]), _SLOWEST_PACE * self._timeout)
+        usual = min(min(sorted(self._intervals)[-2:], default=0.0), _SLOWEST_PACE * self._timeout)
         self._last = now, usual + self._timeout
 
     def is_fresh(self, now: float) -> bool:
