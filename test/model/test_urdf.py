@@ -40,18 +40,18 @@ def mimic(leader):
         edited('<link name="l0"/>', ""),
         CLEAN.replace("l1", "upper arm"),
         robot_xml(joint_xml(3, "fixed", axis=(0, 0, 0)), joint_xml(2, axis=(1, 0, 0)), joint_xml(1)),
-        "\ufeff\n<?xml version='1.0' encoding='UTF-16'?><!DOCTYPE robot>" + CLEAN,
+        "\n<?xml version='1.0' encoding='UTF-16'?><!DOCTYPE robot>" + CLEAN,
     ],
 )
 def test_oddities_of_real_files_change_nothing(text):
     assert_allclose(Chain.from_urdf(text).pose(Q), POSE, atol=1e-15)
 
 
-@pytest.mark.parametrize("top", ["", "\r\n\r\n  "])
 @pytest.mark.parametrize(
     ("codec", "declared", "mark"),
     [
         ("utf-8", "UTF-8", ""),
+        ("utf-8", "UTF-8", "\r\n\r\n  "),
         ("utf-8", "UTF-8", "\ufeff"),
         ("utf-16-le", "UTF-16", "\ufeff"),
         ("utf-16-be", "UTF-16", "\ufeff"),
@@ -59,8 +59,8 @@ def test_oddities_of_real_files_change_nothing(text):
     ],
 )
 @pytest.mark.parametrize("suffix", [".urdf", ".urdf.xacro"])
-def test_a_file_reads_the_same_however_it_was_saved(tmp_path, top, codec, declared, mark, suffix):
-    text = f'{mark}{top}<?xml version="1.0" encoding="{declared}"?>\n' + edited('"j1"', '"épaule"')
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, codec, declared, mark, suffix):
+    text = f'{mark}<?xml version="1.0" encoding="{declared}"?>\n' + edited('"j1"', '"épaule"')
     path = tmp_path / f"my arm{suffix}"
     path.write_bytes(text.replace(">\n", ">\r\n").encode(codec))
     chain = Chain.from_urdf_file(path)

@@ -1,6 +1,7 @@
 """The poses in a CSV file, found by the names of its columns."""
 
 import csv
+import io
 import math
 import re
 from collections.abc import Sequence
@@ -53,20 +54,21 @@ class _Column(NamedTuple):
 def read_path_file(path: Path, length_unit: str | None, degrees: bool) -> PathFile:
     """A unit in a column's heading holds for that column. Without one, the defaults are m and rad."""
     try:
-        with path.open("rb") as file:
-            content = file.read(_MAX_BYTES + 1)
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(_MAX_BYTES + 1)
+        if len(text) > _MAX_BYTES:
+            raise InputError(f"it is larger than the limit of {_MAX_BYTES // 1_000_000} MB")
+        return _parse(text, length_unit, degrees)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    try:
-        if len(content) > _MAX_BYTES:
-            raise InputError(f"it is larger than the limit of {_MAX_BYTES // 1_000_000} MB")
-        return _parse(content.decode("utf-8-sig", "replace"), length_unit, degrees)
-    except InputError as error:
+    except UnicodeDecodeError:
+        raise InputError(f"{path.name}: it is not UTF-8 text; save it as CSV in UTF-8") from None
+    except (InputError, csv.Error) as error:
         raise InputError(f"{path.name}: {error}") from None
 
 
 def _parse(text: str, length_unit: str | None, degrees: bool) -> PathFile:
-    delimiter, header, rows = _table(re.findall(r"[^\r\n]*(?:\r\n|\r|\n|$)", text))
+    delimiter, header, rows = _table(io.StringIO(text).readlines())
     columns = _columns(header)
     values = dict(zip(columns, _numbers(header, rows, columns, _DELIMITERS[delimiter]).T, strict=True))
     lines = [row.line for row in rows]
@@ -74,9 +76,7 @@ def _parse(text: str, length_unit: str | None, degrees: bool) -> PathFile:
     def in_si_units(names: Sequence[str], units: dict[str, float], default: str) -> Array:
         for name in names:
             if (unit := columns[name].unit) and unit not in units:
-                raise InputError(
-                    f"line {header.line} gives {name} in {unit!r}; use {listing(units)}, saved as UTF-8"
-                )
+                raise InputError(f"line {header.line} gives {name} in {unit!r}; use {listing(units)}")
         return np.column_stack([values[name] * units[columns[name].unit or default] for name in names])
 
     for name in _POSITION:
@@ -103,15 +103,14 @@ def _table(lines: list[str]) -> tuple[str, _Row, list[_Row]]:
     """The delimiter, the first line that names x, y and z, and the rows below it that hold something."""
     for above, line in enumerate(lines[:_MOST_TITLE_LINES]):
         for delimiter in _DELIMITERS:
-            cells = [" ".join(cell.split()) for cell in line.replace('"', "").lower().split(delimiter)]
+            names = next(csv.reader([line.lower()], delimiter=delimiter, skipinitialspace=True))
+            cells = [" ".join(name.split()) for name in names]
             if {match[1] for cell in cells if (match := _HEADING.fullmatch(cell))} >= set(_POSITION):
                 rows = _rows(lines, above + 1, delimiter)
                 if not rows:
                     raise InputError(f"there are no poses below the names in line {above + 1}")
                 return delimiter, _Row(above + 1, cells), rows
-    raise InputError(
-        "no line names the columns x, y and z; put the names in line 1, and save it as CSV in UTF-8"
-    )
+    raise InputError("no line names the columns x, y and z; put the names in line 1")
 
 
 def _rows(lines: list[str], skipped: int, delimiter: str) -> list[_Row]:

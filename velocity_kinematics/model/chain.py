@@ -23,11 +23,11 @@ from velocity_kinematics.model.geometry import (
 )
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.limits import JointLimits
-from velocity_kinematics.model.product import Axis, Product, coupling_of
+from velocity_kinematics.model.product import Axis, Product, coupling_of, pose_in
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import inverse_pose
 
-_IDENTITY, _ORIGIN = frozen(np.eye(4)), frozen(np.zeros(3))
+_ORIGIN = frozen(np.zeros(3))
 # Share of the arm's size by which a calibrated wrist's axes may miss their centre: 5 mm on a 1 m arm.
 _WRIST_TOLERANCE = 0.005
 
@@ -124,9 +124,7 @@ class Chain(JointGroup):
         q = self._checked(q)
         if q.ndim > 1:
             return in_slices(q, (4, 4), partial(fill_poses, self.product))
-        pose = _IDENTITY.copy()
-        pose[:3] = self.product.frames(q)[-4:].T
-        return pose
+        return pose_in(self.product.frames(q))
 
     def space_jacobian(self, q: ArrayLike) -> Array:
         """Joint rates to the tip's twist about the base origin, in base axes. Column i is screw axis i."""
@@ -145,8 +143,8 @@ class Chain(JointGroup):
                 in_slices(q, (6, len(product.axes)), partial(fill_screws, product, point=offset))
             )
         table = product.frames(q)
-        table[3:-1:4] -= table[-1] if point is None else table[-1] + offset.dot(table[-4:-1])
-        return self.fold(product.screws(table))
+        centre = table[-1] if point is None else table[-1] + offset.dot(table[-4:-1])
+        return self.fold(product.screws(table, centre))
 
     def analytic_jacobian(self, q: ArrayLike) -> Array:
         """Joint rates to (ṗ, ψ̇, θ̇, φ̇): the tip's velocity, then its ZYX yaw, pitch and roll rates.

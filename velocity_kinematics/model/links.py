@@ -9,8 +9,9 @@ from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.geometry import axes_between
+from velocity_kinematics.model.product import pose_in
 from velocity_kinematics.model.robot import Robot
-from velocity_kinematics.model.se3 import inverse_pose, make_pose
+from velocity_kinematics.model.se3 import inverse_pose
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,7 @@ class Links:
             return self._tree().relative_pose(self._chain.base, link, positions)
         if mount.frame == 0:
             return mount.frame_T_link.copy()
-        rows = self._chain.product.frames(q)[4 * mount.frame : 4 * mount.frame + 4]
-        return make_pose(rows[:3].T, rows[3]) @ mount.frame_T_link
+        return pose_in(self._chain.product.frames(q), mount.frame) @ mount.frame_T_link
 
     def _tree(self) -> Robot:
         if self.robot is None:

@@ -20,24 +20,14 @@ _LINEAR = np.repeat([[0.0], [1.0]], 3, axis=0)
 
 
 class Posture:
-    """The pose and the hybrid Jacobian of a point on the chain, from one pass. `q` is not checked."""
+    """The pose and the hybrid Jacobian of the tip, from one pass. `q` is not checked."""
 
     __slots__ = ("_coupling", "_screws", "jacobian", "position", "rotation")
 
-    def __init__(self, chain: Chain, q: Array, frame: int = -1, point: Array | None = None) -> None:
-        """The tip, or the homogeneous `point` in the frame of axis number `frame`, as a `Mount` gives it."""
+    def __init__(self, chain: Chain, q: Array) -> None:
         table = chain.product.frames(q)
-        if point is None:
-            rows = table[-4:]
-            self.position = rows[3].copy()
-        else:
-            rows = table[4 * frame : 4 * frame + 4]
-            self.position = point.dot(rows)
-        self.rotation = rows[:3].T
-        table[3::4] -= self.position
-        self._screws = chain.product.screws(table)
-        if point is not None:
-            self._screws[:, frame:] = 0.0
+        self.rotation, self.position = table[-4:-1].T, table[-1].copy()
+        self._screws = chain.product.screws(table, self.position)
         self._coupling = chain.coupling
         self.jacobian = chain.fold(self._screws)
 

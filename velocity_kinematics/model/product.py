@@ -19,6 +19,7 @@ from velocity_kinematics.model.se3 import inverse_pose, make_pose
 
 # T₀ is the identity, so the flattened table starts with these two.
 _ONE, _ZERO = 0, 1
+_IDENTITY = np.eye(4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,13 @@ def frame_along(direction: Array, origin: Array) -> Array:
     x = np.cross(np.eye(3)[np.abs(direction).argmin()], direction)
     x /= np.linalg.norm(x)
     return make_pose(np.column_stack([x, np.cross(direction, x), direction]), origin)
+
+
+def pose_in(table: Array, frame: int = -1) -> Array:
+    """One frame of a table, by default the tip's, as a 4×4 pose."""
+    pose = _IDENTITY.copy()
+    pose[:3] = table.reshape(-1, 4, 3)[frame].T
+    return pose
 
 
 class Product:
@@ -79,8 +87,14 @@ class Product:
         table: Array = dtbtrs(band.reshape(-1, self._width).T, self._first, "L", "N", "U")[0]
         return table
 
-    def screws(self, table: Array) -> Array:
-        """Each axis's unit screw (z, origin × z), or (0, z) for a slide, as columns: (6, m)."""
+    def screws(self, table: Array, about: Array | None = None) -> Array:
+        """The Jacobian's columns, (6, m): each axis's screw (z, (origin − about) × z), or (0, z) for a slide.
+
+        `about` is the point whose velocity they give; by default the base's origin.
+        """
+        if about is not None:
+            table = table.copy("F")
+            table[3::4] -= about
         flat = table.ravel("F")
         products = flat[self._left] * flat[self._right]
         screws: Array = products[0] - products[1]

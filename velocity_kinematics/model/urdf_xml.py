@@ -1,6 +1,5 @@
 """From a file or a text to the `<robot>` element, with xacro expanded and oversized input refused."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from xml.etree import ElementTree
@@ -9,9 +8,6 @@ from xml.parsers import expat
 from velocity_kinematics.errors import UrdfError
 
 MAX_BYTES = 32_000_000
-
-# XML allows nothing above its declaration, but editors and scripts leave blank lines there.
-_BLANK_TOP = re.compile(rb"\A(?:(\xef\xbb\xbf)?\s+|(\xff\xfe)(?:\s\0)+|(\xfe\xff)(?:\0\s)+)")
 
 
 def read_robot_element(path: Path, xacro_args: Mapping[str, str]) -> ElementTree.Element:
@@ -33,8 +29,9 @@ def parse_robot_element(content: str | bytes, source: str) -> ElementTree.Elemen
     """The root of a URDF. Nothing in it is expanded or run."""
     if len(content) > MAX_BYTES:
         raise UrdfError(f"{source} is larger than the limit of {MAX_BYTES // 1_000_000} MB")
-    content, blank_lines = _without_blank_top(content)
-    if not content:
+    # XML allows nothing above its declaration, but ROS's own parser lets blank lines through.
+    text = content.lstrip()
+    if not text:
         raise UrdfError(f"{source} is empty")
 
     def refuse_entity(name: str, *_: object) -> None:
@@ -47,14 +44,14 @@ def parse_robot_element(content: str | bytes, source: str) -> ElementTree.Elemen
     parser.CharacterDataHandler = builder.data
     parser.EntityDeclHandler = refuse_entity
     try:
-        parser.Parse(content, True)
+        parser.Parse(text, True)
     except UrdfError:
         raise
     except expat.ExpatError as error:
-        line, at = error.lineno + blank_lines, parser.ErrorByteIndex
+        line = error.lineno + len(content.splitlines()) - len(text.splitlines())
         cause = f"{source} is not valid XML: {expat.ErrorString(error.code)} in line {line}"
-        if isinstance(content, bytes) and not content[at : at + 1].isascii():
-            cause += ", which has a character in another encoding; save the file as UTF-8"
+        if expat.ErrorString(error.code) == expat.errors.XML_ERROR_INVALID_TOKEN:
+            cause += ", so look there for a stray & or <, and save the file as UTF-8"
         raise UrdfError(cause) from None
     except (ValueError, LookupError) as error:
         raise UrdfError(f"{source} is not valid XML: {error}") from None
@@ -69,15 +66,6 @@ def xacro_advice(robot: ElementTree.Element) -> str:
     if not any(element.tag.startswith("xacro:") for element in robot):
         return ""
     return "It holds xacro macros: give its file a name that ends in .xacro, or expand it with xacro first"
-
-
-def _without_blank_top(content: str | bytes) -> tuple[str | bytes, int]:
-    """The content, and the number of lines that were taken off."""
-    if isinstance(content, str):
-        text = content.lstrip("\ufeff \t\r\n")
-        return text, content.count("\n") - text.count("\n")
-    data = _BLANK_TOP.sub(rb"\1\2\3", content)
-    return data, content.count(b"\n") - data.count(b"\n")
 
 
 def _expand(robot: ElementTree.Element, path: Path, arguments: Mapping[str, str]) -> str:
