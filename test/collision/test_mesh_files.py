@@ -93,9 +93,9 @@ def test_each_instance_of_a_node_is_where_its_nodes_put_it(tmp_path):
     assert_cubes_at(piece, [(0.2, 0, 0), (0.5, 0, 0), (0, 0.2, 0.4), (0, 0.5, 0.4)])
 
 
-@pytest.mark.parametrize(("up", "unit"), [("X_UP", "0.01"), ("Y_UP", "0.01"), ("Z_UP", "0,010000")])
-def test_the_unit_scales_parts_and_their_places_and_the_up_axis_turns_nothing(tmp_path, up, unit):
-    asset = f'<unit meter="{unit}"/><up_axis>{up}</up_axis>'
+@pytest.mark.parametrize("up", ["X_UP", "Y_UP", "Z_UP"])
+def test_the_unit_scales_parts_and_their_places_and_the_up_axis_turns_nothing(tmp_path, up):
+    asset = f'<unit meter="0.01"/><up_axis>{up}</up_axis>'
     text = dae(node(PART) + node(PART, at=(10, 20, 30)), geometry("cube", 100 * CUBE), asset=asset)
     assert_cubes_at(load(tmp_path, "a.dae", text), [(0, 0, 0), (0.1, 0.2, 0.3)])
 

@@ -83,8 +83,7 @@ def read_dae(content: bytes) -> Array:
     try:
         root = ElementTree.fromstring(content.lstrip())
         unit = root.find("{*}asset/{*}unit")
-        # 3ds Max writes the unit with the decimal mark of its user's language.
-        metres = 1.0 if unit is None else float(unit.get("meter", "1").replace(",", "."))
+        metres = 1.0 if unit is None else float(unit.get("meter", "1"))
         if not metres > 0.0:
             raise ValueError(f"its unit is {metres:g} m")
         _keep_only_surfaces(root)
