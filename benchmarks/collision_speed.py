@@ -107,9 +107,9 @@ def example_robot(urdf, **ends):
 def folded_so101():
     """From where it is parked, a few mm inside itself, it unfolds; and then it folds up again."""
     model = example_robot("so_arm_description/urdf/so101.urdf", tip="gripper_frame_link")
-    rates = np.array([0.2, 0.1, -0.2, -0.2, 0.2])
-    jogs = [JogCommand(rates)] * (STEPS // 3) + [JogCommand(-rates)] * (STEPS - STEPS // 3)
-    return model, np.array([0.0, -1.7, 1.6, 1.2, 0.0]), jogs
+    rates = np.array([0.0, 0.2, -0.2, -0.14, 0.0])
+    jogs = [JogCommand(rates)] * (STEPS // 2) + [JogCommand(-rates)] * (STEPS // 2)
+    return model, np.array([0.0, -1.72, 1.67, 1.2, 0.0]), jogs
 
 
 def g1_against_its_torso():

@@ -1,4 +1,8 @@
-"""The pairs that one motion of the arm may bring near: its own, and those with obstacles along its way."""
+"""Which pairs need measuring now.
+
+A pair's distance changes by at most its levers times the way that the joints go. So a pair that has distance
+to spare is left alone until the arm, or the motion ahead of it, has changed enough to use that up.
+"""
 
 from __future__ import annotations
 
@@ -6,30 +10,94 @@ import math
 
 import numpy as np
 
+from velocity_kinematics.collision.narrow_phase import Tracker, tracker
 from velocity_kinematics.collision.pairs import Pair
 from velocity_kinematics.collision.scene import Scene
-from velocity_kinematics.collision.solids import Linkage
+from velocity_kinematics.collision.solids import Linkage, Obstacle, Solid
 from velocity_kinematics.model.arrays import Array
 
+# m. Obstacles are listed this much further out than is needed, and listed again when that is used up.
+_SKIN = 0.05
 # rad of all joints together between two postures of a sweep, and the most such steps.
 _SWEEP_STEP, _MOST_SWEEP_STEPS = 0.3, 8
+_ALL_ROWS = np.ones(3)
 
 
-def pairs_along(
-    linkage: Linkage, scenes: list[Scene], sweep: Array, within: float
-) -> list[tuple[float, Pair]]:
-    """The arms' own pairs, and those with obstacles that may come `within` m in the sweep.
+class BroadPhase:
+    """Lists the arm's own pairs, and those with obstacles along its sweep.
 
-    The sweep's rows are the joints' positions, their straight motion from there, and how far each may stray
-    from that way. Each pair comes after a lower bound on its distance at the start.
+    A sweep has three rows: the joints' positions, their straight motion from there, and how far each may
+    stray from that way. A pair matters if it can come `within` m during the sweep.
     """
-    start, motion, stray = sweep
-    steps = min(math.floor(np.abs(motion).sum() / _SWEEP_STEP) + 1, _MOST_SWEEP_STEPS)
-    way = [linkage.place(start + motion * (number / steps)) for number in range(steps + 1)]
-    # Between two postures, a point leaves its chord by less than a quarter of its way times the turn.
-    step = np.abs(motion) / steps
-    aside, found = stray + 0.25 * step.sum() * step, list[tuple[float, Pair]]()
-    for scene in scenes:
-        found += zip(scene.arm.bounds(way[0]).tolist(), scene.arm.pairs, strict=True)
-        found += scene.obstacles_near(way, scene.arm.levers.dot(aside) + within)
-    return found
+
+    def __init__(self, linkage: Linkage, within: float) -> None:
+        self._linkage, self._within, joints = linkage, within, len(linkage.joints)
+        self.sweep = np.zeros((3, joints))
+        self._odometer = np.zeros((3, joints))
+        """The sum of all changes of the sweep."""
+        self._scenes: list[Scene] | None = None
+        self._pairs: list[Pair] = []
+        self._trackers: dict[tuple[Solid, Obstacle], Tracker] = {}
+        # These have a row for each pair, and a last one for all obstacles that are not listed.
+        self._levers = np.zeros((1, joints))
+        self._used, self._due_at = np.zeros((2, 1))
+        """In m: the levers times the whole odometer, and the value of that at which the pair is due."""
+
+    def move(self, sweep: Array) -> None:
+        self._odometer += np.abs(sweep - self.sweep)
+        self.sweep = sweep
+
+    def due(self, scenes: list[Scene]) -> list[tuple[int, Pair, float, float]]:
+        """Each pair that may matter: its number, itself, its travel, and how much nearer it can come."""
+        self._used = self._levers.dot(_ALL_ROWS.dot(self._odometer))
+        if scenes != self._scenes or self._used[-1] >= self._due_at[-1]:
+            self._list(scenes)
+        if not (due := (self._used >= self._due_at).nonzero()[0].tolist()):
+            return []
+        travels, reaches = self._levers.dot(self._odometer[0]), self._reaches()
+        return [(number, self._pairs[number], travels.item(number), reaches.item(number)) for number in due]
+
+    def postpone(self, number: int, spare: float) -> None:
+        """The pair cannot matter before the sweep has moved by `spare` m."""
+        self._due_at[number] = self._used.item(number) + spare
+
+    def travel(self, pair: Pair) -> float:
+        """The pair's levers times the way that each joint has gone, in m."""
+        return float(pair.levers.dot(self._odometer[0]))
+
+    def tracker(self, pair: Pair) -> Tracker:
+        """The same one for as long as the pair is listed."""
+        if (found := self._trackers.get(pair.solids)) is None:
+            found = self._trackers[pair.solids] = tracker(*pair.solids, own=pair.own)
+        return found
+
+    def _list(self, scenes: list[Scene]) -> None:
+        """A pair that was listed before keeps what is known of it, so replacing a shape costs little."""
+        known = dict(zip([pair.solids for pair in self._pairs], self._due_at[:-1].tolist(), strict=True))
+        found = self._along_sweep(scenes)
+        self._scenes, self._pairs = scenes, [pair for _, pair in found]
+        against_obstacles = [scene.arm.levers for scene in scenes if scene.count]
+        longest = np.vstack([np.zeros(self.sweep.shape[1]), *against_obstacles]).max(axis=0)
+        self._levers = np.array([*(pair.levers for pair in self._pairs), longest])
+        self._used = self._levers.dot(_ALL_ROWS.dot(self._odometer))
+        spare = np.array([bound for bound, _ in found]) - self._within - self._reaches()[:-1]
+        keys = [pair.solids for pair in self._pairs]
+        due_at = np.maximum(self._used[:-1] + spare, [known.get(key, -math.inf) for key in keys])
+        self._due_at = np.append(due_at, self._used[-1] + _SKIN)
+        self._trackers = {key: self._trackers[key] for key in keys if key in self._trackers}
+
+    def _along_sweep(self, scenes: list[Scene]) -> list[tuple[float, Pair]]:
+        """The pairs to list, each after a lower bound on its distance at the sweep's start."""
+        start, motion, stray = self.sweep
+        steps = min(math.floor(np.abs(motion).sum() / _SWEEP_STEP) + 1, _MOST_SWEEP_STEPS)
+        way = [self._linkage.place(start + motion * (number / steps)) for number in range(steps + 1)]
+        # Between two postures, a point leaves its chord by less than a quarter of its way times the turn.
+        step = np.abs(motion) / steps
+        aside, found = stray + 0.25 * step.sum() * step, list[tuple[float, Pair]]()
+        for scene in scenes:
+            found += zip(scene.arm.bounds(way[0]).tolist(), scene.arm.pairs, strict=True)
+            found += scene.obstacles_near(way, scene.arm.levers.dot(aside) + self._within + _SKIN)
+        return found
+
+    def _reaches(self) -> Array:
+        return np.asarray(self._levers.dot(np.abs(self.sweep[1]) + self.sweep[2]))

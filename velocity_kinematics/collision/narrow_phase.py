@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from velocity_kinematics.collision.convex import Piece
 from velocity_kinematics.collision.distance import Place, cloud_places, corner_places, piece_place, wall_place
@@ -35,14 +35,22 @@ POINT, ON_PLANE, NORMAL = 0, 1, 2
 POINT_BODY, PLANE_BODY, DISTANCE = 12, 13, 14
 
 
+class Found(NamedTuple):
+    """A pair's near places."""
+
+    anchors: list[Anchor]
+    least: float
+    """The pair is at least this far apart."""
+    beyond: float
+    """Its other places are this much further than was asked for."""
+
+
 class Tracker(ABC):
     """Follows two solids, the first of which is on the arm."""
 
     @abstractmethod
-    def anchors(
-        self, at: Placement, travel: float, margin: float, reach: float
-    ) -> tuple[list[Anchor], float]:
-        """The places that may be within `reach` m of the margin, and how much further all others are."""
+    def near(self, at: Placement, travel: float, margin: float, reach: float) -> Found:
+        """The places that may be within `reach` m of the margin."""
 
     @abstractmethod
     def nearest(self, at: Placement, within: float, travel: float = 0.0) -> Place | None:
@@ -89,20 +97,18 @@ class _HullTracker(Tracker):
         self._corners: list[Anchor] = []
         self._corners_until = -math.inf
 
-    def anchors(
-        self, at: Placement, travel: float, margin: float, reach: float
-    ) -> tuple[list[Anchor], float]:
+    def near(self, at: Placement, travel: float, margin: float, reach: float) -> Found:
         # Two links that are within their margin may get no nearer, so only their nearest places matter.
         nodes, beyond = self._search(at, travel, margin, reach, self._own)
         if not nodes:
-            return [], beyond
+            return Found([], margin + reach, beyond)
         nearest = min(nodes, key=_DISTANCE)
         if travel > self._corners_until:
             self._find_corners(at, travel, nearest, margin)
         for node in nodes:
             node.anchor = node.anchor or self._anchor(node.place, node.poses)
         corners = [each for each in self._corners if _differ(each, nearest.anchor)]
-        return [node.anchor for node in nodes] + corners, beyond
+        return Found([node.anchor for node in nodes] + corners, min(map(_BOUND, nodes)) - travel, beyond)
 
     def nearest(self, at: Placement, within: float, travel: float = 0.0) -> Place | None:
         nodes, _ = self._search(at, travel, within, 0.0, True)
@@ -186,13 +192,12 @@ class _WallTracker(Tracker):
     def __init__(self, sphere: Solid, wall: Wall) -> None:
         self._sphere, self._wall = sphere, wall
 
-    def anchors(
-        self, at: Placement, travel: float, margin: float, reach: float
-    ) -> tuple[list[Anchor], float]:
+    def near(self, at: Placement, travel: float, margin: float, reach: float) -> Found:
         place = wall_place(at, self._sphere, self._wall)
         # The centre, and not the nearest point, which moves over the sphere as that turns.
         centre = place._replace(point=place.point - self._sphere.piece.rounding * place.normal)
-        return [_anchor(self._sphere.centre[:3].tolist(), self._sphere.body, 0, centre)], math.inf
+        anchor = _anchor(self._sphere.centre[:3].tolist(), self._sphere.body, 0, centre)
+        return Found([anchor], place.distance, math.inf)
 
     def nearest(self, at: Placement, within: float, travel: float = 0.0) -> Place | None:
         place = wall_place(at, self._sphere, self._wall)
@@ -205,9 +210,7 @@ class _CloudTracker(Tracker):
         self._anchors: list[Anchor] = []
         self._fresh_until = self._rest_bound = -math.inf
 
-    def anchors(
-        self, at: Placement, travel: float, margin: float, reach: float
-    ) -> tuple[list[Anchor], float]:
+    def near(self, at: Placement, travel: float, margin: float, reach: float) -> Found:
         if travel > self._fresh_until or self._rest_bound - travel < margin + reach:
             within, body = margin + reach + _CLOUD_DETAIL, self._solid.body
             places = cloud_places(at, self._solid, self._cloud, within, margin + _CLOUD_DETAIL)
@@ -217,7 +220,7 @@ class _CloudTracker(Tracker):
             ]
             self._rest_bound = within + travel
             self._fresh_until = travel + _STALE_SHARE * max(least - margin, 0.0)
-        return self._anchors, self._rest_bound - travel - margin - reach
+        return Found(self._anchors, -math.inf, self._rest_bound - travel - margin - reach)
 
     def nearest(self, at: Placement, within: float, travel: float = 0.0) -> Place | None:
         return next(iter(cloud_places(at, self._solid, self._cloud, within, within)), None)

@@ -29,30 +29,33 @@ _ONES = np.ones(3)
 
 
 class Anchors:
-    """Many places at once, each a point of one body and a plane of another, at any posture."""
+    """Many places at one posture, each a point of one body and a plane of another."""
 
-    def __init__(self, linkage: Linkage, anchors: Sequence[Anchor]) -> None:
+    def __init__(self, linkage: Linkage, anchors: Sequence[Anchor], at: Placement) -> None:
         table = np.fromiter(chain.from_iterable(anchors), float).reshape(len(anchors), -1)
-        self.linkage, self._distances = linkage, table[:, DISTANCE]
+        self._linkage, self._positions = linkage, at.positions
         self._vectors = table[:, :POINT_BODY].reshape(-1, 3, 1, 4)
         self._bodies = table.take(_BODY_OF_VECTOR, axis=1).astype(np.intp)
-
-    def distances(self, at: Placement) -> Array:
-        return self._measured(at)[0]
-
-    def linearized(self, at: Placement) -> tuple[Array, Array]:
-        """The distances, and their gradients for the driven joints."""
-        (distances, points, normals), bodies = self._measured(at), self.linkage.bodies
-        carried = bodies.carried.take(self._bodies, axis=0)
-        gradients = bodies.gradients(at.table, carried[:, ON_PLANE] - carried[:, POINT], points, normals)
+        self._gained, points, normals = self._placed(at)
+        self.distances: Array = table[:, DISTANCE] + self._gained
+        carried = linkage.bodies.carried.take(self._bodies, axis=0)
+        gradients = linkage.bodies.gradients(
+            at.table, carried[:, NORMAL] - carried[:, POINT], points, normals
+        )
         gradients[np.abs(gradients) < _FLAT] = 0.0
-        return distances, gradients[:, : self.linkage.driven]
+        self.gradients = gradients[:, : linkage.driven]
 
-    def _measured(self, at: Placement) -> tuple[Array, Array, Array]:
+    def change(self, motion: Array) -> Array:
+        """What each distance gains by this motion of the driven joints."""
+        moved = self._positions.copy()
+        moved[: len(motion)] += motion
+        return np.asarray(self._placed(self._linkage.place(moved))[0] - self._gained)
+
+    def _placed(self, at: Placement) -> tuple[Array, Array, Array]:
+        """What each distance has gained since it was measured; the points; and the normals."""
         placed = (self._vectors @ at.frames.take(self._bodies, axis=0))[:, :, 0]
         points, normals = placed[:, POINT], placed[:, NORMAL]
-        gained = ((placed[:, ON_PLANE] - points) * normals).dot(_ONES)
-        return self._distances + gained, points, normals
+        return ((placed[:, ON_PLANE] - points) * normals).dot(_ONES), points, normals
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +63,7 @@ class NearPlaces:
     """The places that matter at one posture."""
 
     gaps: Array
-    """In m beyond the margin. Of two links that are within theirs, the nearest place has its negative gap,
-    and each other place has its way to that depth."""
+    """In m beyond the margin. For two links that started within theirs, beyond that depth."""
     gradients: Array
     """(m, n), for the driven joints."""
     _rows: NDArray[np.intp]
@@ -69,14 +71,10 @@ class NearPlaces:
     _anchors: Anchors
     _distances: Array
     _pairs: Sequence[Pair]
-    _positions: Array
 
     def after(self, motion: Array) -> Array:
         """The gaps after the driven joints' `motion`, from each point to the other solid's tangent plane."""
-        moved = self._positions.copy()
-        moved[: len(motion)] += motion
-        gained = self._anchors.distances(self._anchors.linkage.place(moved)) - self._distances
-        return np.asarray(self.gaps + gained[self._rows])
+        return np.asarray(self.gaps + self._anchors.change(motion)[self._rows])
 
     def describe(self, row: int) -> str:
         """The subject of a status: the two names, and the least distance of any of their places."""

@@ -74,8 +74,9 @@ Obstacle = Solid | CloudSolid | Wall
 class Placement:
     """Where the bodies are at one posture."""
 
-    def __init__(self, table: Array) -> None:
-        self.table, self.frames = table, table.reshape(-1, 4, 3)
+    def __init__(self, positions: Array, table: Array) -> None:
+        self.positions, self.table = positions, table
+        self.frames = table.reshape(-1, 4, 3)
         """For each body, its x, y, z and origin in the base frame."""
         self._transforms: dict[int, Any] = {}
 
@@ -117,7 +118,7 @@ class Linkage:
         self._strokes = self._coupling @ strokes * [axis.slides for axis in axes]
 
     def place(self, positions: Array) -> Placement:
-        return Placement(self.bodies.frames(positions))
+        return Placement(positions, self.bodies.frames(positions))
 
     def driven_between(self, first: int, second: int) -> bool:
         """Whether one of the group's joints moves one body relative to the other."""
