@@ -1,6 +1,11 @@
 # Franka FR3, for arm:=franka. Written from the source of franka_ros2; it has met no hardware.
 # Give tip_link:=fr3_hand_tcp, or fr3_link8 if there is no hand.
 
+/**:
+  ros__parameters:
+    # joint_states comes from a relay, which repeats old values, and sends zeros until the driver is up.
+    joint_states_topic: franka/joint_states
+
 /**/servo_node:
   ros__parameters:
     output_topic: fr3_arm_controller/joint_trajectory
@@ -14,7 +19,6 @@
   ros__parameters:
     trajectory_topic: fr3_arm_controller/joint_trajectory
     controller_rate: 1000.0
-    rate: 30.0  # The driver relays its joint states at this rate.
     command_interface: effort
     p_gain: [600.0, 600.0, 600.0, 600.0, 250.0, 150.0, 50.0]
     d_gain: [30.0, 30.0, 30.0, 30.0, 10.0, 10.0, 5.0]

@@ -1,5 +1,11 @@
 # UFactory xArm 6, for arm:=xarm. Written from the source of xarm_ros2; it has met no hardware.
-# Give tip_link:=link_eef. For another model, change the 6 in the topic.
+# Give tip_link:=link_eef. For another model, change the 6 in the topic. The first word of
+# joint_states_topic is the driver's hw_ns.
+
+/**:
+  ros__parameters:
+    # joint_states comes from a relay, which repeats old values, and sends zeros until the driver is up.
+    joint_states_topic: xarm/joint_states
 
 /**/servo_node:
   ros__parameters:

@@ -49,8 +49,8 @@ def driver_rig(driver, arm, start=None, **changes):
     assert (
         sim.get("trajectory_topic", "joint_trajectory_controller/joint_trajectory") == servo["output_topic"]
     )
-    settings = {name: value for name, value in shared.items() if not name.endswith("_link")}
-    state_period = 1 / sim.pop("rate")
+    settings = {name: value for name, value in shared.items() if not name.endswith(("_link", "_topic"))}
+    state_period = 1 / sim.pop("rate", 250.0)
     rig = Rig(
         arm, good_posture(arm) if start is None else start, jitter=0.002, **settings | servo | sim | changes
     )

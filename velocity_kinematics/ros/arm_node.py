@@ -21,6 +21,7 @@ from velocity_kinematics.model.geometry import geometry_of_robot
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.model.tree import Tree
+from velocity_kinematics.ros.controller_watch import topic_errors
 from velocity_kinematics.ros.conversions import NANOSECONDS
 from velocity_kinematics.ros.parameters import DeclaredParameter, Parameter, Parameters
 from velocity_kinematics.ros.startup import ConfiguredNode
@@ -45,6 +46,11 @@ ARM_PARAMETERS = (
     Parameter("tip_links", (), "In place of tip_link: several tips, such as two hands", kind=str),
     Parameter("tool_offset", (), "The tool in tip_link: x, y, z, and optionally roll, pitch, yaw", "m, rad"),
     Parameter("frame_prefix", "", "What TF puts before each link's name, as in robot_state_publisher"),
+    Parameter(
+        "joint_states_topic",
+        "joint_states",
+        "The driver's own topic. Joints that it lacks come from joint_states.",
+    ),
 )
 
 
@@ -70,6 +76,10 @@ class ArmNode(ConfiguredNode):
         self.description: str = self._arm["robot_description"]
         """The URDF's text, unless it comes from a file."""
         self._joint_states: JointStates | None = None
+        with topic_errors("parameter joint_states_topic", topic := self._arm["joint_states_topic"]):
+            self.joint_states_topic: str = self.resolve_topic_name(topic)
+        self.has_relay = self.joint_states_topic != self.resolve_topic_name("joint_states")
+        """Whether `joint_states` is not the driver's own, and so may hold old values or zeros."""
         if not (self._arm["urdf_file"] or self.description):
             self.create_subscription(String, "robot_description", self._on_description, LATCHED)
         # On the steady clock, since simulated time may be the very thing that has not started.
@@ -127,7 +137,7 @@ class ArmNode(ConfiguredNode):
                 f"a URDF on {self.resolve_topic_name('robot_description')} (or set the parameter urdf_file)"
             )
         if self._joint_states and (missing := self._joint_states.missing()):
-            return f"{', '.join(missing)} on {self.resolve_topic_name('joint_states')}"
+            return f"{', '.join(missing)} on {self.joint_states_topic}"
         return None
 
     def begin_shutdown(self) -> None:
@@ -166,8 +176,17 @@ class ArmNode(ConfiguredNode):
         """
         self._joint_states = states = states or JointStates(self.arm.joint_names, self.arm.continuous)
 
+        from_driver = set(states.names)
+
+        def on_relayed(message: JointState) -> None:
+            if on_any and len(message.name) == len(message.position):
+                given = zip(message.name, message.position, strict=True)
+                rest = {name: position for name, position in given if name not in from_driver}
+                on_any(JointState(header=message.header, name=[*rest], position=[*rest.values()]), self.now())
+
         def on_message(message: JointState) -> None:
             now = self.now()
+            from_driver.update(message.name)
             if on_any:
                 on_any(message, now)
             try:
@@ -178,7 +197,9 @@ class ArmNode(ConfiguredNode):
             if callback and updated and states.complete:
                 callback(message)
 
-        self.create_subscription(JointState, "joint_states", on_message, JOINT_STATE_QOS)
+        self.create_subscription(JointState, self.joint_states_topic, on_message, JOINT_STATE_QOS)
+        if on_any and self.has_relay:
+            self.create_subscription(JointState, "joint_states", on_relayed, JOINT_STATE_QOS)
         return states
 
     def _with_tools(self, arm: Chain | Tree) -> Chain | Tree:

@@ -58,7 +58,8 @@ class SimArmNode(ArmNode):
         others = {name: position for name, position in others.items() if name not in sim.joints}
         self._others = floats_to_msg(list(others.values())), floats_to_msg([0.0] * len(others))
         self._state = JointState(name=[*sim.joints, *others])
-        self._states = self.create_publisher(JointState, "joint_states", _STATE_DEPTH)
+        state_topics = [self.joint_states_topic, *(["joint_states"] if self.has_relay else [])]
+        self._states = [self.create_publisher(JointState, topic, _STATE_DEPTH) for topic in state_topics]
         self.create_timer(1 / settings.rate, self._publish_state)
 
         topics = CONTROLLER_TOPICS | {
@@ -149,7 +150,8 @@ class SimArmNode(ArmNode):
         self._advance(self._state)
         self._state.position = floats_to_msg(self._sim.measure()) + self._others[0]
         self._state.velocity = floats_to_msg(self._sim.velocities) + self._others[1]
-        self._states.publish(self._state)
+        for publisher in self._states:
+            publisher.publish(self._state)
 
     def _publish_wrench(self) -> None:
         if self._wrenches.get_subscription_count():
