@@ -31,6 +31,7 @@ def test_a_twist_waits_until_the_goal_ends_or_its_server_is_gone(graph):
     graph.start("servo_node", urdf_file="arm6r", **PATIENT)
     client = ServoClient(graph)
     graph.wait_for(goals.get_subscription_count, "the servo to listen for goals", timeout=10.0)
+    graph.wait_for(lambda: goals.wait_for_all_acked(Duration(seconds=0.01)), "the goal to be heard of")
     client.wait_for_status(Status.IDLE)
     client.stream(UP)
     assert ACTION in client.wait_for_status(Status.CONTROLLER_BUSY).message
@@ -44,8 +45,7 @@ def test_a_twist_waits_until_the_goal_ends_or_its_server_is_gone(graph):
     client.wait_for_status(Status.OK)
 
 
-@pytest.mark.parametrize("by", ["action", "topic"])
-def test_the_real_controller_reaches_a_planner_s_goal_in_spite_of_a_twist(graph, by):
+def test_a_planner_and_a_twist_share_the_real_controller(graph):
     pytest.importorskip("controller_manager", reason="needs ros2_control")
     from control_msgs.action import FollowJointTrajectory
     from mock_control import JOINTS, JTC, MockControl, trajectory_controller
@@ -53,30 +53,37 @@ def test_the_real_controller_reaches_a_planner_s_goal_in_spite_of_a_twist(graph,
     control = MockControl(graph, {"states": ("states", {}), JTC: trajectory_controller()})
     control.switch(on=["states", JTC])
     graph.start("servo_node", **PATIENT)
-    client = ServoClient(graph)
-    client.move(0.002, UP)
-    graph.spin_for(0.4)
-    start, turn = client.q[0], np.array([0.8, 0, 0, 0, 0, 0])
-    end = JointTrajectoryPoint(
-        positions=(client.q + turn).tolist(),
-        velocities=[0.0] * 6,
-        time_from_start=Duration(seconds=2).to_msg(),
-    )
-    plan = JointTrajectory(joint_names=JOINTS, points=[end])
-    if by == "action":
-        planner = ActionClient(graph.node, FollowJointTrajectory, ACTION)
-        graph.wait_for(planner.server_is_ready, "the action")
-        sent = planner.send_goal_async(FollowJointTrajectory.Goal(trajectory=plan))
-    else:
-        graph.publisher(JointTrajectory, f"{JTC}/joint_trajectory", subscribers=2).publish(plan)
-    graph.wait_for(lambda: client.q[0] > start + 0.04, "the planner's motion")
-    client.stream(UP)
-    client.wait_for_status(Status.CONTROLLER_BUSY, Status.OK)
-    assert client.statuses[-1].code == Status.CONTROLLER_BUSY
-    client.wait_for_status(Status.OK)
-    assert client.q[0] - start == pytest.approx(0.8, abs=0.005)
-    if by == "action":
+    client, planner = ServoClient(graph), ActionClient(graph.node, FollowJointTrajectory, ACTION)
+    topic = graph.publisher(JointTrajectory, f"{JTC}/joint_trajectory", subscribers=2)
+    graph.wait_for(planner.server_is_ready, "the action")
+
+    def turn_by(angle):
+        end = JointTrajectoryPoint(positions=(client.q + angle * np.eye(6)[0]).tolist(), velocities=[0.0] * 6)
+        end.time_from_start = Duration(seconds=2).to_msg()
+        return JointTrajectory(joint_names=JOINTS, points=[end])
+
+    def send_goal(plan):
+        return planner.send_goal_async(FollowJointTrajectory.Goal(trajectory=plan))
+
+    def outcome(sent):
+        graph.wait_for(sent.done, "the goal to be taken")
         result = sent.result().get_result_async()
         graph.wait_for(result.done, "the result")
-        assert result.result().status == GoalStatus.STATUS_SUCCEEDED
-        planner.destroy()
+        return result.result().status
+
+    def twist_during(send, angle):
+        client.stop()
+        graph.spin_for(0.4)
+        start, sent = client.q[0], send(turn_by(angle))
+        graph.wait_for(lambda: abs(client.q[0] - start) > 0.04, "the planner's motion")
+        client.stream(UP)
+        assert client.wait_for_status(Status.CONTROLLER_BUSY, Status.OK).code == Status.CONTROLLER_BUSY
+        client.wait_for_status(Status.OK)
+        assert client.q[0] - start == pytest.approx(angle, abs=0.005)
+        return sent
+
+    client.move(0.002, UP)
+    twist_during(topic.publish, -0.8)
+    assert outcome(twist_during(send_goal, 0.8)) == GoalStatus.STATUS_SUCCEEDED
+    assert outcome(send_goal(turn_by(0.5))) == GoalStatus.STATUS_CANCELED  # The twist was there first.
+    planner.destroy()

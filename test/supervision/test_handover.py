@@ -135,14 +135,14 @@ def test_a_pose_waits_for_a_planner_but_not_for_ever(timeout, status):
     assert bool(rig.sent) == (status is Status.POSE_REACHED)
 
 
-def test_a_goal_that_begins_during_a_motion_ends_that_motion_and_is_left_alone():
+def test_a_goal_that_begins_during_a_motion_ends_that_motion():
     rig = reporting_rig()
     rig.submit(rig.pose((0, 0.2, 0)))
     rig.run(0.2)
-    plan(rig, START, 0.5)
-    rig.forget()
-    rig.run(0.6)
+    rig.supervisor.output.running_goal = ACTION
+    rig.run(0.3, SIDEWAYS)
+    assert rig.report.status is Status.CONTROLLER_BUSY and rig.is_silent_and_still(SIDEWAYS)
+    rig.run(0.2)
     rig.supervisor.output.running_goal = ""
-    rig.run(0.3)
-    assert Status.CONTROLLER_BUSY in rig.statuses and not rig.sent
-    np.testing.assert_allclose(rig.arm.positions, START, atol=1e-9)
+    assert rig.is_silent_and_still()
+    assert hardest_acceleration(rig) < 1.05

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from action_msgs.msg import GoalStatus, GoalStatusArray
+from action_msgs.srv import CancelGoal
 from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
@@ -74,6 +75,9 @@ class ControllerWatch:
 
     def _on_goals(self) -> None:
         self._output.running_goal = next((each.name for each in self._actions if each.running), "")
+        if self._output.sends_trajectories:  # Those replace the goal's own, and it would yet end in success.
+            for action in self._actions:
+                action.cancel()
 
     def _look(self) -> None:
         output = self._output
@@ -124,9 +128,14 @@ class _ActionGoals:
         self.running = False
         self._node, self._topic, self._on_change = node, f"{self.name}/_action/status", on_change
         self._servers: set[bytes] = set()
+        self._cancel = node.create_client(CancelGoal, f"{self.name}/_action/cancel_goal")
         node.create_subscription(
             GoalStatusArray, self._topic, self._on_status, qos_profile_action_status_default
         )
+
+    def cancel(self) -> None:
+        if self.running and self._cancel.service_is_ready():
+            self._cancel.call_async(CancelGoal.Request())  # One that names no goal is for all.
 
     def watch_server(self) -> None:
         """A server that is killed never says that its goal has ended."""

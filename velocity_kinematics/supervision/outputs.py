@@ -96,6 +96,11 @@ class Output:
         return bool(self._delayed) or any(sender.active for sender in self._senders.values())
 
     @property
+    def sends_trajectories(self) -> bool:
+        """Whether more trajectories will follow, each of which replaces whatever its controller plays."""
+        return any(sender.active for sender in self._trajectories)
+
+    @property
     def latency(self) -> float:
         """The seconds by which the controllers' setpoints trail the servo's steps."""
         return self._trajectories[0].latency if self._trajectories else 0.0

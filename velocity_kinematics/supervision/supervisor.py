@@ -144,9 +144,7 @@ class Supervisor:
         if self.output.speed_scale != self._speed_scale:
             self.set_servo_settings(self._servo_settings)
         if self.output.running_goal and (self.output.active or self.machine.state is State.ACTIVE):
-            # A planner has taken the controller. Anything more from us would replace its trajectory.
             self.fail(Report(Status.CONTROLLER_BUSY, self.output.running_goal))
-            self._recovery.begin()
         to_send: Commands = {}
         for later in reversed(range(tick.steps)):
             if self._recovery.under_way:
