@@ -37,7 +37,7 @@ def test_a_twist_waits_until_the_goal_ends_or_its_server_is_gone(graph):
     assert ACTION in client.wait_for_status(Status.CONTROLLER_BUSY).message
     graph.spin_for(0.2)
     assert not client.commands
-    announce(GoalStatus.STATUS_ABORTED, GoalStatus.STATUS_SUCCEEDED)
+    announce(GoalStatus.STATUS_CANCELING, GoalStatus.STATUS_SUCCEEDED)
     client.wait_for_status(Status.OK)
     announce(GoalStatus.STATUS_ACCEPTED)
     client.wait_for_status(Status.CONTROLLER_BUSY)
@@ -52,7 +52,8 @@ def test_a_planner_and_a_twist_share_the_real_controller(graph):
 
     control = MockControl(graph, {"states": ("states", {}), JTC: trajectory_controller()})
     control.switch(on=["states", JTC])
-    graph.start("servo_node", **PATIENT)
+    # With long trajectories, a busy machine still has time to cancel a goal before one of them ends it.
+    graph.start("servo_node", trajectory_buffer=0.1, max_acceleration=0.2, **PATIENT)
     client, planner = ServoClient(graph), ActionClient(graph.node, FollowJointTrajectory, ACTION)
     topic = graph.publisher(JointTrajectory, f"{JTC}/joint_trajectory", subscribers=2)
     graph.wait_for(planner.server_is_ready, "the action")

@@ -29,7 +29,8 @@ _PERIOD = 0.05  # s between looks: a hand on a slider notices no less.
 _FRESH = 0.1  # s for which a controller's state counts.
 _PLAYED_OUT = 0.1  # s after our last command and its latency, by when the controller's state shows its end.
 _SCALE_DIGITS = 2  # A slider has whole percents, and each change makes the servo take new settings.
-_IN_FORCE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING)
+# Not CANCELING: the controller has let go of such a goal, and one that ends just then stays so for ever.
+_IN_FORCE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
 
 
 @contextmanager
