@@ -15,7 +15,7 @@ import numpy as np
 from arm_zoo import HEALTHY, load
 from control_msgs.msg import JointTrajectoryControllerState
 from geometry_msgs.msg import Twist, Vector3
-from mock_control import JOINTS, JTC, MockControl, stamp_of, trajectory_controller, with_jitter
+from mock_control import JTC, MockControl, stamp_of, trajectory_controller, with_jitter
 from output_rig import OutputRig
 from rclpy.serialization import deserialize_message
 from rich.table import Table
@@ -62,18 +62,19 @@ def play(graph, rig, rate, interface="position", **gains):
     controllers = {JTC: trajectory_controller(interface, **gains)}
     control = MockControl(graph, controllers, rate, sim_time=True, dynamics=interface != "effort")
     control.switch(on=[JTC])
+    control.stop_blending()  # As servo_node does.
     arrivals = with_jitter(rig.sent, JITTER)
     states = control.play(arrivals, rig.now)
     assert "ERROR" not in control.process.output, control.process.output
     return states, arrivals
 
 
-def simulated(arm, arrivals, times, rate):
+def simulated(arm, arrivals, times, rate, **settings):
     """What `sim_arm` commands at these times."""
-    sim = SimArm(arm, np.array(HEALTHY), SimArmSettings(controller_rate=rate))
+    sim = SimArm(arm, np.array(HEALTHY), SimArmSettings(controller_rate=rate, **settings))
     sim.advance(times[0])
     for arrival, trajectory in arrivals:
-        sim.command_trajectory(JOINTS, trajectory.points, trajectory.stamp, arrival)
+        sim.obey({"": trajectory}, sim.controllers, arrival)
     commands = []
     for now in times:
         sim.advance(now)
@@ -127,9 +128,9 @@ def cycles_with_torque(graph, rate, cruise=1.0):
 
 def in_real_time(graph, rate, cruise=1.5):
     """`servo_node` behind a relay that adds the jitter: the setpoint's speed error and acceleration."""
-    MockControl(graph, {JTC: trajectory_controller(), "states": ("states", {})}, rate).switch(
-        on=[JTC, "states"]
-    )
+    control = MockControl(graph, {JTC: trajectory_controller(), "states": ("states", {})}, rate)
+    control.switch(on=[JTC, "states"])
+    control.stop_blending()  # The relay hides the controller's name from servo_node.
     graph.start("servo_node", output_topic="relay/joint_trajectory", **PATIENT)
     onward, raw = graph.publisher(JointTrajectory, f"{JTC}/joint_trajectory", 1), []
 

@@ -17,6 +17,7 @@ from velocity_kinematics.demo.processes import node_command
 from velocity_kinematics.ros.arm_node import LATCHED
 from velocity_kinematics.ros.controllers import CommandWriter
 from velocity_kinematics.ros.conversions import NANOSECONDS, seconds_from_msg
+from velocity_kinematics.ros.trajectory_blending import BLENDING
 from velocity_kinematics.sim.mock_hardware import with_mock_hardware
 from velocity_kinematics.supervision.output_settings import CONTROLLER_TOPICS, Controller
 
@@ -76,6 +77,17 @@ class MockControl:
     def switch(self, on=(), off=()):
         names = {"activate_controllers": list(on), "deactivate_controllers": list(off)}
         assert self._ask(SwitchController, "switch", strictness=SwitchController.Request.STRICT, **names)
+
+    def blends(self):
+        """The JTC's `allow_trajectory_replacement`. One that is older than that parameter does not."""
+        answer = self.graph.call(
+            GetParameters, f"{JTC}/get_parameters", GetParameters.Request(names=[BLENDING])
+        )
+        return any(value.bool_value for value in answer.values)
+
+    def stop_blending(self):
+        if self.blends():
+            assert self.graph.set_parameters(JTC, **{BLENDING: False}).successful
 
     def play(self, arrivals, until):
         """Deliver each (time, trajectory) to the active JTC before its next cycle. Returns its states."""

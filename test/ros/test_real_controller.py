@@ -6,8 +6,8 @@ import pytest
 pytest.importorskip("controller_manager", reason="needs ros2_control")
 
 from arm_zoo import HEALTHY, load
-from controller import cycles_with_torque, simulated, smoothness, speed_on_the_velocity_interface
-from mock_control import JOINTS, JTC, MockControl, stamp_of, trajectory_controller
+from controller import cycles_with_torque, simulated, smoothness, speed_on_the_velocity_interface, stroke
+from mock_control import JOINTS, JTC, MockControl, stamp_of, trajectory_controller, with_jitter
 from output_rig import WITH_GRIPPER_URDF
 from sensor_msgs.msg import JointState
 from servo_client import PATIENT, ServoClient
@@ -35,6 +35,20 @@ def test_sim_arm_blends_toward_a_first_point_as_the_real_controller_does(graph):
     ours = simulated(load("arm6r"), arrivals, [stamp_of(state) for state in states], rate=100)
     np.testing.assert_allclose([state.output.positions for state in states], ours, atol=1e-9)
     assert ours[-1] == pytest.approx(further)
+
+
+def test_sim_arm_takes_one_message_after_another_as_the_real_controller_does(graph):
+    """With blending, where the controller is new enough to have it."""
+    control = MockControl(graph, {JTC: trajectory_controller()}, sim_time=True)
+    control.switch(on=[JTC])
+    blends, (rig, _, _) = control.blends(), stroke(cruise=0.05)
+    there = Waypoint(0.1, np.add(HEALTHY, 0.1).tolist(), [0.0] * 6)
+    later = Trajectory(rig.now + 0.055, [there._replace(time=0.0), there], [])
+    arrivals = [*with_jitter(rig.sent, 0.004), (rig.now + 0.001, later)]
+    states = control.play(arrivals, until=rig.now + 0.2)
+    times = [stamp_of(state) for state in states]
+    ours = simulated(rig.group, arrivals, times, rate=100, allow_trajectory_replacement=blends)
+    np.testing.assert_allclose([state.output.positions for state in states], ours, atol=1e-4)
 
 
 def test_the_real_velocity_interface_moves_by_its_feedback_alone(graph):
@@ -65,6 +79,7 @@ def test_the_status_names_what_the_manager_knows_and_a_gripper_is_held(graph):
     control.switch(on=[JTC], off=["rival"])
     wait_for_cause(f"{JTC} has the joints {', '.join(JOINTS)}, grip; give these as output_joints")
     np.testing.assert_allclose(client.q, HEALTHY)
+    graph.wait_for(lambda: not control.blends(), "the servo to switch off the controller's blending")
 
     def grip():
         return client.states[-1].position[client.states[-1].name.index("grip")]

@@ -20,6 +20,7 @@ from velocity_kinematics.errors import InputError
 from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.ros.controller_manager import ManagerClient
 from velocity_kinematics.ros.optional import import_optional
+from velocity_kinematics.ros.trajectory_blending import BlendingSwitch
 from velocity_kinematics.servo.status import Status
 from velocity_kinematics.supervision.output_settings import Controller
 from velocity_kinematics.supervision.outputs import Output
@@ -63,6 +64,7 @@ class ControllerWatch:
         self._states = [
             _NewestState(node, messages.JointTrajectoryControllerState, topic) for topic in topics if messages
         ]
+        self._switches = [BlendingSwitch(node, topic) for topic in topics]
         self._actions = [_ActionGoals(node, topic, self._on_goals) for topic in topics]
         output.read_setpoints, output.read_unsettled = self._setpoints, self._unsettled
         if topic := output.settings.speed_scaling_topic:
@@ -84,9 +86,10 @@ class ControllerWatch:
         output = self._output
         for action in self._actions:
             action.watch_server()
-        for manager in self._managers:
-            manager.poll()
-        output.refusal = next((each.refusal for each in self._managers if each.refusal), "")
+        checks: list[ManagerClient | BlendingSwitch] = [*self._managers, *self._switches]
+        for check in checks:
+            check.poll()
+        output.refusal = next((each.refusal for each in checks if each.refusal), "")
         silent = (each.topic_name for each in self._publishers.values() if not each.get_subscription_count())
         output.unheard = next(silent, "")
         scales = [self._slider, *(each.speed_scale() for each in self._states)]

@@ -126,4 +126,4 @@ def _body(chain: Chain, q: Array) -> Float64MultiArray:
 
 
 def main() -> int:
-    return run_node(JacobianNode)
+    return run_node(JacobianNode, takes_commands=False)

@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import WrenchStamped
+from rcl_interfaces.msg import SetParametersResult
+from rcl_interfaces.srv import GetParameters, SetParameters
+from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, Float64MultiArray
@@ -29,6 +32,7 @@ from velocity_kinematics.ros.conversions import (
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.parameters import Parameters, settings_parameters
 from velocity_kinematics.ros.spin import run_node
+from velocity_kinematics.ros.trajectory_blending import BLENDING, controller_node
 from velocity_kinematics.ros.trajectory_bytes import decode_trajectory
 from velocity_kinematics.sim.arm import SimArm
 from velocity_kinematics.sim.sensor import SimSensor, SimSensorSettings
@@ -93,6 +97,8 @@ class SimArmNode(ArmNode):
         if kind == "trajectory":
             topic = self._obey(JointTrajectory, kind, controller.topic, partial(self._take_trajectory, name))
             self._report_setpoints(controller, topic)
+            if sim.blends(name):
+                self._serve_blending(name, controller_node(topic))
         else:
             forward = sim.command_velocities if kind == "velocity" else sim.command_positions
             self._obey(
@@ -130,6 +136,26 @@ class SimArmNode(ArmNode):
             publisher.publish(state)
 
         self.create_timer(_REPORT_PERIOD, report)
+
+    def _serve_blending(self, controller: str, node: str) -> None:
+        """The one parameter of the controller's own node that `servo_node` changes."""
+
+        def on_get(request: GetParameters.Request, response: GetParameters.Response) -> Any:
+            if request.names == [BLENDING]:
+                response.values = [
+                    Parameter(BLENDING, value=self._sim.blends(controller)).get_parameter_value()
+                ]
+            return response
+
+        def on_set(request: SetParameters.Request, response: SetParameters.Response) -> Any:
+            for each in request.parameters:
+                if each.name == BLENDING:
+                    self._sim.set_blending(each.value.bool_value, controller)
+                response.results.append(SetParametersResult(successful=each.name == BLENDING))
+            return response
+
+        self.create_service(GetParameters, f"{node}/get_parameters", on_get)
+        self.create_service(SetParameters, f"{node}/set_parameters", on_set)
 
     def _take_trajectory(self, controller: str, message: bytes) -> None:
         stamp, names, points = decode_trajectory(message)

@@ -131,4 +131,4 @@ def _values(analysis: Analysis, level: Level) -> list[KeyValue]:
 
 
 def main() -> int:
-    return run_node(SingularityMonitor)
+    return run_node(SingularityMonitor, takes_commands=False)

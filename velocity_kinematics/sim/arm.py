@@ -102,14 +102,24 @@ class SimArm:
         for controller in controllers:
             command = commands.get(controller.name)
             if isinstance(command, Trajectory):
+                first = command.points[0].time if command.stamp else 0.0  # A message is stamped with that.
+                points = [each._replace(time=each.time - first) for each in command.points]
                 self.command_trajectory(
-                    controller.joints, command.points, command.stamp, now, controller.name
+                    controller.joints, points, command.stamp + first, now, controller.name
                 )
             elif command is not None:
                 forward = (
                     self.command_velocities if controller.output == "velocity" else self.command_positions
                 )
                 forward(command, now, controller.name)
+
+    def blends(self, controller: str = "") -> bool:
+        """A controller's `allow_trajectory_replacement`."""
+        return self._channels[controller].settings.allow_trajectory_replacement
+
+    def set_blending(self, on: bool, controller: str = "") -> None:
+        channel = self._channels[controller]
+        channel.settings = replace(channel.settings, allow_trajectory_replacement=on)
 
     def setpoint(self, controller: str = "") -> State:
         """Where a controller wants its joints, in its order."""
@@ -232,6 +242,6 @@ class _Channel:
         while self._pending and self._pending[0][0] <= time:
             newest = self._pending.popleft()[1]
         if newest:
-            newest.start(time, measured, self.setpoint)
+            newest.start(time, measured, self._running)
             self._running = newest
         return self._running.update(time, period, measured, target[self.columns])

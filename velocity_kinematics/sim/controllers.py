@@ -29,9 +29,9 @@ class SimController(ABC):
     setpoint: State
     """Where the joints are to be, as of the last cycle."""
 
-    def start(self, time: float, measured: State, setpoint: State) -> None:
-        """Called in the first cycle after the message has arrived, with the setpoint until then."""
-        self.setpoint = setpoint
+    def start(self, time: float, measured: State, before: "SimController") -> None:
+        """Called in the first cycle after the message has arrived, with the one in force until then."""
+        self.setpoint = before.setpoint
 
     @abstractmethod
     def update(self, time: float, period: float, measured: State, target: Array) -> Array:
@@ -67,9 +67,11 @@ class TrajectoryController(SimController):
         """`order` has the place in the message of each of the controller's joints."""
         self._points, self._stamp, self._order, self._settings = points, stamp, np.array(order), settings
 
-    def start(self, time: float, measured: State, setpoint: State) -> None:
-        self.setpoint = setpoint
-        self._time = time - self._stamp if self._stamp else 0.0
+    def start(self, time: float, measured: State, before: SimController) -> None:
+        self.setpoint = setpoint = before.setpoint
+        self._time = self._sampled = time - self._stamp if self._stamp else 0.0
+        if self._settings.allow_trajectory_replacement and isinstance(before, TrajectoryController):
+            self._blend(before)
         points = self._points
         if self._time < points[0].time:
             origin = setpoint if self._settings.interpolate_from_desired_state else measured
@@ -79,6 +81,7 @@ class TrajectoryController(SimController):
 
     def update(self, time: float, period: float, measured: State, target: Array) -> Array:
         settings, now = self._settings, self._time
+        self._sampled = now
         self._time += period * settings.speed_scaling
         self.setpoint = self._sample(now + period if settings.sample_ahead else now)
         if settings.command_interface == "position":
@@ -92,6 +95,24 @@ class TrajectoryController(SimController):
         if settings.command_interface == "effort":
             command = measured.velocity + command / settings.inertia * period
         return np.asarray(target + command * period)
+
+    def _blend(self, old: "TrajectoryController") -> None:
+        """The old message goes on from its last sample until the stamp. A past stamp counts as now."""
+        if len(old._points) == 1:
+            return
+        wait = max(-self._time, 0.0) * self._settings.speed_scaling
+        times = [each.time for each in old._points if 0.0 < each.time - old._sampled < wait]
+        if self._points[0].time > 0.0:
+            times.append(old._sampled + wait)
+        columns = np.argsort(self._order)
+        self._points = [
+            *(
+                Waypoint(t - old._sampled, *(each[columns].tolist() for each in old._sample(t)))
+                for t in times
+            ),
+            *(each._replace(time=each.time + wait) for each in self._points),
+        ]
+        self._time = 0.0
 
     def _sample(self, time: float) -> State:
         position, velocity = self._spline.at(time)

@@ -23,6 +23,9 @@ class SimArmSettings(Settings):
     interpolate_from_desired_state: bool = setting(
         False, "flag", "Start a trajectory from the last setpoint instead of the measured state"
     )
+    allow_trajectory_replacement: bool = setting(
+        False, "flag", "Blend each trajectory into the last, as the controller does after version 6.9.0"
+    )
     publish_other_joints: bool = setting(
         False, "flag", "Also report the URDF's joints that are off the chain, so that TF has every link"
     )
