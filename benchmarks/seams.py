@@ -55,7 +55,7 @@ def follow(chain, poses, start, times, settings=SETTINGS, patience=3.0, **option
         postures.append(step.position)
         if step.status is Status.PATH_DONE:
             break
-        ramp = servo.limits.braking_time(step.velocity) + 0.05
+        ramp = 2.0 * np.abs(step.velocity / servo.limits.acceleration).max() + 0.05
         under_way = under_way or step.scale > 0.999 or servo.time > 2.0 * ramp
         if under_way and (1.0 - step.progress) * times[-1] > ramp:
             held_up += (1.0 - step.scale) * DT

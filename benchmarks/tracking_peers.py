@@ -13,7 +13,7 @@ from scenarios import ACCELERATION, DT
 
 from velocity_kinematics import PathCommand, TwistCommand
 from velocity_kinematics.model.se3 import make_pose
-from velocity_kinematics.servo.tasks.path_curve import PathCurve
+from velocity_kinematics.references.path_curve import PathCurve
 
 # m/rad. What a turn costs beside a shift: they are told, as ours is, that the position matters more.
 ORIENTATION_COST = 0.2

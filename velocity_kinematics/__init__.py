@@ -11,6 +11,12 @@ from velocity_kinematics.bundled import bundled_urdf
 from velocity_kinematics.collision.model import CollisionModel, Contact
 from velocity_kinematics.collision.shapes import Ball, Box, Capsule, Compound, Cylinder, Mesh, Plane, Points
 from velocity_kinematics.collision.workcell import Sphere, Workcell
+from velocity_kinematics.control.limits.constraint import Constraint
+from velocity_kinematics.control.servo import Servo
+from velocity_kinematics.control.settings import ServoSettings
+from velocity_kinematics.control.status import ServoStep, Status
+from velocity_kinematics.control.tasks.task import LinkTask, Task
+from velocity_kinematics.control.textbook import textbook_rates
 from velocity_kinematics.display.drawing import draw_arm
 from velocity_kinematics.errors import (
     GimbalLockError,
@@ -27,8 +33,8 @@ from velocity_kinematics.model.screws import Screw, transform_twist, transform_w
 from velocity_kinematics.model.se3 import adjoint, exp_twist, log_pose
 from velocity_kinematics.model.srdf import Srdf
 from velocity_kinematics.model.tree import Tree
-from velocity_kinematics.servo.checking.check_path import PathCheck, check_path
-from velocity_kinematics.servo.commands import (
+from velocity_kinematics.planning.check_path import PathCheck, check_path
+from velocity_kinematics.references.commands import (
     HoldCommand,
     JogCommand,
     PathCommand,
@@ -37,11 +43,6 @@ from velocity_kinematics.servo.commands import (
     TrackCommand,
     TwistCommand,
 )
-from velocity_kinematics.servo.constraints.constraint import Constraint
-from velocity_kinematics.servo.servo import Servo
-from velocity_kinematics.servo.settings import ServoSettings
-from velocity_kinematics.servo.status import ServoStep, Status
-from velocity_kinematics.servo.textbook import textbook_rates
 from velocity_kinematics.sim.rollout import Rollout, simulate
 from velocity_kinematics.supervision.job_servo import JobServo
 
@@ -67,6 +68,7 @@ __all__ = [
     "JobSettings",
     "JogCommand",
     "JointLimits",
+    "LinkTask",
     "Mesh",
     "MissingDependencyError",
     "PathCheck",
@@ -83,6 +85,7 @@ __all__ = [
     "Sphere",
     "Srdf",
     "Status",
+    "Task",
     "TrackCommand",
     "Tree",
     "TwistCommand",

@@ -17,10 +17,10 @@ from servo_client import PATIENT
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from velocity_kinematics import InputError, Status, Tree, bundled_urdf
+from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.ros.controllers import CommandWriter
 from velocity_kinematics.ros.trajectory_bytes import TrajectoryEncoder, decode_trajectory
-from velocity_kinematics.servo.tail import Waypoint
 from velocity_kinematics.supervision.output_settings import Controller
 from velocity_kinematics.supervision.senders import Trajectory
 

@@ -9,10 +9,10 @@ import yaml
 pytest.importorskip("rclpy", reason="needs ROS 2")
 
 from velocity_kinematics.analysis.monitor import MonitorSettings
+from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.msg import Jacobians
 from velocity_kinematics.ros.arm_node import ARM_PARAMETERS
-from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.supervision.settings import SupervisorSettings
 
 ROOT = Path(__file__).resolve().parents[2]

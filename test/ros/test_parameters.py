@@ -2,10 +2,10 @@ import pytest
 
 rclpy = pytest.importorskip("rclpy", reason="needs ROS 2")
 
+from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.ros.parameters import Parameter, Parameters, settings_parameters
 from velocity_kinematics.ros.startup import refuse_misspelling, startup_parameters
-from velocity_kinematics.servo.settings import ServoSettings
 
 DECLARED = [
     Parameter("rate", 250.0, "Cycles", "Hz", (1, 2000)),

@@ -13,7 +13,7 @@ from sensor_msgs.msg import JointState
 from servo_client import PATIENT, ServoClient
 
 from velocity_kinematics import Status
-from velocity_kinematics.servo.tail import Waypoint
+from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.supervision.senders import Trajectory
 
 

@@ -11,8 +11,7 @@ from arm_zoo import load
 from servo_trial import Trial
 
 from velocity_kinematics import InputError, JogCommand, Servo, Status, TwistCommand, good_posture
-from velocity_kinematics.servo import giving_way
-from velocity_kinematics.servo.solver import NoSolutionError
+from velocity_kinematics.control import least_distance
 
 
 class Cone:
@@ -96,10 +95,10 @@ def test_a_margin_that_turns_to_nan_brakes_the_arm_on_its_path():
 
 def test_when_the_solver_fails_the_arm_brakes_on_its_path_and_says_so(monkeypatch):
     def fail(*arguments):
-        raise NoSolutionError
+        raise RuntimeError("Maximum number of iterations reached.")
 
     start, way = good_posture(load("arm7r")), np.array([0.0, 0.2, 0.0])
-    monkeypatch.setattr(giving_way, "least_distance", fail)
+    monkeypatch.setattr(least_distance, "nnls", fail)
     trial = Trial("arm7r", constraints=[Given(lambda q: (start[0] + 0.1 - q[0], -np.eye(7)[0]))])
     assert trial.go(TwistCommand(way), 1.5).status is Status.NO_SOLUTION
     assert trial.servo.at_rest and trial.moved()[-1, 1] > 0.01 and trial.off_line(way) < 1e-5

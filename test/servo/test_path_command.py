@@ -10,7 +10,7 @@ from scenarios import DT, SETTINGS
 from scipy.spatial import cKDTree
 
 from velocity_kinematics import PathCommand, Plane, Servo, Status, TwistCommand, Workcell
-from velocity_kinematics.servo.tasks.path_curve import PathCurve
+from velocity_kinematics.references.path_curve import PathCurve
 
 ARM = load("arm6r")
 HOME = ARM.pose(HEALTHY)

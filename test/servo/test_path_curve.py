@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from velocity_kinematics.model.se3 import make_pose, pose_error
-from velocity_kinematics.servo.tasks.path_curve import PathCurve
+from velocity_kinematics.references.path_curve import PathCurve
 
 
 def sampled(curve, times):

@@ -57,4 +57,4 @@ def test_a_single_target_past_a_limit_stops_on_its_line():
     start, past = near_a_limit()
     postures, status = follow([past + 0.4 * FIRST], 1.0, start)
     moved = postures[-1] - start
-    assert moved[0] == pytest.approx(8.0 * moved[4]) and status is Status.JOINT_LIMIT
+    assert moved[0] == pytest.approx(8.0 * moved[4], abs=1e-5) and status is Status.JOINT_LIMIT

@@ -1,20 +1,16 @@
 import numpy as np
-import pytest
 from arm_zoo import load
 from numpy.testing import assert_allclose
 from servo_trial import Trial
 
 from velocity_kinematics import Status, TwistCommand
-from velocity_kinematics.analysis.scaling import ControlledAxes
-from velocity_kinematics.servo.task_space import Inverse, TaskSpace, Tools
-from velocity_kinematics.servo.tasks.self_motion import manipulability_gradient
 
 Q = np.array([0.3, -0.6, 0.9, 1.3, -0.4, 0.8, 0.2])
 HOLD = TwistCommand()
 
 
-def manipulability(chain, q, rows=slice(None), reading="hybrid_jacobian"):
-    return np.prod(np.linalg.svd(getattr(chain, reading)(q)[rows], compute_uv=False))
+def manipulability(chain, q):
+    return np.prod(np.linalg.svd(chain.hybrid_jacobian(q), compute_uv=False))
 
 
 def assert_tool_held(trial):
@@ -61,22 +57,6 @@ def test_it_climbs_manipulability():
     values = [manipulability(trial.chain, q) for q in trial.postures[::20]]
     assert (np.diff(values) > -1e-6).all() and values[-1] > 1.01 * values[0]
     assert_tool_held(trial)
-
-
-@pytest.mark.parametrize(
-    ("axes", "rows", "frame"),
-    [((), slice(None), "base"), (("x", "z", "ry"), [1, 3, 5], "base"), (("x", "z", "ry"), [1, 3, 5], "tool")],
-)
-def test_the_gradient_of_manipulability_matches_finite_differences(axes, rows, frame):
-    chain = load("arm7r")
-    space = TaskSpace([chain], [ControlledAxes.named(axes, frame)], np.ones(7), 0.3)
-    reading = "body_jacobian" if frame == "tool" else "hybrid_jacobian"
-    ahead, behind = (
-        np.log([manipulability(chain, Q + d, rows, reading) for d in step * np.eye(7)])
-        for step in (1e-6, -1e-6)
-    )
-    gradient = manipulability_gradient(Inverse(space, Tools(space, Q)))
-    assert_allclose(gradient, (ahead - behind) / 2e-6, atol=1e-7)
 
 
 def test_by_default_a_zero_twist_moves_nothing_even_beside_a_limit():

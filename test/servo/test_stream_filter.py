@@ -4,7 +4,7 @@ import hands
 import numpy as np
 import pytest
 
-from velocity_kinematics.servo.tasks.stream_filter import StreamFilter, VectorFilter
+from velocity_kinematics.references.stream_filter import StreamFilter, VectorFilter
 
 DT = 0.004
 TIMES = np.arange(0.0, 4.0, DT)

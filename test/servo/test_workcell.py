@@ -88,16 +88,15 @@ def test_nothing_enters_by_more_than_a_tenth_of_a_millimetre_whatever_is_command
     assert -1e-4 <= min(gaps) < 0.005
 
 
-@pytest.mark.parametrize("gain", [0.0, 1.0])
-def test_a_redundant_arm_swings_its_elbow_clear_of_a_wall(gain):
+def test_a_redundant_arm_swings_its_elbow_clear_of_a_wall():
     q = np.array([0.3, -0.6, 0.9, 1.3, -0.4, 0.8, 0.2])
     elbow = Links(load("arm7r")).pose("link4", q)[:3, 3]
     cell = Workcell([Plane("roof", (0, 0, elbow[2] + 0.08), (0, 0, -1))], [Sphere("link4", 0.05)])
-    trial, way = Trial("arm7r", q, cell, limit_avoidance=gain), np.array([-0.1, 0, 0.02])
+    trial, way = Trial("arm7r", q, cell), np.array([-0.1, 0, 0.02])
     assert trial.go(TwistCommand(way), 1.5).status is Status.OK
     assert trial.moved()[-1, 0] < -0.14 and trial.off_line(way) < 1e-4
     heights = [Links(trial.chain).pose("link4", q)[2, 3] - elbow[2] for q in trial.postures]
-    assert max(heights) < 0.01 if gain else 0.025 < max(heights) <= 0.03
+    assert 0.025 < max(heights) <= 0.03
 
 
 @pytest.mark.parametrize(

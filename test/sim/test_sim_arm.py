@@ -8,8 +8,8 @@ from scipy.interpolate import BPoly
 from servo_rig import START, arm6r
 
 from velocity_kinematics import Chain, InputError, Tree, bundled_urdf
+from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.model.se3 import make_pose
-from velocity_kinematics.servo.tail import Waypoint
 from velocity_kinematics.sim.arm import SimArm
 from velocity_kinematics.sim.sensor import SimSensor, SimSensorSettings
 from velocity_kinematics.sim.settings import SimArmSettings

@@ -6,7 +6,7 @@ from output_rig import WITH_GRIPPER_URDF
 from servo_rig import START, Rig, twist
 
 from velocity_kinematics import Chain, Status
-from velocity_kinematics.servo.tail import Waypoint
+from velocity_kinematics.control.tail import Waypoint
 
 SIDEWAYS = twist((0, 0.1, 0))
 ACTION = "/arm/follow_joint_trajectory"

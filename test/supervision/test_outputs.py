@@ -5,12 +5,17 @@ import pytest
 from scipy.interpolate import CubicHermiteSpline
 from servo_rig import REAL_ARM, Rig, twist
 
-from velocity_kinematics.servo.tail import Waypoint, braking_tail
+from velocity_kinematics.control.bounds import Bounds
+from velocity_kinematics.control.tail import braking_tail
 from velocity_kinematics.sim.controllers import check_trajectory
 from velocity_kinematics.supervision.cycle_clock import CycleClock
 from velocity_kinematics.supervision.output_settings import OUTPUTS
 
 each_output = pytest.mark.parametrize("output", OUTPUTS)
+
+
+def bounds(room, acceleration):
+    return Bounds(-room, room, np.inf, acceleration, np.inf)
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -21,9 +26,11 @@ def test_a_tail_ends_at_rest_and_its_spline_passes_no_limit(seed):
     velocity[0] = velocity[0] or 0.1
     # The servo leaves at least the braking distance.
     room = velocity**2 / (2 * acceleration) * random.choice([1.0, 1.3, 10.0, 1e6], 5)
-    points = braking_tail(Waypoint(1e-4, [0.0] * 5, velocity.tolist()), -room, room, acceleration, coast=0.02)
+    points = braking_tail(np.zeros(5), velocity, bounds(room, acceleration), coast=0.02)
 
-    check_trajectory("abcde", "abcde", [each._replace(time=round(each.time, 9)) for each in points], 0.0, 0.0)
+    check_trajectory(
+        "abcde", "abcde", [each._replace(time=round(1e-4 + each.time, 9)) for each in points], 0.0, 0.0
+    )
     assert not any(points[-1].velocities)
     times, positions, velocities = zip(*(point[:3] for point in points), strict=True)
     spline = CubicHermiteSpline(times, positions, velocities)
@@ -35,7 +42,7 @@ def test_a_tail_ends_at_rest_and_its_spline_passes_no_limit(seed):
 
 
 def test_a_tail_with_room_stays_on_its_line_in_joint_space():
-    points = braking_tail(Waypoint(0.0, [0.0, 1.0], [1.0, -0.5]), [-9, -9], [9, 9], [5.0, 5.0], coast=0.02)
+    points = braking_tail(np.array([0.0, 1.0]), np.array([1.0, -0.5]), bounds(9.0, 5.0), coast=0.02)
     assert [point.time for point in points] == pytest.approx([0.0, 0.02, 0.22])
     assert points[-1].positions == pytest.approx([0.12, 0.94])
 

@@ -28,7 +28,7 @@ from velocity_kinematics.collision.shapes import Plane
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.limits_file import read_limits_file
-from velocity_kinematics.servo.checking.check_path import JOINTS_ONLY, PathCheck, PathChecker
+from velocity_kinematics.planning.check_path import JOINTS_ONLY, PathCheck, PathChecker
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -13,7 +13,7 @@ from velocity_kinematics.cli.output import Result, map_table, numbers, progress
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
-from velocity_kinematics.servo.checking.check_path import PathChecker
+from velocity_kinematics.planning.check_path import PathChecker
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -14,11 +14,11 @@ from rich.table import Table
 from velocity_kinematics.analysis.directions import vector_text
 from velocity_kinematics.cli.arguments import Numbers, add_axes_arguments, axes_options, number, posture_of
 from velocity_kinematics.cli.output import Result, limit_notes, numbers, progress, table
+from velocity_kinematics.control.settings import LAWS, ServoSettings
 from velocity_kinematics.display.animation import animate
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.chain import Chain
-from velocity_kinematics.servo.commands import TwistCommand
-from velocity_kinematics.servo.settings import LAWS, ServoSettings
+from velocity_kinematics.references.commands import TwistCommand
 from velocity_kinematics.sim.rollout import FASTEST, Rollout, simulate, step_count
 
 if TYPE_CHECKING:

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.jobs.context import JobContext
 from velocity_kinematics.jobs.force_sensor import ForceSensor, Load
 from velocity_kinematics.jobs.reports import Fault, Report
 from velocity_kinematics.jobs.vectors import above, length
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.se3 import pose_error
-from velocity_kinematics.servo.commands import (
+from velocity_kinematics.references.commands import (
     Command,
     JogCommand,
     PoseCommand,
@@ -18,7 +19,6 @@ from velocity_kinematics.servo.commands import (
     TrackCommand,
     TwistCommand,
 )
-from velocity_kinematics.servo.status import Status
 
 _RELEASE = 0.8  # Share of the limits below which an overload is over, so that noise does not toggle it.
 _CONE = 0.5  # cos 60°: wide enough for straight back, though friction tilts the force by up to 45°.

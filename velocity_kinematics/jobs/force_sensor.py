@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.jobs.context import TOOL, JobContext
 from velocity_kinematics.jobs.reports import Fault, Report
 from velocity_kinematics.jobs.vectors import cross, length
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.status import Status
 
 _TARE_TIME = 0.25  # s of readings in a tare: at 125 Hz, that leaves a sixth of the noise.
 _MOST_READINGS = 2500  # Enough for that at 10 kHz; it bounds the memory while the clock stands.

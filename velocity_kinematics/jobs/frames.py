@@ -10,6 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.jobs.reports import Fault
 from velocity_kinematics.model.arrays import Array
@@ -17,7 +18,6 @@ from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.links import Links
 from velocity_kinematics.model.se3 import inverse_pose
-from velocity_kinematics.servo.status import Status
 
 HISTORY = 1.0  # s of postures kept, more than any camera's latency.
 _OLDEST = 60.0  # s, more than any perception takes. An older stamp is from another clock.

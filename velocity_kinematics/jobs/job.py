@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from velocity_kinematics.control.status import ServoStep, Status
 from velocity_kinematics.jobs.frames import Frames
 from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.commands import Command
-from velocity_kinematics.servo.status import ServoStep, Status
+from velocity_kinematics.references.commands import Command
 
 AT_WORK = (Status.APPROACHING, Status.PRESSING, Status.GUIDING, Status.LOOKING)
 # What the servo may say without hiding that a job is at work. Feedback meets the acceleration limit often.

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from velocity_kinematics.control.servo import Servo
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.jobs.context import JobContext
 from velocity_kinematics.jobs.force_guard import ForceGuard, motion
@@ -18,9 +20,7 @@ from velocity_kinematics.jobs.target import Target
 from velocity_kinematics.jobs.vectors import length
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
-from velocity_kinematics.servo.commands import Command, TwistCommand
-from velocity_kinematics.servo.servo import Servo
-from velocity_kinematics.servo.status import Status
+from velocity_kinematics.references.commands import Command, TwistCommand
 
 
 class JobSet:

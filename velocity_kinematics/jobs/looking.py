@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.jobs.context import JobContext
 from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.jobs.target import Target
 from velocity_kinematics.jobs.vectors import above, capped, cross, length
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.status import Status
 
 # rad/s and m/s at which an error of aim or distance is taken out: a new target must not make the arm lunge.
 _TURNING_SPEED, _CLOSING_SPEED = 0.5, 0.1

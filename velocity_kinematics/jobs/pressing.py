@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.jobs.context import TOOL, JobContext
 from velocity_kinematics.jobs.force_law import ForceLaw
@@ -11,7 +12,6 @@ from velocity_kinematics.jobs.force_sensor import Load
 from velocity_kinematics.jobs.reports import Fault, Report
 from velocity_kinematics.jobs.vectors import across, length
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.status import Status
 
 _LEAST_FORCE = 1e-6  # N. Less is a zero with rounding in it, and has no direction.
 _SAME_DIRECTION = 0.9  # cos 26°. A press that turns by more than this at once is on another surface.

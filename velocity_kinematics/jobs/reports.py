@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import VelocityKinematicsError
-from velocity_kinematics.servo.status import Status
 
 NOTICE_TIME = 1.0  # s for which a fault that is over stays in the status, so that a person can see it.
 _QUIET_TIME = 1.0  # s for which a fault must be absent before it counts as a new one.

@@ -5,12 +5,12 @@ from collections import deque
 
 import numpy as np
 
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.jobs.context import JobContext
 from velocity_kinematics.jobs.reports import Fault
 from velocity_kinematics.jobs.vectors import length
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.status import Status
 
 _MEMORY = 0.4  # s of sightings in the fit. More is smoother, and slower to see a change of velocity.
 _SHORTEST_FIT = 0.09  # s of sightings that it takes to tell a velocity from noise.

@@ -67,3 +67,23 @@ def frozen(value: ArrayLike) -> Array:
     array = np.array(value, dtype=np.float64)
     array.flags.writeable = False
     return array
+
+
+def as_rows(values: ArrayLike, matrix: ArrayLike, columns: int, name: str) -> tuple[Array, Array]:
+    """Copies of m values, and of a matrix that has a row for each."""
+    vector, rows = np.array(as_floats(values, name), ndmin=1), as_floats(matrix, name)
+    if vector.ndim != 1 or (np.atleast_2d(rows).shape != (len(vector), columns) and vector.size + rows.size):
+        raise InputError(
+            f"{name} must be m values and an m×{columns} matrix, not shapes {vector.shape} and {rows.shape}"
+        )
+    return vector, np.array(rows.reshape(len(vector), columns))
+
+
+def norm(vector: Array) -> float:
+    """The length of a short vector, in a fifth of the time of NumPy's."""
+    return math.hypot(*vector.tolist())
+
+
+def largest(vector: Array) -> float:
+    """The largest magnitude in a short vector, in a third of the time of NumPy's."""
+    return float(max(map(abs, vector.tolist())))

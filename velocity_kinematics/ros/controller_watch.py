@@ -21,7 +21,7 @@ from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.ros.controller_manager import ManagerClient
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.trajectory_blending import BlendingSwitch
-from velocity_kinematics.servo.status import Status
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.supervision.output_settings import Controller
 from velocity_kinematics.supervision.outputs import Output
 

@@ -16,6 +16,7 @@ from visualization_msgs.msg import (
     Marker,
 )
 
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.display.shapes import YELLOW
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.jobs.reports import Report
@@ -24,7 +25,6 @@ from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.conversions import pose_from_msg, pose_to_msg
 from velocity_kinematics.ros.markers import colour_to_msg
 from velocity_kinematics.ros.parameters import Parameter
-from velocity_kinematics.servo.status import Status
 from velocity_kinematics.supervision.pose_stream import PoseStream
 from velocity_kinematics.supervision.supervisor import Supervisor
 

@@ -10,6 +10,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool
 
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.ros.arm_node import ArmNode
@@ -17,7 +18,6 @@ from velocity_kinematics.ros.conversions import pose_from_msg, seconds_from_msg,
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.path_bytes import path_from_bytes
 from velocity_kinematics.ros.reliable import subscribe_reliably
-from velocity_kinematics.servo.status import Status
 from velocity_kinematics.supervision.dead_band import without_dead_band
 from velocity_kinematics.supervision.pose_stream import Clutch
 from velocity_kinematics.supervision.requests import JogRequest, PoseRequest, Request, TwistRequest, by_name

@@ -11,6 +11,9 @@ import numpy as np
 from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import JointState
 
+from velocity_kinematics.control.bounds import per_joint
+from velocity_kinematics.control.servo import Servo
+from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.jobs.job_set import JobSet
 from velocity_kinematics.model.chain import Chain
@@ -30,9 +33,6 @@ from velocity_kinematics.ros.servo_status import StatusReporter
 from velocity_kinematics.ros.spin import run_node
 from velocity_kinematics.ros.surroundings import RosSurroundings
 from velocity_kinematics.ros.workcell_parameters import declare_workcell
-from velocity_kinematics.servo.bounds import per_joint
-from velocity_kinematics.servo.servo import Servo
-from velocity_kinematics.servo.settings import ServoSettings
 from velocity_kinematics.supervision.joint_states import JointStates
 from velocity_kinematics.supervision.outputs import Commands, Output
 from velocity_kinematics.supervision.settings import FIXED_SETTINGS, SupervisorSettings

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 from sensor_msgs.msg import JointState
 
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.se3 import pose_error
-from velocity_kinematics.ros.arm_node import ArmNode
-from velocity_kinematics.ros.conversions import floats_to_msg, pose_to_msg, twist_to_msg
-from velocity_kinematics.servo.commands import (
+from velocity_kinematics.references.commands import (
     Command,
     HoldCommand,
     JogCommand,
@@ -21,7 +20,8 @@ from velocity_kinematics.servo.commands import (
     TrackCommand,
     TwistCommand,
 )
-from velocity_kinematics.servo.status import Status
+from velocity_kinematics.ros.arm_node import ArmNode
+from velocity_kinematics.ros.conversions import floats_to_msg, pose_to_msg, twist_to_msg
 from velocity_kinematics.supervision.job_runner import ALL_JOINTS
 from velocity_kinematics.supervision.supervisor import Supervisor
 

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from velocity_kinematics.analysis.scaling import ControlledAxes, default_length, margins
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.jobs.job import AT_WORK
 from velocity_kinematics.jobs.reports import FaultLog, Report
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.optional import import_optional
-from velocity_kinematics.servo.status import Status
 from velocity_kinematics.supervision.supervisor import Supervisor
 
 _DIAGNOSTICS_PERIOD = 1.0  # s, as diagnostic_updater has it.

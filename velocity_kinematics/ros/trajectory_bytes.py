@@ -8,9 +8,9 @@ import math
 from collections.abc import Sequence
 from struct import Struct, pack, unpack_from
 
+from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.ros.conversions import NANOSECONDS
-from velocity_kinematics.servo.tail import Waypoint
 from velocity_kinematics.supervision.senders import Trajectory
 
 _LITTLE_ENDIAN = b"\x00\x01\x00\x00"  # Places count from after these.

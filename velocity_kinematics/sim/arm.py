@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.arrays import Array, as_array
 from velocity_kinematics.model.group import JointGroup
-from velocity_kinematics.servo.tail import Waypoint
 from velocity_kinematics.sim.controllers import (
     ForwardPosition,
     ForwardVelocity,

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.tail import Waypoint
 from velocity_kinematics.sim.settings import SimArmSettings
 from velocity_kinematics.supervision.spline import Spline
 

@@ -9,15 +9,15 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from velocity_kinematics.analysis.scaling import default_length, margins
+from velocity_kinematics.control.servo import Servo
+from velocity_kinematics.control.settings import ServoSettings
+from velocity_kinematics.control.textbook import textbook_rates
 from velocity_kinematics.declare import Declaration, declarations
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array, as_array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.se3 import exp_twist
-from velocity_kinematics.servo.commands import TwistCommand
-from velocity_kinematics.servo.servo import Servo
-from velocity_kinematics.servo.settings import ServoSettings
-from velocity_kinematics.servo.textbook import textbook_rates
+from velocity_kinematics.references.commands import TwistCommand
 
 # Under a minute of computing, and tens of megabytes.
 MOST_STEPS = 100_000

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.jobs.reports import Fault
-from velocity_kinematics.servo.commands import Command, HoldCommand
-from velocity_kinematics.servo.status import Status
+from velocity_kinematics.references.commands import Command, HoldCommand
 from velocity_kinematics.supervision.job_runner import ALL_JOINTS, TipCommands
 from velocity_kinematics.supervision.pose_stream import StreamSample
 from velocity_kinematics.supervision.requests import Request, Situation

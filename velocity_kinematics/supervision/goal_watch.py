@@ -4,11 +4,11 @@ from collections.abc import Hashable, Iterable, Mapping
 
 import numpy as np
 
+from velocity_kinematics.control.servo import Servo
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.commands import Command, PathCommand, PoseCommand, PostureCommand
-from velocity_kinematics.servo.servo import Servo
-from velocity_kinematics.servo.status import Status
+from velocity_kinematics.references.commands import Command, PathCommand, PoseCommand, PostureCommand
 
 _BLOCKING = (
     Status.JOINT_LIMIT,

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from velocity_kinematics.control.servo import Servo
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.servo import Servo
-from velocity_kinematics.servo.status import Status
 from velocity_kinematics.supervision.outputs import Output
 from velocity_kinematics.supervision.requests import nearest_turn
 

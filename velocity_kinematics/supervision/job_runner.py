@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from velocity_kinematics.control.following import Correction
+from velocity_kinematics.control.servo import Servo
+from velocity_kinematics.control.status import ServoStep, Status
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.jobs.job import Cycle, Job
 from velocity_kinematics.jobs.reports import Fault, Report
-from velocity_kinematics.servo.commands import Command
-from velocity_kinematics.servo.following import Correction
-from velocity_kinematics.servo.servo import Servo
-from velocity_kinematics.servo.status import ServoStep, Status
+from velocity_kinematics.references.commands import Command
 from velocity_kinematics.supervision.states import Event, State, StateMachine
 
 ALL_JOINTS = ""

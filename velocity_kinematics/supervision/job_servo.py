@@ -7,6 +7,11 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from velocity_kinematics.collision.workcell import Workcell
+from velocity_kinematics.control.following import checked_age
+from velocity_kinematics.control.limits.constraint import Constraint
+from velocity_kinematics.control.servo import Servo
+from velocity_kinematics.control.settings import ServoSettings
+from velocity_kinematics.control.status import ServoStep
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.jobs.context import TOOL
 from velocity_kinematics.jobs.frames import HISTORY, Frames
@@ -16,11 +21,6 @@ from velocity_kinematics.jobs.settings import JobSettings
 from velocity_kinematics.model.arrays import Array, as_array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.links import Links
-from velocity_kinematics.servo.constraints.constraint import Constraint
-from velocity_kinematics.servo.following import checked_age
-from velocity_kinematics.servo.servo import Servo
-from velocity_kinematics.servo.settings import ServoSettings
-from velocity_kinematics.servo.status import ServoStep
 from velocity_kinematics.supervision.job_runner import JobRunner
 from velocity_kinematics.supervision.states import Event
 

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 
+from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.model.limits import default_velocity
 from velocity_kinematics.model.urdf_joint import Joint
-from velocity_kinematics.servo.tail import Waypoint
 from velocity_kinematics.supervision.spline import Spline
 
 _MOVED = 0.02  # Of a joint's travel: more than a gripper's play, and less than any move that is meant.

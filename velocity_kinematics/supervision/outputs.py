@@ -7,13 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from velocity_kinematics.control.servo import Servo
+from velocity_kinematics.control.status import ServoStep, Status
+from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.jobs.reports import NOTICE_TIME, Report
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.group import JointGroup
-from velocity_kinematics.servo.servo import Servo
-from velocity_kinematics.servo.status import ServoStep, Status
-from velocity_kinematics.servo.tail import Waypoint
 from velocity_kinematics.supervision.controller_clock import ControllerClock
 from velocity_kinematics.supervision.finger_guard import FingerGuard
 from velocity_kinematics.supervision.other_joints import OtherJoint, side_by_side

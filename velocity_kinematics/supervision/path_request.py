@@ -6,7 +6,7 @@ import numpy as np
 
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.commands import PathCommand, repeated
+from velocity_kinematics.references.commands import PathCommand, repeated
 from velocity_kinematics.supervision.requests import Request, Situation, within_range
 
 MOST_POSES = 5000  # To read a longer message would stall the servo.

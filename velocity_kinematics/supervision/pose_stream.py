@@ -7,12 +7,12 @@ from enum import Enum, auto
 from statistics import median
 from typing import NamedTuple
 
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.jobs.reports import Fault, Report
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.se3 import make_pose, pose_error
-from velocity_kinematics.servo.commands import TrackCommand
-from velocity_kinematics.servo.status import Status
-from velocity_kinematics.servo.tasks.stream_clock import StreamClock
+from velocity_kinematics.references.commands import TrackCommand
+from velocity_kinematics.references.stream_clock import StreamClock
 from velocity_kinematics.supervision.requests import Request, Situation, within_range
 from velocity_kinematics.supervision.settings import SupervisorSettings
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.servo import Servo
 from velocity_kinematics.supervision.outputs import Commands, Output
 from velocity_kinematics.supervision.way_back import WayBack
 

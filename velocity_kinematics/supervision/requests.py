@@ -7,14 +7,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.jobs.frames import Frames
 from velocity_kinematics.model.arrays import Array, as_array, require_finite
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.se3 import skew
-from velocity_kinematics.servo.commands import Command, JogCommand, PoseCommand, PostureCommand, TwistCommand
-from velocity_kinematics.servo.servo import Servo
+from velocity_kinematics.references.commands import (
+    Command,
+    JogCommand,
+    PoseCommand,
+    PostureCommand,
+    TwistCommand,
+)
 from velocity_kinematics.supervision.settings import SupervisorSettings
 
 FARTHEST = 1e6  # m, m/s or rad/s: beyond every arm and every limit, and far from overflowing when squared.

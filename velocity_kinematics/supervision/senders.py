@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.tail import Waypoint
 from velocity_kinematics.supervision.output_settings import OutputSettings
 
 

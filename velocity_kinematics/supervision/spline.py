@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.tail import Waypoint
 
 # For each number of given derivatives: the polynomial's coefficients in t / span, from the two ends' values.
 _BASES = {

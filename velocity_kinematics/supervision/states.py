@@ -5,8 +5,8 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.jobs.reports import NOTICE_TIME, Report
-from velocity_kinematics.servo.status import Status
 
 ARRIVALS = (Status.POSE_REACHED, Status.PATH_DONE)
 """These stay in the status until the next command."""

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from velocity_kinematics.control.following import Correction
+from velocity_kinematics.control.servo import Servo
+from velocity_kinematics.control.settings import ServoSettings
+from velocity_kinematics.control.status import ServoStep, Status
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.jobs.frames import Frames, Surroundings, off_chain_joints
 from velocity_kinematics.jobs.job import Cycle
 from velocity_kinematics.jobs.reports import Fault, Report
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.commands import Command
-from velocity_kinematics.servo.following import Correction
-from velocity_kinematics.servo.servo import Servo
-from velocity_kinematics.servo.settings import ServoSettings
-from velocity_kinematics.servo.status import ServoStep, Status
+from velocity_kinematics.references.commands import Command
 from velocity_kinematics.supervision.arbiter import Arbiter
 from velocity_kinematics.supervision.cycle_clock import CycleClock, Jump, Tick
 from velocity_kinematics.supervision.goal_watch import GoalWatch

@@ -18,8 +18,8 @@ from collections import deque
 from collections.abc import Sequence
 from operator import sub, truediv
 
+from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.tail import Waypoint
 from velocity_kinematics.supervision.controller_clock import MAX_DRIFT, ControllerClock
 from velocity_kinematics.supervision.output_settings import OutputSettings
 from velocity_kinematics.supervision.senders import Sender, Setpoint, Trajectory

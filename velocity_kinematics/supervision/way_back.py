@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from velocity_kinematics.control.servo import Servo
+from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.servo.servo import Servo
-from velocity_kinematics.servo.tail import Waypoint
 
 _SPEED_SHARE = 0.2  # Of the velocity limits. If it was the reading that stuck, the arm really goes this way.
 

@@ -7,6 +7,8 @@ import rclpy.parameter
 from rclpy.exceptions import InvalidTopicNameException
 from std_msgs.msg import String
 
+from velocity_kinematics.control.settings import ServoSettings
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.jobs.reports import Report
@@ -23,8 +25,6 @@ from velocity_kinematics.ros.moveit.topics import MoveItTopics
 from velocity_kinematics.ros.parameters import Parameters
 from velocity_kinematics.ros.servo_node import ServoNode
 from velocity_kinematics.ros.startup import ConfiguredNode
-from velocity_kinematics.servo.settings import ServoSettings
-from velocity_kinematics.servo.status import Status
 from velocity_kinematics.supervision.settings import SupervisorSettings
 
 _SRDF_TOPIC = "robot_description_semantic"

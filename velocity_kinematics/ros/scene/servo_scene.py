@@ -11,6 +11,7 @@ from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import JointState
 
 from velocity_kinematics.collision.model import CollisionModel
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import UrdfError, VelocityKinematicsError, listing
 from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.model.group import JointGroup
@@ -27,7 +28,6 @@ from velocity_kinematics.ros.scene.placer import FramePlacer
 from velocity_kinematics.ros.scene.planning_scene import PlanningScene
 from velocity_kinematics.ros.scene.topics import SceneTopics
 from velocity_kinematics.ros.servo_status import StatusReporter
-from velocity_kinematics.servo.status import Status
 from velocity_kinematics.supervision.supervisor import Supervisor
 
 _PERIOD = 0.05  # s between looks at the clouds, the world's frame and the markers.

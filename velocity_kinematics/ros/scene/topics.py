@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
 
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.jobs.reports import Fault
 from velocity_kinematics.ros.arm_node import ArmNode
@@ -13,7 +14,6 @@ from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.scene import move_group
 from velocity_kinematics.ros.scene.placer import FramePlacer
 from velocity_kinematics.ros.scene.planning_scene import Change, PlanningScene
-from velocity_kinematics.servo.status import Status
 
 _DEPTH = 1000  # Messages: a script may send a whole scene at once, an object at a time, and each one counts.
 # s that the later changes wait with one whose frame is unknown: TF may be discovered after the scene.

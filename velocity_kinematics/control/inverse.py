@@ -1,0 +1,54 @@
+"""The inverse of a task's Jacobian, and the self-motions that the task leaves free."""
+
+import math
+
+import numpy as np
+from scipy.linalg.lapack import dgesvd
+
+from velocity_kinematics.model.arrays import Array
+
+LOST = 3e-4  # σ below which a direction is lost. No gain is higher than its inverse.
+WEAK = 0.1  # σ below which a tool that slides does not insist on a direction.
+NEEDED = 0.01  # A command needs a direction that has more than this share of it.
+LEAST_HOLD = 0.2  # Self-motion that has less hold on a wish than this fades out, instead of racing.
+
+
+class Inverse:
+    """J = U diag(σ) Vᵀ, with J scaled as in `analysis.scaling`. Joint motions are in the joints' own units."""
+
+    def __init__(self, jacobian: Array, basis: Array, rank: int, costs: Array | None = None) -> None:
+        """`basis` has a column for each joint that may move, of one scaled unit. `costs` are their weights.
+
+        `rank` is the most that the Jacobian has at any posture.
+        """
+        if rank:
+            right, sigma, left, _ = dgesvd(jacobian.dot(basis).T)  # NumPy's own call takes twice as long.
+        else:
+            right, sigma, left = np.eye(basis.shape[1]), np.empty(0), np.eye(len(jacobian))
+        motions = basis.dot(right)
+        self.left: Array = left[:rank].T
+        self.sigma: Array = sigma[:rank]
+        self.weakest: float = sigma.item(rank - 1) if rank else math.inf
+        self.right: Array = motions[:, :rank]
+        self.null: Array = motions[:, rank:]
+        """The self-motions, as columns that each cost 1."""
+        self._cheapest = self.right
+        if costs is not None and self.null.size:
+            null = right[:, rank:]
+            null = np.linalg.solve(np.linalg.cholesky((null.T * costs) @ null), null.T).T
+            self.null = basis @ null
+            self._cheapest = self.right - self.null @ ((null.T * costs) @ right[:, :rank])
+        self.matrix: Array = (self._cheapest / np.maximum(self.sigma, LOST)).dot(self.left.T)
+        """The weighted pseudo-inverse J⁺."""
+
+    def damped(self, below: float) -> Array:
+        """J⁺, with the gain of each direction that is weaker than `below` falling off as σ / below²."""
+        if self.weakest >= below:
+            return self.matrix
+        gains = np.maximum(self.sigma, LOST) / np.maximum(self.sigma, below) ** 2
+        return np.asarray((self._cheapest * gains).dot(self.left.T))
+
+    def serving(self, rows: Array) -> Array:
+        """The matrix from a velocity of these rows to the self-motion that gives it most nearly."""
+        left, hold, right = np.linalg.svd(rows.dot(self.null), full_matrices=False)
+        return np.asarray(self.null.dot(right.T * (hold / np.maximum(hold, LEAST_HOLD) ** 2)).dot(left.T))

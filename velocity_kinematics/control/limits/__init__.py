@@ -1,0 +1,1 @@
+"""What must hold: margins that stay at or above zero, and their gradients."""

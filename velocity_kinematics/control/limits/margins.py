@@ -1,0 +1,54 @@
+"""The form in which every limit reaches the law."""
+
+from collections.abc import Callable
+from enum import IntEnum
+from typing import NamedTuple, Protocol
+
+from velocity_kinematics.control.status import Status
+from velocity_kinematics.model.arrays import Array
+
+
+class Kind(IntEnum):
+    """What is in the way. Where several are, the highest decides what a tool that slides gives up first."""
+
+    SPEED = 0
+    FOLD = 1
+    JOINTS = 2
+    OBSTACLE = 3
+
+
+class Margins(NamedTuple):
+    """m distances d that must stay at or above zero. They change at ḋ = G q̇ + drift."""
+
+    distances: Array
+    gradients: Array
+    """G, of m×n."""
+    cause: Callable[[int], tuple[Status, str]]
+    """The status and its subject, if a row holds the arm back."""
+    kind: Kind
+    after: Callable[[Array], Array] | None = None
+    """The distances after a motion of the joints, where the gradients do not say it all."""
+    reserve: float = 0.0
+    """The arm rests this far short of zero."""
+    drift: Array | None = None
+    """How fast the distances change while the arm rests."""
+
+
+class Horizon(NamedTuple):
+    """How far ahead a limit must look. It may leave out a margin that cannot be used up so soon."""
+
+    velocity: Array
+    seconds: float
+    spread: float
+    """By how much each joint's rate may yet change."""
+    reach: float
+    """The length of the longest motion of the joints that this allows."""
+
+
+class Limit(Protocol):
+    def margins(self, q: Array, horizon: Horizon) -> Margins | None:
+        """`None` if nothing is within the horizon."""
+
+
+class NoSolutionError(Exception):
+    """No motion is known to keep all limits. The argument, if any, names the one at fault."""

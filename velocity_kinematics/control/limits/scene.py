@@ -1,0 +1,23 @@
+"""The scene: each place at which the arm is near to itself, to an obstacle or to the workcell."""
+
+from velocity_kinematics.collision.proximity import Proximity
+from velocity_kinematics.control.limits.margins import Horizon, Kind, Margins
+from velocity_kinematics.control.status import Status
+from velocity_kinematics.model.arrays import Array
+
+
+class SceneLimit:
+    """Its margins are in m."""
+
+    def __init__(self, proximity: Proximity) -> None:
+        self.proximity = proximity
+
+    def margins(self, q: Array, horizon: Horizon) -> Margins | None:
+        places = self.proximity.near(q, horizon.velocity, horizon.seconds, horizon.spread)
+        if places is None:
+            return None
+
+        def cause(row: int) -> tuple[Status, str]:
+            return Status.WORKCELL if places.in_workcell(row) else Status.COLLISION, places.describe(row)
+
+        return Margins(places.gaps, places.gradients, cause, Kind.OBSTACLE, places.after)

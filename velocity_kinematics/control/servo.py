@@ -1,0 +1,225 @@
+"""The servo: one command and one measured posture in, the next joint command out."""
+
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from velocity_kinematics.collision.model import CollisionModel
+from velocity_kinematics.collision.proximity import Proximity
+from velocity_kinematics.collision.workcell import Workcell
+from velocity_kinematics.control.bounds import Bounds
+from velocity_kinematics.control.following import PROBE_SPEED, FollowingMonitor, checked_age
+from velocity_kinematics.control.jerk import JerkLimit
+from velocity_kinematics.control.law import Law
+from velocity_kinematics.control.limits.constraint import Constraint, ConstraintLimit
+from velocity_kinematics.control.limits.margins import Limit
+from velocity_kinematics.control.limits.scene import SceneLimit
+from velocity_kinematics.control.settings import ServoSettings
+from velocity_kinematics.control.status import ServoStep, Status
+from velocity_kinematics.control.tail import Waypoint, braking_tail
+from velocity_kinematics.control.tasks.task import Task
+from velocity_kinematics.errors import InputError
+from velocity_kinematics.model.arrays import Array, as_array, norm
+from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.tree import Tree
+from velocity_kinematics.references.commands import Command, Commands, asks_for_motion, by_tip, capped
+from velocity_kinematics.references.reference import Clock
+
+# s. The law's model of a path is meant for milliseconds; a step outside this range is a mistake.
+_SHORTEST_DT, _LONGEST_DT = 1e-9, 10.0
+
+
+class Servo:
+    """Resolved-rate control that stays on the commanded path and inside the limits, or says why not."""
+
+    def __init__(
+        self,
+        chain: Chain | Tree,
+        settings: ServoSettings | None = None,
+        workcell: Workcell | None = None,
+        *,
+        collisions: CollisionModel | None = None,
+        constraints: Sequence[Constraint] = (),
+        tasks: Sequence[Task] = (),
+    ) -> None:
+        if wrong := [task for task in tasks if not isinstance(task, Task)]:
+            raise InputError(f"a task needs a name, a weight and a method velocity(q), unlike {wrong[0]!r}")
+        self.arm, self.collisions, self.workcell = chain, collisions, workcell
+        self._constraints, self._tasks = [*map(ConstraintLimit, constraints)], tuple(tasks)
+        self._shape, self._time, settings = (len(chain.joint_names),), 0.0, settings or ServoSettings()
+        self._proximity = self._scene(settings)
+        self.law = Law(chain, settings, self._limits(self._proximity), self._tasks)
+        self.reset()
+
+    def reset(self, position: ArrayLike | None = None) -> None:
+        """Forget the motion, without braking. The next step starts at rest, from the measured posture.
+
+        If the controller's own setpoint is known, give it as `position`: the next step starts from there,
+        and an arm that sags does not dip.
+        """
+        self._position = None if position is None else as_array(position, self._shape, "position").copy()
+        self.law.rest()
+        self._velocity = self.law.velocity
+        self._jerk: JerkLimit | None = None
+        """Under a jerk limit, while the arm moves."""
+        if position is None:
+            self.following = FollowingMonitor(self.arm)
+        else:
+            self.following.expect_settling()
+
+    @property
+    def settings(self) -> ServoSettings:
+        """May be replaced between steps. Less acceleration, or another jerk limit, must wait for a rest."""
+        return self.law.settings
+
+    @settings.setter
+    def settings(self, settings: ServoSettings) -> None:
+        bounds, old = Bounds.of(self.arm, settings), self.settings
+        if not self.at_rest and (bounds.acceleration < self.limits.acceleration).any():
+            raise InputError("max_acceleration can be lowered only at rest: the braking under way needs it")
+        if not self.at_rest and bounds.window != self.limits.window:
+            raise InputError("max_jerk, and with it max_acceleration, can be changed only at rest")
+        same = all(
+            getattr(settings, name) == getattr(old, name)
+            for name in ("collision_margin", "self_collision_margin")
+        )
+        proximity = self._proximity if same else self._scene(settings)
+        self.law.configure(settings, self._limits(proximity))
+        self._proximity = proximity
+
+    @property
+    def limits(self) -> Bounds:
+        """Arrays `lower` and `upper` (less the margin), `velocity`, `acceleration` and `jerk`."""
+        return self.law.bounds
+
+    @property
+    def time(self) -> float:
+        """The sum of all `dt` so far. Streams and paths are timed on it."""
+        return self._time
+
+    @property
+    def position(self) -> Array | None:
+        """The posture last commanded; `None` before the first step."""
+        return None if self._position is None else self._position.copy()
+
+    @property
+    def velocity(self) -> Array:
+        """The joint rates last commanded."""
+        return self._velocity.copy()
+
+    @property
+    def clearance(self) -> float:
+        """The least distance as last commanded, in m: to the workcell, or of the model's pairs within 0.1."""
+        if self._position is None or self._proximity is None:
+            return math.inf
+        return self._proximity.clearance(self._position)
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether the joint rates last commanded are all zero."""
+        return self._jerk is None and not norm(self._velocity)
+
+    def step(
+        self,
+        q_measured: ArrayLike,
+        command: Commands,
+        dt: float,
+        self_motion: ArrayLike | None = None,
+        *,
+        measurement_age: float = 0.0,
+    ) -> ServoStep:
+        """Advance by `dt` seconds. `None` brakes along the path, then holds.
+
+        A `Tree` takes `{tip: command}`, or one jog or posture for all joints. `self_motion` is the z of
+        q̇ = J⁺ξ + (I − J⁺J) z. Bad input raises `InputError` and changes nothing.
+        """
+        measured, z = as_array(q_measured, self._shape, "q_measured"), None
+        if self_motion is not None:
+            z = capped(as_array(self_motion, self._shape, "self_motion").tolist())[0]
+        commands, dt, age = by_tip(command, self.arm), _checked_dt(dt), checked_age(measurement_age)
+
+        law, following = self.law, self.following
+        q = measured.copy() if self._position is None else self._position
+        if self.at_rest:
+            starting = bool(commands) and (
+                z is not None or self._has_wish or any(map(asks_for_motion, commands.values()))
+            )
+            self._position = following.at_rest(measured, q, starting, law.settings, dt, age, law.allows)
+            if self._position is not q or not starting:
+                law.rest()
+            q = self._position
+            if not starting:
+                self._time += dt
+                return self._resting(q, command is not None)
+        else:
+            following.while_moving(measured, q, norm(self._velocity), law.settings, dt, age)
+        return self._move(q, {} if following.must_brake else commands, z, dt)
+
+    def check(self, command: Commands, dt: float) -> float:
+        """Raise the `InputError` that `step` would raise for these, or return `dt` as a float."""
+        by_tip(command, self.arm)
+        return _checked_dt(dt)
+
+    def braking_tail(self, coast: float = 0.0) -> list[Waypoint]:
+        """From the last command, at time 0, to rest: what a controller is to play if no other comes.
+
+        It keeps its speed for up to `coast` seconds first, if there is room for that.
+        """
+        assert self._position is not None
+        law, jerk = self.law, self._jerk
+        coast = coast if coast and law.may_coast(coast) else 0.0
+        tail = braking_tail(jerk.ahead if jerk else self._position, law.velocity, law.bounds, coast)
+        return jerk.smoothed(tail, self._position, self._velocity) if jerk else tail
+
+    @property
+    def _has_wish(self) -> bool:
+        """Whether the arm may move even while its tool stands still."""
+        return bool(self._tasks or self.settings.preferred_posture or self.settings.manipulability_gain)
+
+    def _scene(self, settings: ServoSettings) -> Proximity | None:
+        if self.collisions is None and self.workcell is None:
+            return None
+        return Proximity(
+            self.arm,
+            self.collisions,
+            self.workcell,
+            settings.collision_margin,
+            settings.self_collision_margin,
+        )
+
+    def _limits(self, proximity: Proximity | None) -> list[Limit]:
+        return [*self._constraints, *([SceneLimit(proximity)] if proximity else [])]
+
+    def _resting(self, q: Array, commanded: bool) -> ServoStep:
+        if joint := self.following.lagging_joint:
+            return ServoStep(q.copy(), np.zeros(self._shape), 0.0, Status.NOT_FOLLOWING, joint)
+        return ServoStep(
+            q.copy(), np.zeros(self._shape), float(commanded), Status.OK if commanded else Status.IDLE
+        )
+
+    def _move(self, q: Array, commands: Mapping[str, Command], z: Array | None, dt: float) -> ServoStep:
+        law, jerk, lagging, window = self.law, self._jerk, self.following.lagging_joint, self.limits.window
+        clock = Clock(self._time, dt, 0.5 * window, law.settings.speed_override)
+        scale, status, subject, progress = law.step(
+            jerk.ahead if jerk else q, commands, clock, z, PROBE_SPEED if lagging else math.inf
+        )
+        velocity = law.velocity
+        if window and (jerk or norm(velocity)):
+            jerk = jerk or JerkLimit(q, window)
+            velocity = jerk.step(velocity, q, self._velocity, law.bounds, dt)
+            self._jerk = None if jerk.done else jerk
+            if self._jerk and status in (Status.IDLE, Status.POSE_REACHED, Status.PATH_DONE):
+                status, subject = Status.BRAKING, ""
+        self._position, self._velocity, self._time = q + velocity * dt, velocity, self._time + dt
+        if lagging and status is not Status.POSE_REACHED:
+            status, subject = Status.NOT_FOLLOWING, lagging
+        return ServoStep(self._position.copy(), velocity.copy(), scale, status, subject, progress)
+
+
+def _checked_dt(dt: float) -> float:
+    if not isinstance(dt, (float, Real)) or not _SHORTEST_DT <= dt <= _LONGEST_DT:
+        raise InputError(f"dt must be a positive number of seconds, at most {_LONGEST_DT:g}, not {dt!r}")
+    return float(dt)

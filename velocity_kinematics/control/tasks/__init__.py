@@ -1,0 +1,1 @@
+"""What is wanted: rows of a Jacobian, and the velocity that they should have."""

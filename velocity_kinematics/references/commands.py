@@ -1,0 +1,197 @@
+"""What the servo can be told. Each command is checked and copied when it is made."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from velocity_kinematics.errors import InputError, listing, suggestion
+from velocity_kinematics.model.arrays import Array, as_array, as_floats, as_pose, frozen, require_finite
+from velocity_kinematics.model.group import JointGroup
+
+HUGE = 1e6  # m, m/s or rad/s: beyond every arm and every limit, and far from overflowing when squared.
+_TINY = 1e-12  # The same units: less is no motion, and would underflow when squared.
+MOST_POSES = 100_000  # In a path: a quarter of an hour at 100 Hz.
+_SHORTEST_GAP = 1e-9  # s between two times of a path.
+SAME_POSE = 1e-6  # m or rad. Poses that differ by less are in the same place, or turned the same way.
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class TwistCommand:
+    """The velocity of the tip's origin (m/s) and its angular velocity (rad/s), in "base" or "tool" axes."""
+
+    linear: Array
+    angular: Array
+    frame: str
+
+    def __init__(
+        self, linear: ArrayLike = (0.0, 0.0, 0.0), angular: ArrayLike = (0.0, 0.0, 0.0), frame: str = "base"
+    ) -> None:
+        if frame not in ("base", "tool"):
+            raise InputError(f"a twist's frame must be 'base' or 'tool', not {frame!r}")
+        object.__setattr__(self, "linear", frozen(as_array(linear, (3,), "linear")))
+        object.__setattr__(self, "angular", frozen(as_array(angular, (3,), "angular")))
+        object.__setattr__(self, "frame", frame)
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class PoseCommand:
+    """Go to the 4×4 pose base_T_tip along a straight line, turning about one axis, and stay there."""
+
+    pose: Array
+
+    def __init__(self, pose: ArrayLike) -> None:
+        object.__setattr__(self, "pose", frozen(as_pose(pose, "pose")))
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class JogCommand:
+    """Joint rates, in the order of `Chain.joint_names`."""
+
+    velocity: Array
+
+    def __init__(self, velocity: ArrayLike) -> None:
+        object.__setattr__(self, "velocity", _vector(velocity, "velocity", "one rate for each joint"))
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class TrackCommand:
+    """The newest sample of a moving target base_T_tip, taken at `stamp` on `Servo.time`.
+
+    Pass it at every step until a newer one comes. The tool stays as near to the target as it can.
+    """
+
+    pose: Array
+    stamp: float
+
+    def __init__(self, pose: ArrayLike, stamp: float) -> None:
+        object.__setattr__(self, "pose", frozen(as_pose(pose, "pose")))
+        object.__setattr__(self, "stamp", float(as_array(stamp, (), "stamp")))
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class PathCommand:
+    """Be at these poses base_T_tip at these times of `Servo.time`, on a curve that keeps their corners.
+
+    A pose that is repeated at the same time counts once.
+    """
+
+    times: Array
+    poses: Array
+
+    def __init__(self, times: ArrayLike, poses: ArrayLike) -> None:
+        seconds, matrices = _vector(times, "times", "one time for each pose"), as_floats(poses, "poses")
+        if not 0 < len(seconds) <= MOST_POSES:
+            raise InputError(f"a path must have 1 to {MOST_POSES:,} poses, not {len(seconds):,}")
+        matrices = as_pose(matrices, "poses", (len(seconds),))
+        new = ~repeated(seconds, matrices)
+        if (back := np.flatnonzero(new & (np.diff(seconds) < _SHORTEST_GAP))).size:
+            row = int(back[0])
+            raise InputError(
+                f"times must increase, but times[{row + 1}] is {seconds[row + 1]:g} after {seconds[row]:g}"
+            )
+        kept = np.append(True, new)
+        object.__setattr__(self, "times", frozen(seconds[kept]))
+        object.__setattr__(self, "poses", frozen(matrices[kept]))
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class PostureCommand:
+    """Go to these joint positions along a straight line in joint space, and stay there.
+
+    Targets that keep changing are a stream, which slides. The joints never pass the newest.
+    """
+
+    position: Array
+
+    def __init__(self, position: ArrayLike) -> None:
+        object.__setattr__(self, "position", _vector(position, "position", "one value for each joint"))
+
+
+@dataclass(frozen=True)
+class HoldCommand:
+    """For a tip of a `Tree`: keep the pose that it now has relative to the tip `relative_to`."""
+
+    relative_to: str
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.relative_to, str):
+            raise InputError(f"relative_to must be the name of a tip, not {self.relative_to!r}")
+
+
+TipCommand = TwistCommand | PoseCommand | TrackCommand | PathCommand | HoldCommand
+JointCommand = JogCommand | PostureCommand
+Command = TipCommand | JointCommand
+Commands = Command | Mapping[str, TipCommand | None] | None
+"""What `Servo.step` takes."""
+
+JOINTS = ""
+"""Stands in place of a tip's name, for a command to all joints."""
+
+
+def by_tip(command: Commands, arm: JointGroup) -> dict[str, Command]:
+    """The command of each tip that has one, checked against the arm."""
+    tips = arm.tips
+    if command is None:
+        return {}
+    if isinstance(command, TipCommand):
+        if len(tips) == 1 and not isinstance(command, HoldCommand):
+            return {tips[0]: command}
+        raise InputError(f"say which tip the {type(command).__name__} is for, as in {{{tips[0]!r}: command}}")
+    if isinstance(command, JogCommand):
+        as_array(command.velocity, (len(arm.joint_names),), "a jog's velocity")
+        return {JOINTS: command}
+    if isinstance(command, PostureCommand):
+        as_array(command.position, (len(arm.joint_names),), "a posture's position")
+        return {JOINTS: command}
+    if not isinstance(command, Mapping):
+        raise InputError(
+            f"command must be a command such as TwistCommand, a dict of them or None, not {command!r}"
+        )
+    for tip, each in command.items():
+        for name in (tip, each.relative_to) if isinstance(each, HoldCommand) else (tip,):
+            if name not in tips:
+                raise InputError(f"no tip {name!r}{suggestion(str(name), tips)} Tips: {listing(tips)}")
+        if each is not None and not isinstance(each, TipCommand):
+            raise InputError(
+                f"the command for {tip!r} must be one for a tip, such as a TwistCommand, not {each!r}"
+            )
+        if isinstance(each, HoldCommand) and each.relative_to == tip:
+            raise InputError(f"the tip {tip!r} cannot be held relative to itself")
+    return {tip: each for tip, each in command.items() if each is not None}
+
+
+def asks_for_motion(command: Command) -> bool:
+    """False for a zero twist, a zero jog and a hold."""
+    if isinstance(command, TwistCommand):
+        return bool(command.linear.any() or command.angular.any())
+    return (
+        bool(command.velocity.any())
+        if isinstance(command, JogCommand)
+        else not isinstance(command, HoldCommand)
+    )
+
+
+def capped(values: list[float]) -> tuple[Array, float]:
+    """The same direction at a size that no later product overflows, and the share of `values` that it is."""
+    size = math.hypot(*values)
+    if size <= HUGE:
+        return np.array(values) if size > _TINY else np.zeros(len(values)), 1.0
+    largest = max(map(abs, values))
+    return np.array(values) / largest * HUGE, HUGE / largest
+
+
+def repeated(times: Array, poses: Array) -> NDArray[np.bool_]:
+    """For each pose of a path but the first, whether it and its time are those of the one before."""
+    same = np.abs(np.diff(poses, axis=0)).max(axis=(1, 2)) <= SAME_POSE
+    return np.asarray(same & (np.abs(np.diff(times)) < _SHORTEST_GAP))
+
+
+def _vector(values: ArrayLike, name: str, wanted: str) -> Array:
+    vector = as_floats(values, name)
+    if vector.ndim != 1:
+        raise InputError(f"{name} must have {wanted}, not shape {vector.shape}")
+    require_finite(vector, name)
+    return frozen(vector)

@@ -1,1 +1,0 @@
-"""`Servo`: tasks and constraints in, the next joint command out."""

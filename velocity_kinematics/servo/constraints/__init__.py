@@ -1,1 +1,0 @@
-"""What must hold: joint limits, tool speed, the workcell, collisions."""

@@ -1,1 +1,0 @@
-"""What is wanted: twists, poses, streams, paths, joint motions and self-motion."""
