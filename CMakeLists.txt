@@ -30,9 +30,9 @@ function(install_executable name module destination)
 endfunction()
 
 foreach(node jacobian_node servo_node singularity_monitor sim_arm)
-  install_executable(${node} ros.${node} lib/${PROJECT_NAME})
+  install_executable(${node} ros.nodes.${node} lib/${PROJECT_NAME})
 endforeach()
-install_executable(servo_node_main ros.servo_node lib/${PROJECT_NAME})  # MoveIt Servo's name on Humble
+install_executable(servo_node_main ros.nodes.servo_node lib/${PROJECT_NAME})  # MoveIt Servo's name on Humble
 install_executable(velocity-kinematics cli.main bin)
 
 if(BUILD_TESTING)

@@ -22,7 +22,7 @@ setup(
     entry_points={
         "console_scripts": [
             "velocity-kinematics = velocity_kinematics.cli.main:main",
-            *(f"{node} = velocity_kinematics.ros.{node}:main" for node in NODES),
+            *(f"{node} = velocity_kinematics.ros.nodes.{node}:main" for node in NODES),
         ]
     },
 )

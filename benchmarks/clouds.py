@@ -22,8 +22,8 @@ from velocity_kinematics.bundled import PACKAGE
 from velocity_kinematics.demo.isolation import PrivateDomain
 from velocity_kinematics.demo.processes import Process, end_all, node_command
 from velocity_kinematics.msg import ServoStatus
-from velocity_kinematics.supervision.output_settings import CONTROLLER_TOPICS
-from velocity_kinematics.supervision.settings import SupervisorSettings
+from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS
+from velocity_kinematics.runtime.settings import SupervisorSettings
 
 WIDTH, HEIGHT, CAMERA_RATE = 640, 480, 30
 PERIOD = 1 / SupervisorSettings().rate

@@ -25,8 +25,8 @@ from velocity_kinematics.demo.isolation import PrivateDomain
 from velocity_kinematics.demo.processes import Process, end_all, node_command
 from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.ros.spin import NodeExecutor
-from velocity_kinematics.supervision.output_settings import CONTROLLER_TOPICS
-from velocity_kinematics.supervision.settings import SupervisorSettings
+from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS
+from velocity_kinematics.runtime.settings import SupervisorSettings
 
 FAST_RATE, LEAST_COMMANDS = 1000, 980  # Hz: the servo's and the arm's rate, and the target for each run.
 RUNS = 5

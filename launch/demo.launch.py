@@ -1,6 +1,6 @@
 """A simulated arm with the three nodes and RViz, in which the tool can be dragged by its handle."""
 
-from velocity_kinematics.ros.launching import describe_launch
+from velocity_kinematics.ros.launch.actions import describe_launch
 
 
 def actions(arm):

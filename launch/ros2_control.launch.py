@@ -7,8 +7,8 @@ from launch.actions import DeclareLaunchArgument, Shutdown
 from launch_ros.actions import Node
 
 from velocity_kinematics.analysis.good_posture import good_posture
-from velocity_kinematics.jobs.frames import off_chain_joints
-from velocity_kinematics.ros.launching import config_file, describe_launch
+from velocity_kinematics.contact.frames import off_chain_joints
+from velocity_kinematics.ros.launch.actions import config_file, describe_launch
 from velocity_kinematics.sim.mock_hardware import with_mock_hardware
 
 CONTROLLERS = {

@@ -1,6 +1,6 @@
 """The three nodes, beside your own driver, which publishes joint_states and runs the controller."""
 
-from velocity_kinematics.ros.launching import describe_launch
+from velocity_kinematics.ros.launch.actions import describe_launch
 
 
 def actions(arm):

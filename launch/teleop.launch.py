@@ -3,7 +3,7 @@
 from launch.actions import DeclareLaunchArgument, Shutdown
 from launch_ros.actions import SetRemap
 
-from velocity_kinematics.ros.job_launching import arm_actions, describe_job, flag_argument
+from velocity_kinematics.ros.launch.jobs import arm_actions, describe_job, flag_argument
 
 TWISTS, STREAM = "servo_node/cmd_vel", "servo_node/pose_stream"
 # launch gives its children no terminal, so the keyboard's node takes the one that launch runs in.

@@ -6,8 +6,8 @@ from ament_index_python import get_package_share_path
 from launch.actions import ExecuteProcess
 
 from velocity_kinematics.bundled import PACKAGE
-from velocity_kinematics.ros.job_launching import flag_argument
-from velocity_kinematics.ros.launching import config_file, describe_launch
+from velocity_kinematics.ros.launch.actions import config_file, describe_launch
+from velocity_kinematics.ros.launch.jobs import flag_argument
 
 
 def actions(arm):

@@ -19,7 +19,7 @@ from velocity_kinematics.bundled import PACKAGE
 from velocity_kinematics.demo.processes import node_command
 from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.ros.conversions import seconds_from_msg, wrench_to_msg
-from velocity_kinematics.supervision.output_settings import CONTROLLER_TOPICS
+from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS
 
 ROOT = Path(__file__).resolve().parents[1]
 TICK = 4_000_000  # ns: the period of both nodes.

@@ -8,9 +8,9 @@ from arm_zoo import load
 from servo_rig import REAL_ARM, Rig
 
 from velocity_kinematics import JobSettings, good_posture
+from velocity_kinematics.contact.job_set import JobSet
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.demo.figures import aim_error, press_figures
-from velocity_kinematics.jobs.job_set import JobSet
 from velocity_kinematics.sim.sensor import SimSensor, SimSensorSettings
 
 CAMERA = "camera_optical_frame"

@@ -15,11 +15,11 @@ from std_msgs.msg import String
 from velocity_kinematics import bundled_urdf
 from velocity_kinematics.demo.processes import node_command
 from velocity_kinematics.ros.arm_node import LATCHED
-from velocity_kinematics.ros.controllers import CommandWriter
 from velocity_kinematics.ros.conversions import NANOSECONDS, seconds_from_msg
-from velocity_kinematics.ros.trajectory_blending import BLENDING
+from velocity_kinematics.ros.nodes.servo.controllers import CommandWriter
+from velocity_kinematics.ros.nodes.servo.trajectory_blending import BLENDING
+from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS, Controller
 from velocity_kinematics.sim.mock_hardware import with_mock_hardware
-from velocity_kinematics.supervision.output_settings import CONTROLLER_TOPICS, Controller
 
 JTC = "joint_trajectory_controller"
 TYPES = {

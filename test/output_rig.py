@@ -5,10 +5,10 @@ from arm_zoo import HEALTHY, load
 
 from velocity_kinematics import JogCommand, Servo, ServoSettings, TwistCommand, bundled_urdf
 from velocity_kinematics.declare import declarations
+from velocity_kinematics.runtime.outputs.output import Output
+from velocity_kinematics.runtime.outputs.settings import OutputSettings
 from velocity_kinematics.sim.arm import SimArm
 from velocity_kinematics.sim.settings import SimArmSettings
-from velocity_kinematics.supervision.output_settings import OutputSettings
-from velocity_kinematics.supervision.outputs import Output
 
 SIDEWAYS = TwistCommand(linear=(0, 0.1, 0))
 FINGER = """<link name="finger"/>

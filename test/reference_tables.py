@@ -10,14 +10,14 @@ from velocity_kinematics import JobSettings, ServoSettings, Status
 from velocity_kinematics.analysis.monitor import MonitorSettings
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.ros.arm_node import ARM_PARAMETERS
-from velocity_kinematics.ros.handle import HANDLE
 from velocity_kinematics.ros.moveit.parameters import PREFIX, TAKEN
+from velocity_kinematics.ros.nodes.servo.handle import HANDLE
 from velocity_kinematics.ros.scene.parameters import COLLISION_PARAMETERS
+from velocity_kinematics.runtime.commands.gamepad import GamepadSettings
+from velocity_kinematics.runtime.settings import FIXED_SETTINGS, SupervisorSettings
+from velocity_kinematics.runtime.states import RUNNING, TRANSITIONS, Event, State
 from velocity_kinematics.sim.sensor import SimSensorSettings
 from velocity_kinematics.sim.settings import SimArmSettings
-from velocity_kinematics.supervision.gamepad import GamepadSettings
-from velocity_kinematics.supervision.settings import FIXED_SETTINGS, SupervisorSettings
-from velocity_kinematics.supervision.states import RUNNING, TRANSITIONS, Event, State
 
 PAGES = sorted((Path(__file__).parents[1] / "docs").glob("*.md"))
 SETTINGS = SupervisorSettings, ServoSettings, JobSettings, GamepadSettings, SimArmSettings, SimSensorSettings

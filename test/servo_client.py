@@ -10,7 +10,7 @@ from trajectory_msgs.msg import JointTrajectory
 from velocity_kinematics import Status
 from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.ros.conversions import pose_to_msg, seconds_from_msg, twist_to_msg
-from velocity_kinematics.supervision.output_settings import CONTROLLER_TOPICS
+from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS
 
 # So that a loaded machine does not raise the faults that a test is not about.
 PATIENT = {"stall_timeout": 2.0, "command_timeout": 2.0, "joint_state_timeout": 2.0}

@@ -6,12 +6,12 @@ import numpy as np
 
 from velocity_kinematics import Chain, Servo, ServoSettings, bundled_urdf
 from velocity_kinematics.declare import declarations
+from velocity_kinematics.runtime.commands.requests import JogRequest, PoseRequest, TwistRequest
+from velocity_kinematics.runtime.joint_states import JointStates
+from velocity_kinematics.runtime.settings import SupervisorSettings
+from velocity_kinematics.runtime.supervisor import Supervisor
 from velocity_kinematics.sim.arm import SimArm
 from velocity_kinematics.sim.settings import SimArmSettings
-from velocity_kinematics.supervision.joint_states import JointStates
-from velocity_kinematics.supervision.requests import JogRequest, PoseRequest, TwistRequest
-from velocity_kinematics.supervision.settings import SupervisorSettings
-from velocity_kinematics.supervision.supervisor import Supervisor
 
 START = (0.2, -0.6, 1.3, 0.3, 0.8, 0.1)  # arm6r, far from every limit and singularity
 REAL_ARM = {"delay": 0.008, "lag": 0.03, "droop": np.radians(0.1).item(), "noise": 2e-5}

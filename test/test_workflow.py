@@ -14,7 +14,7 @@ def test_the_tests_find_their_helpers_without_the_pythonpath_option():
         "-o",
         "pythonpath=",
         "--collect-only",
-        "servo/test_scenarios.py",
+        "control/test_scenarios.py",
     ]
     done = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout

@@ -11,6 +11,7 @@ from velocity_kinematics.bundled import bundled_urdf
 from velocity_kinematics.collision.model import CollisionModel, Contact
 from velocity_kinematics.collision.shapes import Ball, Box, Capsule, Compound, Cylinder, Mesh, Plane, Points
 from velocity_kinematics.collision.workcell import Sphere, Workcell
+from velocity_kinematics.contact.settings import JobSettings
 from velocity_kinematics.control.limits.constraint import Constraint
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.settings import ServoSettings
@@ -25,7 +26,6 @@ from velocity_kinematics.errors import (
     UrdfError,
     VelocityKinematicsError,
 )
-from velocity_kinematics.jobs.settings import JobSettings
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.euler import euler_rate_matrix
 from velocity_kinematics.model.limits import JointLimits
@@ -43,8 +43,8 @@ from velocity_kinematics.references.commands import (
     TrackCommand,
     TwistCommand,
 )
+from velocity_kinematics.runtime.job_servo import JobServo
 from velocity_kinematics.sim.rollout import Rollout, simulate
-from velocity_kinematics.supervision.job_servo import JobServo
 
 # The generated msg and srv packages exist only in a colcon install, which a checkout on sys.path would hide.
 __path__ = extend_path(__path__, __name__)

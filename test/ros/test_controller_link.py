@@ -19,10 +19,10 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from velocity_kinematics import InputError, Status, Tree, bundled_urdf
 from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.msg import ServoStatus
-from velocity_kinematics.ros.controllers import CommandWriter
+from velocity_kinematics.ros.nodes.servo.controllers import CommandWriter
 from velocity_kinematics.ros.trajectory_bytes import TrajectoryEncoder, decode_trajectory
-from velocity_kinematics.supervision.output_settings import Controller
-from velocity_kinematics.supervision.senders import Trajectory
+from velocity_kinematics.runtime.outputs.senders import Trajectory
+from velocity_kinematics.runtime.outputs.settings import Controller
 
 TIPS = ["left_hand", "right_hand"]
 

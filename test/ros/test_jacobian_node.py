@@ -129,7 +129,7 @@ def test_length_and_point_change_while_it_runs_and_a_bad_value_is_refused(graph)
 
 
 def test_nothing_is_computed_for_a_topic_without_a_subscriber(graph, monkeypatch):
-    from velocity_kinematics.ros.jacobian_node import JacobianNode
+    from velocity_kinematics.ros.nodes.jacobian_node import JacobianNode
 
     monkeypatch.setattr("rclpy.node.get_default_context", lambda: graph.context)
     node = JacobianNode()

@@ -8,9 +8,9 @@ from job_client import ROOT, configured
 
 from velocity_kinematics import JobServo, JobSettings, Servo, ServoSettings
 from velocity_kinematics.declare import declarations
+from velocity_kinematics.runtime.settings import SupervisorSettings
 from velocity_kinematics.sim.sensor import SimSensorSettings
 from velocity_kinematics.sim.settings import SimArmSettings
-from velocity_kinematics.supervision.settings import SupervisorSettings
 
 PAGE = (ROOT / "docs" / "jobs.md").read_text(encoding="utf-8")
 SETTINGS = {

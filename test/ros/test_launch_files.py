@@ -20,7 +20,7 @@ from visualization_msgs.msg import MarkerArray
 from velocity_kinematics import InputError, bundled_urdf
 from velocity_kinematics.msg import Jacobians
 from velocity_kinematics.ros.arm_node import LATCHED
-from velocity_kinematics.ros.launching import DRIVERS, config_file, parameter_files
+from velocity_kinematics.ros.launch.actions import DRIVERS, config_file, parameter_files
 
 
 def launch(graph, file, **arguments):

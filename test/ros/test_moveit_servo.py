@@ -13,7 +13,7 @@ from std_msgs.msg import Int8, String
 from std_srvs.srv import SetBool, Trigger
 
 from velocity_kinematics import InputError, Status, bundled_urdf
-from velocity_kinematics.jobs.reports import Report
+from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.model.srdf import Srdf
 from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.ros.arm_node import LATCHED

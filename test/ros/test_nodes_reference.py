@@ -13,7 +13,7 @@ from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.msg import Jacobians
 from velocity_kinematics.ros.arm_node import ARM_PARAMETERS
-from velocity_kinematics.supervision.settings import SupervisorSettings
+from velocity_kinematics.runtime.settings import SupervisorSettings
 
 ROOT = Path(__file__).resolve().parents[2]
 ARM = {parameter.name: parameter.declaration for parameter in ARM_PARAMETERS}

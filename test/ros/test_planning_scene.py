@@ -23,7 +23,7 @@ from std_msgs.msg import Header
 from test_octomap import encoded
 
 from velocity_kinematics import Ball, Chain, CollisionModel, InputError, Status, bundled_urdf
-from velocity_kinematics.jobs.reports import Fault
+from velocity_kinematics.contact.reports import Fault
 from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.ros.scene.objects import ObjectReader
 from velocity_kinematics.ros.scene.planning_scene import PlanningScene

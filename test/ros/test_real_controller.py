@@ -14,7 +14,7 @@ from servo_client import PATIENT, ServoClient
 
 from velocity_kinematics import Status
 from velocity_kinematics.control.tail import Waypoint
-from velocity_kinematics.supervision.senders import Trajectory
+from velocity_kinematics.runtime.outputs.senders import Trajectory
 
 
 def test_jitter_does_not_reach_the_real_setpoint_and_sim_arm_samples_alike(graph):

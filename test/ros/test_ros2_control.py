@@ -12,7 +12,7 @@ pytest.importorskip("controller_manager", reason="needs ros2_control")
 from servo_client import PATIENT, ServoClient, fitted_velocity
 
 from velocity_kinematics import Status
-from velocity_kinematics.supervision.output_settings import OUTPUTS
+from velocity_kinematics.runtime.outputs.settings import OUTPUTS
 
 
 @pytest.mark.parametrize("output", OUTPUTS)

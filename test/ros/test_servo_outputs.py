@@ -11,7 +11,7 @@ from servo_client import PATIENT, SIM_ARM, ServoClient, fitted_velocity
 from servo_rig import REAL_ARM
 
 from velocity_kinematics import Status
-from velocity_kinematics.supervision.output_settings import OUTPUTS
+from velocity_kinematics.runtime.outputs.settings import OUTPUTS
 
 ORDER = ["joint3", "joint1", "joint6", "joint2", "joint5", "joint4"]
 

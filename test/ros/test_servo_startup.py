@@ -143,7 +143,7 @@ def test_simulated_time_that_pauses_or_jumps_back(graph):
 
 CRASH = """
 from velocity_kinematics import Servo
-from velocity_kinematics.ros.servo_node import main
+from velocity_kinematics.ros.nodes.servo_node import main
 step = Servo.step
 def failing(servo, *arguments, **options):
     assert abs(servo.velocity).max() < 0.2, "unforeseen"

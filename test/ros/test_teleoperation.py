@@ -15,7 +15,7 @@ from std_srvs.srv import SetBool
 from velocity_kinematics import Status
 from velocity_kinematics.msg import ServoState
 from velocity_kinematics.ros.conversions import pose_from_msg
-from velocity_kinematics.supervision.gamepad import Button
+from velocity_kinematics.runtime.commands.gamepad import Button
 
 ON, OFF = SetBool.Request(data=True), SetBool.Request(data=False)
 

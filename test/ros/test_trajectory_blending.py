@@ -11,7 +11,7 @@ from rclpy.parameter import Parameter
 from servo_client import PATIENT, SIM_ARM, ServoClient
 
 from velocity_kinematics import Status
-from velocity_kinematics.ros.trajectory_blending import BLENDING
+from velocity_kinematics.ros.nodes.servo.trajectory_blending import BLENDING
 
 JTC = "joint_trajectory_controller"
 

@@ -10,11 +10,11 @@ from servo_rig import START, arm6r
 from velocity_kinematics import Chain, InputError, Tree, bundled_urdf
 from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.model.se3 import make_pose
+from velocity_kinematics.runtime.outputs.settings import Controller
 from velocity_kinematics.sim.arm import SimArm
 from velocity_kinematics.sim.sensor import SimSensor, SimSensorSettings
 from velocity_kinematics.sim.settings import SimArmSettings
 from velocity_kinematics.sim.start import start_posture
-from velocity_kinematics.supervision.output_settings import Controller
 
 JOINTS = ["a", "b"]
 END = Waypoint(1.0, [1.0, 2.0], [0.0, 0.0])

@@ -1,6 +1,6 @@
 """The one rule for braking: a distance d is closed no faster than 2 d / T.
 
-T is the time in which the joints plan to brake together, plus a least time that makes the last stretch smooth.
+T is the time in which the joints plan to brake together, plus a least time that smooths the last stretch.
 The speed falls to zero over T, so half of it times T is the way that is still covered.
 """
 

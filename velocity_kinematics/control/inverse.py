@@ -14,7 +14,7 @@ LEAST_HOLD = 0.2  # Self-motion that has less hold on a wish than this fades out
 
 
 class Inverse:
-    """J = U diag(σ) Vᵀ, with J scaled as in `analysis.scaling`. Joint motions are in the joints' own units."""
+    """J = U diag(σ) Vᵀ, with J scaled as in `analysis.scaling`. Motions are in the joints' own units."""
 
     def __init__(self, jacobian: Array, basis: Array, rank: int, costs: Array | None = None) -> None:
         """`basis` has a column for each joint that may move, of one scaled unit. `costs` are their weights.

@@ -35,8 +35,9 @@ def limbs_of(
     acceleration: Array,
     settings: ServoSettings,
 ) -> list[Limb]:
-    """Tips that share a moving joint, or are held together, form a limb. `holds` is `None` for a joints' command.
+    """Tips that share a moving joint, or are held together, form a limb.
 
+    With `holds` as `None`, for a jog or a posture, the whole arm is one.
     `units` has a scaled unit of each joint's motion, and zero for one that is locked.
     """
     if holds is None:

@@ -22,7 +22,8 @@ REWARD = 20.0  # ρ, in 1/s. Self-motion that gains h of the command for each ra
 FUTILE = 0.03  # Self-motion that gains less than this h, while the tool is blocked, is not made.
 ON_PATH = 1e8  # w of a row that keeps its path. A command within a milliradian of a wall's own runs along it.
 LEAST_MISS = 1e-5  # A row that slides has w = ρ / |e|, by the last step's |e| but at least this.
-# Times that for a rotation, by what is in the way. A twist takes a fold for an obstacle: nothing turns it back.
+# Times that for a rotation, by what is in the way. To a twist, which would never turn back, a fold is
+# an obstacle.
 TURNING = {Kind.SPEED: 0.03, Kind.FOLD: 1.5, Kind.JOINTS: 0.03, Kind.OBSTACLE: 300.0}
 
 

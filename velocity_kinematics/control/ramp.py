@@ -1,4 +1,4 @@
-"""The ramp: from the joints' present rates toward the program's, within their accelerations and on the path."""
+"""The ramp: from the joints' rates toward the program's, within their accelerations and on the path."""
 
 import math
 
@@ -10,7 +10,7 @@ from velocity_kinematics.control.tasks.command import CommandTask
 from velocity_kinematics.model.arrays import Array, largest, norm
 
 BEND = 0.5  # Share of the acceleration that the bend of a path may take. The arm slows down for a harder one.
-MOST_BEND = 0.9  # And the share that the bend gets at most, so that some is always left to slow down with.
+MOST_BEND = 0.9  # And the share that the bend gets at most, so that some is left to slow down with.
 LEASH = 3e-3  # The largest path error that is made good, in the task's units: 1 mm on an arm of 1 m.
 STEERING = 0.2  # Share of the command's rates that feedback may add, so that it ends with the command.
 
@@ -48,7 +48,7 @@ class Ramp:
         return new, joint
 
     def record(self, task: CommandTask, velocity: Array, dt: float, slowed: float | None = None) -> None:
-        """The joints make this step at `velocity`. In a straight stop, that is the share `slowed` of the last."""
+        """The joints make this step at `velocity`. In a straight stop, `slowed` is its share of the last."""
         last, self._twist, self._dt = self._twist, task.jacobian.dot(velocity), dt
         if slowed is not None:
             self._planned = last * slowed
@@ -59,7 +59,7 @@ class Ramp:
             self._error *= LEASH / size
 
     def _bend(self, motion: Motion, velocity: Array, dt: float) -> tuple[Array, float, int | None]:
-        """The change that keeps the tool's direction at the joints' speed, and the share of the twist that stays.
+        """The change that keeps the tool's direction and the joints' speed, and what stays of the twist.
 
         It slows the motion to where the bend takes its share of the acceleration, and then names the joint.
         """

@@ -25,8 +25,8 @@ class Waypoint(NamedTuple):
 def braking_tail(q: Array, velocity: Array, bounds: Bounds, coast: float) -> list[Waypoint]:
     """The straight stop that the law has checked, after up to `coast` seconds at the same speed.
 
-    A joint that would pass its position limit that way stops sooner, at a point of its own, so a cubic between
-    the points is exactly this motion.
+    A joint that would pass its position limit that way stops sooner, at a point of its own, so a cubic
+    between the points is exactly this motion.
     """
     shortest = np.abs(velocity) / bounds.acceleration
     if not (duration := largest(shortest)):

@@ -16,7 +16,7 @@ from velocity_kinematics.demo.isolation import PrivateDomain
 from velocity_kinematics.demo.processes import Process, end_all, node_command
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.model.chain import Chain
-from velocity_kinematics.ros.viewer import robot_description, rviz_arguments
+from velocity_kinematics.ros.launch.viewer import robot_description, rviz_arguments
 
 NODES = ("sim_arm", "servo_node", "jacobian_node", "singularity_monitor")
 VIEWERS = ("robot_state_publisher", "rviz2")

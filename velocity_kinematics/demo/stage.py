@@ -27,8 +27,8 @@ from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.ros.arm_node import JOINT_STATE_QOS
 from velocity_kinematics.ros.conversions import NANOSECONDS, seconds_from_msg, twist_to_msg, vector_from_msg
 from velocity_kinematics.ros.markers import shapes_from_markers
+from velocity_kinematics.runtime.joint_states import JointStates
 from velocity_kinematics.srv import GetJacobians
-from velocity_kinematics.supervision.joint_states import JointStates
 
 COMMAND_PERIOD = 0.02  # s: a fifth of the servo's command timeout.
 READING_PERIOD = 0.1  # s between updates of the live line.

@@ -169,7 +169,7 @@ class PathChecker:
         return trace
 
     def _contact(self, q: Array, share: float = 1.0) -> str:
-        """What the arm is too near to, in words; empty if nothing. A pair counts within this share of its margin."""
+        """What the arm is too near to, if anything. A pair counts within this share of its margin."""
         if self._has_obstacles:
             for margins in self._servo.law.margins(q, Horizon(0.0 * q, 0.0, 0.0, 0.0)):
                 for status, subject in map(margins.cause, np.flatnonzero(margins.distances < 0.0).tolist()):

@@ -21,7 +21,7 @@ class JogReference(Reference[JogCommand, Array]):
 class PostureReference(Reference[PostureCommand, Array]):
     """Postures that keep changing, as a leader arm's do, are a stream, which always slides.
 
-    It is interpolated and not predicted: any target may be the last, and the joints must be able to stop there.
+    It is interpolated and not predicted: any target may be the last, and the joints must stop there.
     """
 
     def __init__(self) -> None:

@@ -42,7 +42,7 @@ class Tool(Protocol):
     def twist(self) -> Array: ...
 
     def efforts(self, twists: Array) -> Array:
-        """For each row of twists, the seconds that each joint needs to reach its rate, with that rate's sign."""
+        """For each row of twists, each joint's rate over its acceleration limit, in s."""
 
 
 C = TypeVar("C")

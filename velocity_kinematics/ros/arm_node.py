@@ -21,12 +21,12 @@ from velocity_kinematics.model.geometry import geometry_of_robot
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.model.tree import Tree
-from velocity_kinematics.ros.controller_watch import topic_errors
 from velocity_kinematics.ros.conversions import NANOSECONDS
+from velocity_kinematics.ros.launch.viewer import parse_xacro_args
+from velocity_kinematics.ros.nodes.servo.controller_watch import topic_errors
 from velocity_kinematics.ros.parameters import DeclaredParameter, Parameter, Parameters
 from velocity_kinematics.ros.startup import ConfiguredNode
-from velocity_kinematics.ros.viewer import parse_xacro_args
-from velocity_kinematics.supervision.joint_states import JointStates
+from velocity_kinematics.runtime.joint_states import JointStates
 
 REMINDER_PERIOD = 3.0  # s between reports of what a node waits for; discovery usually takes less.
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

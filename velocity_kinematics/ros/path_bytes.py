@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.ros.conversions import LEAST_QUATERNION_NORM, NANOSECONDS
-from velocity_kinematics.supervision.path_request import MOST_POSES, PathRequest
+from velocity_kinematics.runtime.commands.path_request import MOST_POSES, PathRequest
 
 _PREAMBLE = 4  # Bytes that give the byte order. Each number is aligned to its size, counted from their end.
 

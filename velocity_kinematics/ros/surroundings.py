@@ -7,13 +7,13 @@ import yaml
 from rclpy.time import Time
 from sensor_msgs.msg import JointState
 
+from velocity_kinematics.contact.frames import off_chain_joints
 from velocity_kinematics.errors import VelocityKinematicsError
-from velocity_kinematics.jobs.frames import off_chain_joints
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.ros.arm_node import JOINT_STATE_QOS, ArmNode
 from velocity_kinematics.ros.conversions import NANOSECONDS, seconds_from_msg, transform_from_msg
 from velocity_kinematics.ros.optional import import_optional
-from velocity_kinematics.supervision.joint_states import JointStates
+from velocity_kinematics.runtime.joint_states import JointStates
 
 _TREE_PERIOD = 0.1  # s between readings of the whole TF tree, which cost more than a cycle.
 _OTHER_JOINTS_TIMEOUT = 1.5  # s: a gripper or a head may be reported only once a second.

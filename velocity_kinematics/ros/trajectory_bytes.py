@@ -11,7 +11,7 @@ from struct import Struct, pack, unpack_from
 from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.ros.conversions import NANOSECONDS
-from velocity_kinematics.supervision.senders import Trajectory
+from velocity_kinematics.runtime.outputs.senders import Trajectory
 
 _LITTLE_ENDIAN = b"\x00\x01\x00\x00"  # Places count from after these.
 _STAMP = Struct("<iI")

@@ -13,6 +13,14 @@ from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.arrays import Array, as_array
 from velocity_kinematics.model.group import JointGroup
+from velocity_kinematics.runtime.outputs.output import Commands
+from velocity_kinematics.runtime.outputs.senders import Trajectory
+from velocity_kinematics.runtime.outputs.settings import (
+    Controller,
+    OutputSettings,
+    other_joints,
+    resolve_controllers,
+)
 from velocity_kinematics.sim.controllers import (
     ForwardPosition,
     ForwardVelocity,
@@ -22,14 +30,6 @@ from velocity_kinematics.sim.controllers import (
     check_trajectory,
 )
 from velocity_kinematics.sim.settings import PER_JOINT, SimArmSettings
-from velocity_kinematics.supervision.output_settings import (
-    Controller,
-    OutputSettings,
-    other_joints,
-    resolve_controllers,
-)
-from velocity_kinematics.supervision.outputs import Commands
-from velocity_kinematics.supervision.senders import Trajectory
 
 _LONGEST_WAIT = 10.0  # s that are simulated of a jump of the clock; by then all has come to rest.
 _ROUNDING = 1e-3  # Of a cycle: a time that is this near to a cycle's counts as that cycle's.

@@ -11,8 +11,8 @@ import numpy as np
 from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.runtime.outputs.spline import Spline
 from velocity_kinematics.sim.settings import SimArmSettings
-from velocity_kinematics.supervision.spline import Spline
 
 # rad/s: the most that joint_trajectory_controller takes for a last velocity of zero.
 _FLOAT_EPSILON = 2.0**-23

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from velocity_kinematics.collision.shapes import Plane
+from velocity_kinematics.contact.force_sensor import to_sensor, weight
+from velocity_kinematics.contact.settings import GRAVITY
 from velocity_kinematics.declare import Settings, setting
-from velocity_kinematics.jobs.force_sensor import to_sensor, weight
-from velocity_kinematics.jobs.settings import GRAVITY
 from velocity_kinematics.model.arrays import Array, as_array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.links import Links

@@ -31,7 +31,7 @@ class Stack:
 
     def parallel(self, motion: Array) -> Array:
         """The change of each margin that counts as none in this motion of the joints."""
-        return self._slopes * (PARALLEL * norm(motion))
+        return np.asarray(self._slopes * (PARALLEL * norm(motion)))
 
     def bounds(self, braking: Braking, wanted: Array) -> tuple[Array, Array]:
         """G and c, so that G q̇ ≥ −c keeps every margin. Rest always keeps them."""

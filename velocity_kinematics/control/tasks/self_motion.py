@@ -62,7 +62,7 @@ class SelfMotion:
     def along(self, task: CommandTask, q: Array, first: Array) -> Array:
         """The self-motion back to the posture `first`, and away from the joints' limits.
 
-        It is in proportion to the command's rates, so it is part of the path: it slows and rests with the tool.
+        It is in proportion to the command, so it is part of the path: it slows and rests with the tool.
         """
         depth = (np.minimum(np.maximum(q, self._inner[0]), self._inner[1]) - q) / self._zone
         way = first - q

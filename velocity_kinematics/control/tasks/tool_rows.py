@@ -62,7 +62,7 @@ class ToolRows:
         self._matrix = block_diag(*(np.diag(weights)[list(each.rows)] for each in self._axes))
 
     def in_tool_axes(self, preferred: Sequence[bool]) -> tuple[bool, ...]:
-        """Whether each tip's rows are read in its own axes. That is a free choice if no axis is singled out."""
+        """Whether each tip's rows are read in its own axes. That is free if no axis is singled out."""
         pairs = zip(self._axes, preferred, strict=True)
         return tuple(
             axes.in_tool_frame or (own and (axes.complete or axes == _POSITION)) for axes, own in pairs
@@ -73,7 +73,7 @@ class ToolRows:
         if True in in_tool_axes:
             matrix = matrix.copy()
             blocks = matrix.reshape(len(matrix), -1, 2, 3)
-            for tip in np.flatnonzero(in_tool_axes):
+            for tip in np.flatnonzero(in_tool_axes).tolist():
                 blocks[:, tip] = blocks[:, tip] @ postures[tip].rotation.T
         return matrix
 

@@ -7,11 +7,11 @@ import rclpy.parameter
 from rclpy.exceptions import InvalidTopicNameException
 from std_msgs.msg import String
 
+from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.errors import InputError, listing
-from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.limits_table import apply_limits
 from velocity_kinematics.model.robot import Robot
@@ -22,10 +22,10 @@ from velocity_kinematics.ros.moveit import parameters
 from velocity_kinematics.ros.moveit.arm import chain_of_group, subgroup_weights, with_margins
 from velocity_kinematics.ros.moveit.commands import CommandType, parameters_during
 from velocity_kinematics.ros.moveit.topics import MoveItTopics
+from velocity_kinematics.ros.nodes.servo.node import ServoNode
 from velocity_kinematics.ros.parameters import Parameters
-from velocity_kinematics.ros.servo_node import ServoNode
 from velocity_kinematics.ros.startup import ConfiguredNode
-from velocity_kinematics.supervision.settings import SupervisorSettings
+from velocity_kinematics.runtime.settings import SupervisorSettings
 
 _SRDF_TOPIC = "robot_description_semantic"
 # Our topics that MoveIt names by a parameter, and that are not made by `MoveItTopics`.

@@ -2,8 +2,8 @@
 
 from enum import IntEnum
 
+from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.control.status import Status
-from velocity_kinematics.jobs.reports import Report
 
 _HALTED = 0.01  # A share of the command at which the arm is as good as at rest.
 

@@ -10,7 +10,7 @@ from geometry_msgs.msg import PoseStamped, TwistStamped
 from std_msgs.msg import Int8
 from std_srvs.srv import Trigger
 
-from velocity_kinematics.jobs.reports import Report
+from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
 from velocity_kinematics.ros.conversions import seconds_from_msg, twist_from_msg
 from velocity_kinematics.ros.moveit.commands import (
@@ -20,10 +20,10 @@ from velocity_kinematics.ros.moveit.commands import (
     twist_in_speed_units,
 )
 from velocity_kinematics.ros.moveit.status import humble_number, moveit_code
+from velocity_kinematics.ros.nodes.servo.commands import CommandTopics, subscribe
 from velocity_kinematics.ros.optional import import_optional
-from velocity_kinematics.ros.servo_commands import CommandTopics, subscribe
-from velocity_kinematics.supervision.requests import Request, TwistRequest
-from velocity_kinematics.supervision.supervisor import Supervisor
+from velocity_kinematics.runtime.commands.requests import Request, TwistRequest
+from velocity_kinematics.runtime.supervisor import Supervisor
 
 _STATUS_DEPTH = 10
 # Our own topics that these replace. The status calls a command by that name.

@@ -9,8 +9,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from velocity_kinematics.collision.model import CollisionModel
+from velocity_kinematics.contact.reports import Fault
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
-from velocity_kinematics.jobs.reports import Fault
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.se3 import inverse_pose
 from velocity_kinematics.ros.conversions import transform_from_msg

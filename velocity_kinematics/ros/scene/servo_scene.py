@@ -11,12 +11,13 @@ from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import JointState
 
 from velocity_kinematics.collision.model import CollisionModel
+from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import UrdfError, VelocityKinematicsError, listing
-from velocity_kinematics.jobs.reports import Report
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.srdf import Srdf
 from velocity_kinematics.ros.arm_node import ArmNode
+from velocity_kinematics.ros.nodes.servo.status import StatusReporter
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.parameters import Parameters
 from velocity_kinematics.ros.scene import clouds, move_group
@@ -27,8 +28,7 @@ from velocity_kinematics.ros.scene.parameters import COLLISION_PARAMETERS, decla
 from velocity_kinematics.ros.scene.placer import FramePlacer
 from velocity_kinematics.ros.scene.planning_scene import PlanningScene
 from velocity_kinematics.ros.scene.topics import SceneTopics
-from velocity_kinematics.ros.servo_status import StatusReporter
-from velocity_kinematics.supervision.supervisor import Supervisor
+from velocity_kinematics.runtime.supervisor import Supervisor
 
 _PERIOD = 0.05  # s between looks at the clouds, the world's frame and the markers.
 _PAIRS_PERIOD = 0.2  # s between searches for the nearest pairs, which cost about a cycle.

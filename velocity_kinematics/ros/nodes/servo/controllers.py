@@ -1,0 +1,96 @@
+"""The topics, messages and parameters of ros2_control's controllers."""
+
+import time
+
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+from trajectory_msgs.msg import JointTrajectory
+
+from velocity_kinematics.errors import InputError, listing, suggestion
+from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
+from velocity_kinematics.ros.conversions import floats_to_msg, seconds_from_msg
+from velocity_kinematics.ros.nodes.servo.controller_watch import ControllerWatch, topic_errors
+from velocity_kinematics.ros.parameters import Parameter, Parameters
+from velocity_kinematics.ros.trajectory_bytes import TrajectoryEncoder, require_finite_sum
+from velocity_kinematics.runtime.outputs.output import Commands, Output
+from velocity_kinematics.runtime.outputs.senders import JointCommand, Trajectory
+from velocity_kinematics.runtime.outputs.settings import OUTPUTS, Controller
+
+_FIELDS = ("topic", "joints", "output")
+
+
+def declare_controllers(node: ArmNode) -> list[Controller]:
+    """Declare each `controllers.NAME.*` that the node was started with."""
+    names = {}
+    for rest in node.family("controllers"):
+        name, _, field = rest.rpartition(".")
+        if not name or field not in _FIELDS:
+            hint = suggestion(field, _FIELDS)
+            raise InputError(
+                f"controllers.{rest} must be controllers.NAME.FIELD{hint} Fields: {listing(_FIELDS)}"
+            )
+        names[name] = (
+            Parameter(f"controllers.{name}.topic", "", "Its topic. Empty: the usual one under its name"),
+            Parameter(f"controllers.{name}.joints", (), "Its joints, in its order", kind=str),
+            Parameter(f"controllers.{name}.output", "", "Its kind. Empty: as output", choices=("", *OUTPUTS)),
+        )
+    return [Controller(name, *Parameters(node, fields).values()) for name, fields in names.items()]
+
+
+def publisher_for(node: Node, message_type: type, topic: str, parameter: str) -> Publisher:
+    """A reliable publisher on the topic that a parameter names. It keeps no old message to send late."""
+    with topic_errors(f"parameter {parameter}", topic):
+        return node.create_publisher(message_type, topic, 1)
+
+
+class ControllerLink:
+    """Sends an output's commands, and tells it what can be learnt of its controllers."""
+
+    def __init__(self, node: ArmNode, output: Output) -> None:
+        self._node, self._output = node, output
+        self._writers = {each.name: CommandWriter(node, each) for each in output.controllers}
+        publishers = {each: self._writers[each.name].publisher for each in output.controllers}
+        self._watch = ControllerWatch(node, output, publishers)
+        self._clock_joint = output.controllers[0].joints[0]
+
+    def send(self, commands: Commands | None) -> None:
+        if not commands:
+            return
+        try:
+            messages = {name: self._writers[name].message(command) for name, command in commands.items()}
+        except InputError as error:
+            self._node.get_logger().error(f"not sent: {error}", throttle_duration_sec=REMINDER_PERIOD)
+            return
+        for name, message in messages.items():
+            self._writers[name].publisher.publish(message)
+        self._watch.last_sent = time.monotonic()
+
+    def on_joint_state(self, message: JointState, now: float) -> None:
+        self._output.measure_others(message.name, message.position)
+        if self._clock_joint in message.name:  # Another driver's states may come from another computer.
+            self._output.clock.observe(seconds_from_msg(message.header.stamp), now)
+
+    def waiting_for(self) -> str | None:
+        """What keeps the commands from a controller, for the log."""
+        if self._output.refusal:
+            return f"a controller: {self._output.refusal}"
+        return f"a controller on {self._output.unheard}" if self._output.unheard else None
+
+
+class CommandWriter:
+    """One controller's publisher, and what to give it for a command."""
+
+    def __init__(self, node: Node, controller: Controller) -> None:
+        kind = JointTrajectory if controller.output == "trajectory" else Float64MultiArray
+        self.publisher = publisher_for(node, kind, controller.topic, controller.parameter("topic"))
+        self._encoder, self._array = TrajectoryEncoder(controller.joints), Float64MultiArray()
+
+    def message(self, command: JointCommand) -> bytes | Float64MultiArray:
+        """Raises `InputError` for a command that is not finite."""
+        if isinstance(command, Trajectory):
+            return self._encoder.encode(command)
+        require_finite_sum(sum(command.tolist()))
+        self._array.data = floats_to_msg(command)
+        return self._array

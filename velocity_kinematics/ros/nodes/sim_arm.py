@@ -1,0 +1,192 @@
+"""`sim_arm`: stands in for ros2_control and the arm behind it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import WrenchStamped
+from rcl_interfaces.msg import SetParametersResult
+from rcl_interfaces.srv import GetParameters, SetParameters
+from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64, Float64MultiArray
+from trajectory_msgs.msg import JointTrajectory
+
+from velocity_kinematics.contact.frames import off_chain_joints
+from velocity_kinematics.errors import VelocityKinematicsError
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.tree import Tree
+from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
+from velocity_kinematics.ros.conversions import (
+    NANOSECONDS,
+    floats_to_msg,
+    wrench_from_msg,
+    wrench_to_msg,
+)
+from velocity_kinematics.ros.nodes.servo.controller_watch import state_topic, topic_errors
+from velocity_kinematics.ros.nodes.servo.controllers import declare_controllers, publisher_for
+from velocity_kinematics.ros.nodes.servo.trajectory_blending import BLENDING, controller_node
+from velocity_kinematics.ros.optional import import_optional
+from velocity_kinematics.ros.parameters import Parameters, settings_parameters
+from velocity_kinematics.ros.spin import run_node
+from velocity_kinematics.ros.trajectory_bytes import decode_trajectory
+from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS, Controller, OutputSettings
+from velocity_kinematics.sim.arm import SimArm
+from velocity_kinematics.sim.sensor import SimSensor, SimSensorSettings
+from velocity_kinematics.sim.settings import SimArmSettings
+from velocity_kinematics.sim.start import start_posture
+
+_CONTROLLER_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+_STATE_DEPTH = 10  # Joint states kept for a reliable subscriber that is a little behind.
+_REPORT_PERIOD = 0.04  # s between reports of the controllers' setpoints and of the speed slider.
+
+
+class SimArmNode(ArmNode):
+    def __init__(self) -> None:
+        super().__init__("sim_arm")
+        self._settings = SimArmSettings(**Parameters(self, settings_parameters(SimArmSettings)))
+        self._sensor_settings = SimSensorSettings(**Parameters(self, settings_parameters(SimSensorSettings)))
+        self._named = declare_controllers(self)
+        # The simulation's time counts from here: seconds since 1970 have too few digits left for a spline.
+        self._epoch = self.get_clock().now().nanoseconds
+
+    def on_arm(self, arm: Chain | Tree) -> None:
+        settings = self._settings
+        start = np.array(settings.initial_positions) if settings.initial_positions else start_posture(arm)
+        self._sim = sim = SimArm(arm, start, settings, self._named)
+        others = off_chain_joints(arm) if settings.publish_other_joints else {}
+        others = {name: position for name, position in others.items() if name not in sim.joints}
+        self._others = floats_to_msg(list(others.values())), floats_to_msg([0.0] * len(others))
+        self._state = JointState(name=[*sim.joints, *others])
+        state_topics = [self.joint_states_topic, *(["joint_states"] if self.has_relay else [])]
+        self._states = [self.create_publisher(JointState, topic, _STATE_DEPTH) for topic in state_topics]
+        self.create_timer(1 / settings.rate, self._publish_state)
+
+        topics = CONTROLLER_TOPICS | {
+            "trajectory": settings.trajectory_topic or CONTROLLER_TOPICS["trajectory"]
+        }
+        usual = [replace(sim.controllers[0], topic=topic, output=kind) for kind, topic in topics.items()]
+        for controller in sim.controllers if self._named else usual:
+            self._serve(controller)
+        if settings.speed_scaling < 1.0:
+            slider = self.create_publisher(Float64, OutputSettings().speed_scaling_topic, 1)
+            self.create_timer(
+                _REPORT_PERIOD, lambda: slider.publish(Float64(data=100 * settings.speed_scaling))
+            )
+
+        sensor = self._sensor_settings
+        self._sensor = SimSensor(self.chain, sensor, settings.seed, self._posture)
+        if sensor.surface_stiffness or sensor.force_sensor:
+            self._obey(WrenchStamped, "push", "~/push", self._take_push)
+            self._wrenches = publisher_for(self, WrenchStamped, sensor.wrench_topic, "wrench_topic")
+            self.create_timer(1 / sensor.wrench_rate, self._publish_wrench)
+
+    @property
+    def _posture(self) -> Array:
+        return self._sim.positions[: len(self.arm.joint_names)]
+
+    def _time(self) -> float:
+        return float((self.get_clock().now().nanoseconds - self._epoch) / NANOSECONDS)
+
+    def _serve(self, controller: Controller) -> None:
+        sim, name, kind = self._sim, controller.name, controller.output
+        if kind == "trajectory":
+            topic = self._obey(JointTrajectory, kind, controller.topic, partial(self._take_trajectory, name))
+            self._report_setpoints(controller, topic)
+            if sim.blends(name):
+                self._serve_blending(name, controller_node(topic))
+        else:
+            forward = sim.command_velocities if kind == "velocity" else sim.command_positions
+            self._obey(
+                Float64MultiArray,
+                kind,
+                controller.topic,
+                lambda array: forward(array.data, self._time(), name),
+            )
+
+    def _obey(self, message_type: type, kind: str, topic: str, take: Callable[[Any], None]) -> str:
+        """Returns the topic's full name."""
+
+        def on_message(message: Any) -> None:
+            try:
+                take(message)
+            except VelocityKinematicsError as error:
+                refusal = f"rejected a {kind} command: {error}"
+                self.get_logger().error(refusal, throttle_duration_sec=REMINDER_PERIOD)
+
+        with topic_errors(f"the {kind} topic", topic):
+            raw = message_type is JointTrajectory
+            subscription = self.create_subscription(message_type, topic, on_message, _CONTROLLER_QOS, raw=raw)
+        return str(subscription.topic_name)
+
+    def _report_setpoints(self, controller: Controller, command_topic: str) -> None:
+        if not (messages := import_optional(self, "control_msgs.msg")):
+            return
+        state = messages.JointTrajectoryControllerState(joint_names=controller.joints)
+        publisher = self.create_publisher(type(state), state_topic(command_topic), 1)
+
+        def report() -> None:
+            state.header.stamp = self._state.header.stamp
+            setpoint = self._sim.setpoint(controller.name)
+            state.reference.positions, state.reference.velocities = map(floats_to_msg, setpoint)
+            publisher.publish(state)
+
+        self.create_timer(_REPORT_PERIOD, report)
+
+    def _serve_blending(self, controller: str, node: str) -> None:
+        """The one parameter of the controller's own node that `servo_node` changes."""
+
+        def on_get(request: GetParameters.Request, response: GetParameters.Response) -> Any:
+            if request.names == [BLENDING]:
+                response.values = [
+                    Parameter(BLENDING, value=self._sim.blends(controller)).get_parameter_value()
+                ]
+            return response
+
+        def on_set(request: SetParameters.Request, response: SetParameters.Response) -> Any:
+            for each in request.parameters:
+                if each.name == BLENDING:
+                    self._sim.set_blending(each.value.bool_value, controller)
+                response.results.append(SetParametersResult(successful=each.name == BLENDING))
+            return response
+
+        self.create_service(GetParameters, f"{node}/get_parameters", on_get)
+        self.create_service(SetParameters, f"{node}/set_parameters", on_set)
+
+    def _take_trajectory(self, controller: str, message: bytes) -> None:
+        stamp, names, points = decode_trajectory(message)
+        start = (stamp - self._epoch) / NANOSECONDS if stamp else 0.0
+        self._sim.command_trajectory(names, points, start, self._time(), controller)
+
+    def _take_push(self, message: WrenchStamped) -> None:
+        link = self.link_name(message.header.frame_id)
+        self._sensor.push(wrench_from_msg(message.wrench), link, self._posture, self._time())
+
+    def _advance(self, message: JointState | WrenchStamped) -> None:
+        """Move the arm on to the present, and stamp the message with the controllers' last cycle."""
+        self._sim.advance(self._time())
+        nanoseconds = self._epoch + round(self._sim.time * NANOSECONDS)
+        message.header.stamp.sec, message.header.stamp.nanosec = divmod(nanoseconds, NANOSECONDS)
+
+    def _publish_state(self) -> None:
+        self._advance(self._state)
+        self._state.position = floats_to_msg(self._sim.measure()) + self._others[0]
+        self._state.velocity = floats_to_msg(self._sim.velocities) + self._others[1]
+        for publisher in self._states:
+            publisher.publish(self._state)
+
+    def _publish_wrench(self) -> None:
+        if self._wrenches.get_subscription_count():
+            message = WrenchStamped()
+            self._advance(message)
+            message.header.frame_id = self.frame_id(self.chain.tip)
+            message.wrench = wrench_to_msg(self._sensor.read(self._posture, self._time()))
+            self._wrenches.publish(message)
+
+
+def main() -> int:
+    return run_node(SimArmNode)

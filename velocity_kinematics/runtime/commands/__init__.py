@@ -1,0 +1,1 @@
+"""Which command counts, and when it ends."""

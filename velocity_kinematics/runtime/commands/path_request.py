@@ -1,0 +1,85 @@
+"""A path as a message gives it: timed by stamps on any clock, or untimed and run at `path_speed`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from velocity_kinematics.errors import InputError
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.references.commands import PathCommand, repeated
+from velocity_kinematics.runtime.commands.requests import Request, Situation, within_range
+
+MOST_POSES = 5000  # To read a longer message would stall the servo.
+_SMALL = 10.0  # s. A path whose first stamp is no more than this may count from its arrival.
+_OTHER_EPOCH = 3e7  # s, a year. Clocks further apart differ in kind, as the date and a simulator's time do.
+_LATEST = 0.25  # s by which a path may be over when it arrives, and still be worth going to its end.
+_SAME_POSE = 1e-6  # s of travel between two untimed poses, below which the second is a repetition.
+_AT_START = 1e-3  # s of travel within which the tool counts as being at the first pose.
+_APPROACH_SHARE = 0.7  # Of the speed limits: what the way to an untimed path's start is planned with.
+_APPROACH_SETTLING = 0.4  # s more for that way, to speed up and to come to rest.
+
+
+class PathRequest(Request):
+    """frame_T_tool for each stamp. `sent` is the stamp of the message as a whole."""
+
+    has_end = waits_for_frame = True
+
+    def __init__(
+        self, stamps: Sequence[float], poses: Array, frame_ids: Sequence[str], sent: float = 0.0
+    ) -> None:
+        if not len(stamps):
+            raise InputError("the path is empty")
+        self._stamps, self._poses = np.array(stamps, dtype=float), within_range(poses, "the path")
+        self._frame_ids, self._sent = list(frame_ids), sent
+        stalls = (np.diff(self._stamps) <= 0.0) & ~repeated(self._stamps, self._poses)
+        if self._stamps.any() and (late := np.flatnonzero(stalls)).size:
+            raise InputError(
+                f"the path's stamps must increase, or all be zero; that of pose {late[0] + 1} does not"
+            )
+
+    def command(self, situation: Situation) -> PathCommand:
+        placed = {name: situation.base_T_frame(name, self._sent) for name in set(self._frame_ids)}
+        poses = np.array([placed[name] for name in self._frame_ids]) @ self._poses
+        if self._stamps.any():
+            return PathCommand(
+                self._stamps + (self._clock_shift(situation.now) + situation.time_offset), poses
+            )
+        limits = situation.servo.settings
+        travel = _travel_times(poses, situation.settings.path_speed, limits.max_angular_speed)
+        kept = np.append(True, travel > _SAME_POSE)
+        times = np.append(0.0, np.cumsum(travel))[kept]
+        return PathCommand(situation.servo.time + _approach_time(poses[0], situation) + times, poses[kept])
+
+    def _clock_shift(self, now: float) -> float:
+        """What turns the stamps into times of our clock."""
+        (first, last), sent = self._stamps[[0, -1]].tolist(), self._sent
+        # Small stamps count from the path's arrival, unless they are those of a clock that has just begun.
+        young = first > 0.0 and (now <= last + _SMALL or 0.0 < sent <= last + _SMALL)
+        if first <= _SMALL and not young:
+            return now
+        shift = 0.0 if _same_clock(first, now) else now - (sent if _same_clock(first, sent) else first)
+        if (over := now - shift - last) > _LATEST:
+            raise InputError(f"the path ended {over:.2f} s ago; are the two clocks the same?")
+        return shift
+
+
+def _same_clock(stamp: float, other: float) -> bool:
+    """Whether two times count from the same epoch, however old one of them is. Zero is no time."""
+    return stamp > 0.0 and other > 0.0 and abs(stamp - other) < _OTHER_EPOCH
+
+
+def _travel_times(poses: Array, linear_speed: float, angular_speed: float) -> Array:
+    """From each pose to the next, at whichever of the two speeds takes longer."""
+    distances = np.linalg.norm(np.diff(poses[:, :3, 3], axis=0), axis=1)
+    chords = np.linalg.norm(np.diff(poses[:, :3, :3], axis=0), axis=(1, 2))  # 2√2 sin(angle / 2)
+    angles = 2.0 * np.arcsin(np.minimum(chords / np.sqrt(8.0), 1.0))
+    return np.asarray(np.maximum(distances / linear_speed, angles / angular_speed))
+
+
+def _approach_time(start: Array, situation: Situation) -> float:
+    """A resting tool first goes to the path's start. A moving one joins the path without a stop."""
+    if not situation.servo.at_rest:
+        return 0.0
+    limits, ends = situation.servo.settings, np.array([situation.chain.pose(situation.commanded), start])
+    travel = float(_travel_times(ends, limits.max_linear_speed, limits.max_angular_speed)[0])
+    return 0.0 if travel < _AT_START else travel / _APPROACH_SHARE + _APPROACH_SETTLING
