@@ -19,7 +19,7 @@ from velocity_kinematics.model.arrays import Array
 # m. Obstacles are listed this much further out than is needed, and listed again when that is used up.
 _SKIN = 0.05
 # rad of all joints together between two postures of a sweep, and the most such steps.
-_SWEEP_STEP, _MOST_SWEEP_STEPS = 0.3, 8
+_SWEEP_STEP, _MOST_SWEEP_STEPS = 0.5, 8
 _ALL_ROWS = np.ones(3)
 
 

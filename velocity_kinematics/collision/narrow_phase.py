@@ -9,19 +9,26 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from velocity_kinematics.collision.convex import Piece
 from velocity_kinematics.collision.distance import Place, cloud_places, corner_places, piece_place, wall_place
 from velocity_kinematics.collision.solids import CloudSolid, Obstacle, Placement, Solid, Wall
+from velocity_kinematics.model.arrays import Array
 
+# m. Places this near to their margin matter even to an arm at rest.
+ALWAYS_WITHIN = 0.002
 # A place is measured again when the travel since then is this share of its gap: at the margin, in each step.
 _STALE_SHARE = 0.25
 # A hull stands for its parts while it stands out by less than this share of the gap.
 _COARSENESS = 0.3
 # m of travel for which the corners of a contact patch last. They move little while a face slides.
 _CORNERS_LAST = 0.01
+# Over a flat face, a solid that does not tilt keeps its nearest points. They then serve for this many steps
+# more, while the directions agree within this many rad.
+_FACE_STEPS, _PARALLEL = 9, 1e-4
 # m. Places nearer together than this move alike, and count as one.
 _SAME_PLACE = 0.001
 # m of gap within which a cloud's single points are measured, and not its blocks. A query of a cloud also
@@ -33,6 +40,7 @@ Anchor = tuple[float, ...]
 POINT, ON_PLANE, NORMAL = 0, 1, 2
 """Four values each, in a body's frame: the point; where it was, in the plane's body; and the normal there."""
 POINT_BODY, PLANE_BODY, DISTANCE = 12, 13, 14
+_NORMAL_COLUMNS = slice(4 * NORMAL, 4 * NORMAL + 3)
 
 
 class Found(NamedTuple):
@@ -56,6 +64,13 @@ class Tracker(ABC):
     def nearest(self, at: Placement, within: float, travel: float = 0.0) -> Place | None:
         """The nearest place, in the base frame, if it is nearer than `within` m."""
 
+    def refine(self, spares: list[float], turn: float) -> bool:
+        """Note what each place that `near` last gave has to spare while the solids turn by `turn` rad.
+
+        Returns whether one whose gap would be used up is too coarse, so that `near` must be asked again.
+        """
+        return False
+
 
 def tracker(first: Solid, second: Obstacle, *, own: bool = False) -> Tracker:
     """`own` is for two solids of the arm."""
@@ -69,11 +84,11 @@ def tracker(first: Solid, second: Obstacle, *, own: bool = False) -> Tracker:
 class _Node:
     """A hull of each solid, as last measured. Where one is too loose, `children` stand for the node."""
 
-    __slots__ = ("a", "anchor", "b", "bound", "children", "looseness", "place", "poses", "travel")
-
-    def __init__(self, a: Piece, b: Piece, poses: tuple[Any, Any], travel: float) -> None:
-        self.a, self.b = a, b
+    def __init__(self, a: Piece, b: Piece, poses: tuple[Any, Any], travel: float, needed: float) -> None:
+        self.a, self.b, self.needed = a, b, needed
+        """The hulls hold the arm back if they are nearer than `needed` m."""
         self.children: list[_Node] = []
+        self.split_lasts = max(a.excess, b.excess) / _COARSENESS
         self.measure(poses, travel)
 
     def measure(self, poses: tuple[Any, Any], travel: float) -> None:
@@ -82,10 +97,30 @@ class _Node:
         self.looseness: tuple[float, float] | None = None
         self.anchor: Anchor = ()
 
+    def is_loose(self, limit: float) -> bool:
+        """Whether the hulls' parts may be much further apart than the hulls, for their way to `limit`."""
+        self.looseness = self.looseness or _looseness(self.a, self.b, self.poses, self.place)
+        return max(self.looseness) > _COARSENESS * max(self.place.distance - limit, 0.0)
+
+
+@dataclass(eq=False, slots=True)
+class _Face:
+    """A pair's last places. If they lie over one flat face, they serve for some `steps` more."""
+
+    anchors: list[Anchor]
+    normal: Array
+    facing: list[float]
+    """The normal in the smaller solid's body."""
+    bound: float
+    clear_until: float
+    """The travel plus reach at which other places may matter."""
+    steps: int
+
 
 class _HullTracker(Tracker):
     """Branch and bound through both solids' trees of hulls. The search tree is kept for the next step.
 
+    A hull holds its parts, so it is safe in their place, and is split only when it would hold the arm back.
     It measures in the frame of the larger solid's body, which holds the planes.
     """
 
@@ -96,10 +131,25 @@ class _HullTracker(Tracker):
         self._posed: tuple[Placement, tuple[Any, Any]] | None = None
         self._corners: list[Anchor] = []
         self._corners_until = -math.inf
+        self._nodes: list[_Node] = []
+        """Those that `near` last gave."""
+        self._limit = 0.0
+        self._face: _Face | None = None
 
     def near(self, at: Placement, travel: float, margin: float, reach: float) -> Found:
+        face = self._face
+        if (
+            face
+            and face.steps
+            and travel <= self._corners_until
+            and (beyond := face.clear_until - travel - reach) > 0.0
+            and math.dist(self._facing(at, face.normal), face.facing) < _PARALLEL
+        ):
+            face.steps -= 1
+            return Found(face.anchors, face.bound - travel, beyond)
         # Two links that are within their margin may get no nearer, so only their nearest places matter.
         nodes, beyond = self._search(at, travel, margin, reach, self._own)
+        self._nodes, self._face = nodes, None
         if not nodes:
             return Found([], margin + reach, beyond)
         nearest = min(nodes, key=_DISTANCE)
@@ -108,7 +158,13 @@ class _HullTracker(Tracker):
         for node in nodes:
             node.anchor = node.anchor or self._anchor(node.place, node.poses)
         corners = [each for each in self._corners if _differ(each, nearest.anchor)]
-        return Found([node.anchor for node in nodes] + corners, min(map(_BOUND, nodes)) - travel, beyond)
+        anchors, bound = [node.anchor for node in nodes] + corners, min(map(_BOUND, nodes))
+        normal, last = nearest.place.normal, face.normal.tolist() if face else (0.0, 0.0, 0.0)
+        flat = all(math.dist(each[_NORMAL_COLUMNS], last) < _PARALLEL for each in anchors)
+        self._face = _Face(
+            anchors, normal, self._facing(at, normal), bound, beyond + travel + reach, _FACE_STEPS * flat
+        )
+        return Found(anchors, bound - travel, beyond)
 
     def nearest(self, at: Placement, within: float, travel: float = 0.0) -> Place | None:
         nodes, _ = self._search(at, travel, within, 0.0, True)
@@ -118,6 +174,17 @@ class _HullTracker(Tracker):
         frame = at.frames[self._large.body]
         place = Place(place.distance, place.point.dot(frame[:3]) + frame[3], place.normal.dot(frame[:3]))
         return Place(place.distance, place.other_point, -place.normal) if self._swapped else place
+
+    def refine(self, spares: list[float], turn: float) -> bool:
+        refined = False
+        for node, spare in zip(self._nodes, spares, strict=False):
+            if (node.a.parts or node.b.parts) and node.needed < node.place.distance:
+                # The turn can bring other points of the hulls nearer than the nearest one comes.
+                node.needed = node.place.distance - spare + turn * min(node.a.radius, node.b.radius)
+                refined |= spare < -ALWAYS_WITHIN and node.is_loose(self._limit)
+        if refined:
+            self._face = None
+        return refined
 
     def _search(
         self, at: Placement, travel: float, limit: float, reach: float, sinks: bool
@@ -132,33 +199,31 @@ class _HullTracker(Tracker):
             nonlocal limit
             if node.bound - travel >= limit + reach:
                 return others.append(node.bound)
-            gap = max(node.place.distance - limit, 0.0)
-            lasts = _STALE_SHARE * gap
-            if node.children:  # Only a gap that makes the hulls tight enough is news.
-                lasts = max(max(node.a.excess, node.b.excess) / _COARSENESS - gap, lasts)
-            if travel - node.travel > lasts:
+            gap, moved = node.place.distance - limit, travel - node.travel
+            # Hulls that were split are tried again after a travel that is long for their looseness.
+            if moved > 0.0 and moved > (node.split_lasts if node.children else _STALE_SHARE * gap):
                 node.measure(self._poses(at), travel)
-                gap = max(node.place.distance - limit, 0.0)
-                if max(node.a.excess, node.b.excess) <= _COARSENESS * gap:
-                    node.children = []
-                if node.place.distance >= limit + reach:
+                gap = node.place.distance - limit
+                if node.place.distance > max(limit, min(node.needed, limit + reach)):
+                    node.children, node.needed = [], -math.inf
+                if gap >= reach:
                     return others.append(node.bound)
-            if not node.children and (node.a.parts or node.b.parts):
-                node.looseness = node.looseness or _looseness(node.a, node.b, node.poses, node.place)
-                if max(node.looseness) > _COARSENESS * gap:
-                    node.children = [_Node(*each, self._poses(at), travel) for each in _halves(node)]
-            if node.children:
-                for child in sorted(node.children, key=_BOUND):
+            if not node.children and node.place.distance <= max(limit, node.needed) and node.is_loose(limit):
+                node.children = [_Node(*each, self._poses(at), travel, node.needed) for each in _halves(node)]
+            if children := node.children:
+                children.sort(key=_BOUND)
+                for child in children:
                     visit(child)
-                node.bound = min(map(_BOUND, node.children))
+                node.bound = min(map(_BOUND, children))
             else:
                 found.append(node)
-                if sinks:
-                    limit = min(limit, node.place.distance)
+                if sinks and gap < 0.0:
+                    limit = node.place.distance
 
         if self._root is None:
-            self._root = _Node(self._small.piece, self._large.piece, self._poses(at), travel)
+            self._root = _Node(self._small.piece, self._large.piece, self._poses(at), travel, -math.inf)
         visit(self._root)
+        self._limit = limit
         return found, min(others) - travel - limit - reach
 
     def _find_corners(self, at: Placement, travel: float, node: _Node, margin: float) -> None:
@@ -176,6 +241,10 @@ class _HullTracker(Tracker):
                 max(_looseness(a, b, poses, place)) <= tight
             ):
                 self._corners.append(anchor)
+
+    def _facing(self, at: Placement, normal: Array) -> list[float]:
+        """A direction of the larger solid's body, in the smaller one's."""
+        return list(at.frames[self._small.body, :3].dot(normal.dot(at.frames[self._large.body, :3])).tolist())
 
     def _poses(self, at: Placement) -> tuple[Any, Any]:
         if self._posed is None or self._posed[0] is not at:

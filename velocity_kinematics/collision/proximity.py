@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from velocity_kinematics.collision.broad_phase import BroadPhase
 from velocity_kinematics.collision.model import CollisionModel
-from velocity_kinematics.collision.narrow_phase import Anchor
+from velocity_kinematics.collision.narrow_phase import ALWAYS_WITHIN, Tracker
 from velocity_kinematics.collision.near_places import Anchors, NearPlaces
 from velocity_kinematics.collision.pairs import Pair
 from velocity_kinematics.collision.scene import Scene
@@ -18,12 +19,20 @@ from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.group import JointGroup
 
-# m. Places this near to their margin matter even to an arm at rest.
-_ALWAYS_WITHIN = 0.002
 # This share of what a place has to spare is relied on. The rest is for nearby points, which move otherwise.
 _RELIED_ON = 0.5
 # m. The least distance of a model's pairs is reported up to this.
 _CLEARANCE_RANGE = 0.1
+
+
+class _Measured(NamedTuple):
+    """A pair that has places in this step."""
+
+    number: int
+    pair: Pair
+    tracker: Tracker
+    rows: slice
+    beyond: float
 
 
 class Proximity:
@@ -49,7 +58,7 @@ class Proximity:
         self._model, self._margins = collisions, (margin, self_margin)
         self._linkage = Linkage(arm) if collisions is None else collisions.snapshot.arm.linkage
         self._workcell = [workcell_scene(workcell, arm, self._linkage)] if workcell else []
-        self._broad_phase = BroadPhase(self._linkage, max(margin, self_margin) + _ALWAYS_WITHIN)
+        self._broad_phase = BroadPhase(self._linkage, max(margin, self_margin) + ALWAYS_WITHIN)
         self._floors: dict[tuple[str, str], float] = {}
         """For two links that are within their margin, the negative gap below which they may not go."""
 
@@ -63,36 +72,41 @@ class Proximity:
         if not (due := broad_phase.due(self._scenes())):
             return None
 
-        # What is known of each place, and which of those rows belong to which pair.
-        anchors, pairs, margins, bounds = list[Anchor](), list[Pair](), list[float](), list[float]()
-        at, shares, farthest = self._linkage.place(sweep[0]), list[tuple[int, slice, float]](), 0.0
+        pairs: list[Pair] = []
+        at, anchors, measured, margins, bounds = self._linkage.place(sweep[0]), [], [], [], []
         for number, pair, travel, reach in due:
-            margin = pair.margin(*self._margins)
-            found, least, beyond = broad_phase.tracker(pair).near(at, travel, margin, reach + _ALWAYS_WITHIN)
+            margin, tracker = pair.margin(*self._margins), broad_phase.tracker(pair)
+            found, least, beyond = tracker.near(at, travel, margin, reach + ALWAYS_WITHIN)
             broad_phase.postpone(number, beyond)
             if count := len(found):
-                shares.append((number, slice(len(anchors), len(anchors) + count), beyond))
+                measured.append(
+                    _Measured(number, pair, tracker, slice(len(pairs), len(pairs) + count), beyond)
+                )
                 anchors += found
                 pairs += [pair] * count
                 margins += [margin] * count
                 bounds += [least] * count
-                farthest = max(farthest, reach)
         if not anchors:
             return None
 
-        places = Anchors(self._linkage, anchors, at)
+        places, turn = Anchors(self._linkage, anchors, at), sum(map(abs, motion.tolist()))
         # A tangent plane from some steps ago can make a place seem nearer than any of its pair is.
         distances = np.maximum(places.distances, bounds)
-        gaps, change = self._above_floors(distances - margins, pairs), places.gradients.dot(motion)
+        gaps, change = self._above_floors(distances - margins, measured), places.gradients.dot(motion)
         # A point leaves its tangent by up to half of its way times the turn. A gap that curves up is least
         # along the tangent, and one that curves down, at the end.
-        if 0.5 * farthest * sum(map(abs, motion.tolist())) > _ALWAYS_WITHIN:
+        if 0.5 * turn * max([reach for _, _, _, reach in due]) > ALWAYS_WITHIN:
             change = np.minimum(change, places.change(motion))
         slopes = np.abs(places.gradients).sum(axis=1)
-        spare = gaps + np.minimum(change, 0.0) - (slopes * stray + _ALWAYS_WITHIN)
-        spares = spare.tolist()
-        for number, share, beyond in shares:
-            broad_phase.postpone(number, min(beyond, _RELIED_ON * min(spares[share])))
+        spare = gaps + np.minimum(change, 0.0) - (slopes * stray + ALWAYS_WITHIN)
+
+        spares, refined = spare.tolist(), False
+        for number, _, tracker, own, beyond in measured:
+            if tracker.refine(spares[own], turn):
+                refined, beyond = True, 0.0
+            broad_phase.postpone(number, min(beyond, _RELIED_ON * min(spares[own])))
+        if refined:
+            return self.near(q, velocity, seconds, spread)
         # A place that no joint moves, as between two links that turn about one axis, bounds nothing.
         if not (rows := np.logical_and(spare < 0.0, slopes).nonzero()[0]).size:
             return None
@@ -122,20 +136,20 @@ class Proximity:
     def _scenes(self) -> list[Scene]:
         return self._workcell if self._model is None else [self._model.snapshot, *self._workcell]
 
-    def _above_floors(self, gaps: Array, pairs: list[Pair]) -> Array:
+    def _above_floors(self, gaps: Array, measured: list[_Measured]) -> Array:
         """Links that start within their margin may get no deeper, but any of their places may get as deep.
 
         Each convex piece has its own shortest way out, and those ways contradict each other. For the same
         reason the least gap wavers as the links part, so the floor follows it up at a little distance.
         """
         least: dict[tuple[str, str], float] = {}
-        for gap, pair in zip(gaps.tolist(), pairs, strict=True):
-            if gap < 0.0 and pair.own:
-                least[pair.names] = min(least.get(pair.names, 0.0), gap)
+        for each in measured:
+            if each.pair.own and (gap := min(gaps[each.rows].tolist())) < 0.0:
+                least[each.pair.names] = min(least.get(each.pair.names, 0.0), gap)
         self._floors = {
-            names: max(self._floors.get(names, gap), gap - _ALWAYS_WITHIN) for names, gap in least.items()
+            names: max(self._floors.get(names, gap), gap - ALWAYS_WITHIN) for names, gap in least.items()
         }
-        if not least:
-            return gaps
-        floors = {names: min(self._floors[names], gap) for names, gap in least.items()}
-        return gaps - [floors.get(pair.names, 0.0) for pair in pairs]
+        for each in measured if least else ():
+            if (names := each.pair.names) in least:
+                gaps[each.rows] -= min(self._floors[names], least[names])
+        return gaps

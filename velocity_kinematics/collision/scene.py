@@ -21,6 +21,7 @@ from velocity_kinematics.model.arrays import Array
 # Each shape of a `Compound` counts. Attached ones are paired with every link, and so cost more.
 MAX_SHAPES = 10_000
 MAX_ATTACHED_SHAPES = 200
+_EDGES = np.array([0.0, 1.0, 1.0, 1.0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +41,13 @@ class Boxes:
     def __init__(self, solids: Sequence[Solid]) -> None:
         self._bodies = np.array([solid.body for solid in solids], np.intp)
         self._boxes = np.array([solid.box for solid in solids]).reshape(-1, 4, 4)
-        self._roundings = np.array([solid.piece.rounding for solid in solids])
+        self._roundings = np.array([solid.piece.rounding for solid in solids])[:, None]
 
-    def at(self, at: Placement) -> Array:
-        """The lowest and the highest corner of each, as columns: (6, k)."""
-        placed = (self._boxes @ at.frames[self._bodies]).T
-        half = np.abs(placed[:, 1:]).sum(axis=1) + self._roundings
-        return np.concatenate((placed[:, 0] - half, placed[:, 0] + half))
+    def at(self, frames: Array) -> Array:
+        """The lowest and the highest corner of each, as columns: (..., 6, k) for (..., bodies, 4, 3)."""
+        placed = self._boxes @ frames.take(self._bodies, axis=-3)
+        centres, halves = placed[..., 0, :], _EDGES @ np.abs(placed) + self._roundings
+        return np.concatenate((centres - halves, centres + halves), axis=-1).swapaxes(-1, -2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +98,7 @@ class Arm:
 
     def bounds(self, at: Placement) -> Array:
         """For each of `pairs`, a lower bound on its distance."""
-        boxes, (first, second) = self._own_boxes.at(at), self._ends
+        boxes, (first, second) = self._own_boxes.at(at.frames), self._ends
         return _box_distances(boxes[:, first], boxes[:, second])
 
     @cached_property
@@ -173,7 +174,7 @@ class Scene:
         arm = self.arm
         if not (self.count and arm.moving):
             return []
-        (obstacles, boxes), along = self._boxes, np.array([arm.moving_boxes.at(at) for at in way])
+        (obstacles, boxes), along = self._boxes, arm.moving_boxes.at(np.array([at.frames for at in way]))
         reach = np.maximum(within, 0.0)
         low, high = along[:, :3].min(axis=0) - reach, along[:, 3:].max(axis=0) + reach
         around = (boxes[:3] <= high.max(axis=1)[:, None]) & (boxes[3:] >= low.min(axis=1)[:, None])
