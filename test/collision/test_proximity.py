@@ -1,12 +1,15 @@
 """The near places of a moving arm, against fresh measurements and closed forms."""
 
+import itertools
+
 import numpy as np
 import pytest
 from arm_zoo import load
+from scipy.spatial import ConvexHull
 
 pytest.importorskip("coal")
 
-from velocity_kinematics import Ball, Box, CollisionModel, Plane, Sphere, Workcell
+from velocity_kinematics import Ball, Box, CollisionModel, Mesh, Plane, Sphere, Workcell
 from velocity_kinematics.collision import narrow_phase
 from velocity_kinematics.collision.proximity import Proximity
 
@@ -85,6 +88,38 @@ def test_a_flat_flange_that_slides_on_a_table_has_places_all_round_with_exact_gr
         assert rises[:, 2:] == pytest.approx(np.tile([0, 0, 0, 1], (len(rises), 1)), abs=1e-4)
         assert (rises[:, :2].min(axis=0) < -0.02).all() and (rises[:, :2].max(axis=0) > 0.02).all()
         q = q + inverse @ [0, 0, 0, 1e-4, 1e-4, 0]
+
+
+def test_a_flange_that_slides_off_a_table_or_tilts_on_it_keeps_true_gaps():
+    model = model_with(Box("table", TOOL - (0.0, 0.0, 0.0602), (0.6, 0.02, 0.1)))
+    for twist in ([0, 0, 0, 0, 0.1, 0], [0.3, 0.2, 0, 0, 0.01, 0]):
+        proximity, q = Proximity(ARM, model, None, *MARGINS), DOWN
+        for _ in range(250):
+            velocity = np.linalg.solve(ARM.hybrid_jacobian(q), twist)
+            places = proximity.near(q := q + 0.002 * velocity, velocity, 0.1, 0.1)
+            true = next(each.distance for each in model.contacts(q, 0.02) if "table" in each.names) - 0.01
+            if true < 0.001:
+                least = places.gaps[rows_of(places, ("link6", "table"))].min()
+                assert least == pytest.approx(true, abs=3e-4) and least < true + 2e-5
+
+
+def test_in_a_hollow_mesh_the_hulls_hide_nothing_and_forbid_no_free_motion():
+    cube = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+    slabs = [((0, 0, -0.04), (0.3, 0.2, 0.02)), *(((0, y, 0), (0.3, 0.02, 0.1)) for y in (-0.09, 0.09))]
+    corners = np.concatenate([(cube * size + centre)[ConvexHull(cube).simplices] for centre, size in slabs])
+    trough = Mesh.from_triangles("trough", corners.reshape(-1, 3), np.arange(108).reshape(-1, 3), TOOL)
+    model, rng, q, checked = model_with(trough), np.random.default_rng(0), DOWN, 0
+    proximity = Proximity(ARM, model, None, *MARGINS)
+    for step in range(300):
+        if step % 30 == 0:
+            velocity = (rng.normal(DOWN, 0.05) - q) / 0.3
+        places = proximity.near(q := q + 0.01 * velocity, velocity, 0.1, 0.0)
+        now, ahead = (model.violations(each, 0.01, 0.0) for each in (q, q + 0.1 * velocity))
+        for contact in ahead:
+            assert rows_of(places, contact.names)
+            checked += 1
+        assert bool(now) == bool(places and places.gaps.min() < 0.0)
+    assert checked >= 30
 
 
 def test_a_workcell_and_a_model_give_their_rows_together():
