@@ -42,14 +42,14 @@ def our_step(arm, text, model, start, on_limit="stop"):
 
 
 def step_times(makers, twists, rounds=ROUNDS):
-    """The mean and the 99th percentile of each, in µs. Each step counts with its best round."""
+    """The mean and the 99th percentile of each, in µs of CPU time. Each step counts with its best round."""
     times = np.empty((len(makers), rounds, len(twists)))
     for turn, number in np.ndindex(rounds, len(makers)):
         step = makers[number]()
         for index, twist in enumerate(twists):
-            began = time.perf_counter()
+            began = time.thread_time()
             step(twist)
-            times[number, turn, index] = time.perf_counter() - began
+            times[number, turn, index] = time.thread_time() - began
     best = 1e6 * times.min(axis=1)[:, 50:]
     return list(zip(best.mean(axis=1), np.percentile(best, 99, axis=1), strict=True))
 
