@@ -8,9 +8,11 @@ from velocity_kinematics import Servo, ServoSettings, good_posture
 
 
 class Trial:
-    def __init__(self, arm="arm6r", q=None, workcell=None, constraints=(), **settings):
+    def __init__(self, arm="arm6r", q=None, workcell=None, constraints=(), tasks=(), **settings):
         self.chain = load(arm) if isinstance(arm, str) else arm
-        self.servo = Servo(self.chain, ServoSettings(**settings), workcell, constraints=constraints)
+        self.servo = Servo(
+            self.chain, ServoSettings(**settings), workcell, constraints=constraints, tasks=tasks
+        )
         self.postures = [np.array(good_posture(self.chain) if q is None else q, dtype=float)]
         self.steps, self.start = [], self.chain.pose(self.q)
 

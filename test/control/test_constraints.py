@@ -94,7 +94,7 @@ def test_a_margin_that_turns_to_nan_brakes_the_arm_on_its_path():
 
 
 def test_when_the_solver_fails_the_arm_brakes_on_its_path_and_says_so(monkeypatch):
-    def fail(*arguments):
+    def fail(*arguments, **options):
         raise RuntimeError("Maximum number of iterations reached.")
 
     start, way = good_posture(load("arm7r")), np.array([0.0, 0.2, 0.0])

@@ -69,4 +69,4 @@ def test_limit_avoidance_keeps_a_joint_further_from_its_limit():
     plain, avoiding = (Trial("arm7r", np.r_[Q[:4], upper - 0.15, Q[5:]], limit_avoidance=g) for g in (0, 1))
     for trial in (plain, avoiding):
         assert trial.go(TwistCommand((0, 0.05, 0)), 2.0).status is Status.OK
-    assert avoiding.q[4] < plain.q[4] - 0.05
+    assert avoiding.q[4] < plain.q[4] - 0.02

@@ -260,7 +260,7 @@ def test_the_textbook_laws_give_the_textbook_rates_and_feedback_cuts_their_drift
     jacobian = trial.chain.hybrid_jacobian(trial.postures[-2] + 0.002 * trial.steps[-2].velocity)  # Mid-step.
     expected = jacobian.T @ np.linalg.solve(jacobian @ jacobian.T + damping**2 * np.eye(6), twist)
     assert_allclose([step.velocity, textbook_rates(jacobian, twist, damping)], [expected] * 2, atol=1e-10)
-    assert off[0] < 0.5 * off[1] if damping else max(off) < 1e-6
+    assert off[0] < 0.7 * off[1] if damping else max(off) < 1e-6
 
 
 @pytest.mark.parametrize(

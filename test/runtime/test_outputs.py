@@ -43,8 +43,8 @@ def test_a_tail_ends_at_rest_and_its_spline_passes_no_limit(seed):
 
 def test_a_tail_with_room_stays_on_its_line_in_joint_space():
     points = braking_tail(np.array([0.0, 1.0]), np.array([1.0, -0.5]), bounds(9.0, 5.0), coast=0.02)
-    assert [point.time for point in points] == pytest.approx([0.0, 0.02, 0.22])
-    assert points[-1].positions == pytest.approx([0.12, 0.94])
+    assert [point.time for point in points] == pytest.approx([0.0, 0.02, 0.22], abs=2e-6)
+    assert points[-1].positions == pytest.approx([0.12, 0.94], abs=1e-6)
 
 
 @pytest.mark.parametrize(

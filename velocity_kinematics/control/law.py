@@ -162,7 +162,9 @@ class Law:
         commanded = [each for each in motions if each.task.status is not Status.BRAKING]
         for motion in commanded:
             if wishes and motion.task.inverse.null.size:
-                motion.rates = motion.rates + self._self_motion.wished(motion.task, wishes, motion.rates)
+                motion.rates = motion.rates + self._self_motion.wished(
+                    motion.task, wishes, motion.rates, velocity, clock.dt
+                )
             margins += singular_margins(motion.task, braking.horizon.reach, self._units)
         stack, multipliers = Stack(margins, self._units, moved) if margins else None, None
         try:

@@ -11,6 +11,7 @@ from velocity_kinematics.model.arrays import Array, largest, norm
 
 BEND = 0.5  # Share of the acceleration that the bend of a path may take. The arm slows down for a harder one.
 MOST_BEND = 0.9  # And the share that the bend gets at most, so that some is left to slow down with.
+LEAD = 0.01  # s of acceleration by which the ramp aims ahead of the joints' speed, at most.
 LEASH = 3e-3  # The largest path error that is made good, in the task's units: 1 mm on an arm of 1 m.
 STEERING = 0.2  # Share of the command's rates that feedback may add, so that it ends with the command.
 
@@ -39,6 +40,12 @@ class Ramp:
         turn, kept, joint = self._bend(motion, velocity, dt)
         new, part = motion.rates, 1.0
         if largest((new - velocity) / self._acceleration) > dt:
+            # A nearer aim on the same line sets the direction right first, and so follows a curved margin.
+            nearer = (largest(velocity / self._acceleration) + max(LEAD, 2.0 * dt)) / (
+                largest(new / self._acceleration) or 1.0
+            )
+            if nearer < 1.0:
+                new, motion.share = new * nearer, motion.share * nearer
             way = new - velocity - turn
             needs = np.abs(way) / (self._acceleration * dt - np.sign(way) * turn)
             part = min(1.0 / needs.item(slowest := needs.argmax()), 1.0)

@@ -32,9 +32,10 @@ def braking_tail(q: Array, velocity: Array, bounds: Bounds, coast: float) -> lis
     if not (duration := largest(shortest)):
         return [Waypoint(0.0, q.tolist(), velocity.tolist())]
     gaps = np.maximum(np.where(velocity > 0.0, bounds.upper - q, q - bounds.lower), 0.0)
-    to_limit = np.divide(gaps, np.abs(velocity), out=np.full(len(q), math.inf), where=shortest > _TICK)
-    coast = _TICK * math.floor(max(min(coast, to_limit.min() - 0.5 * duration), 0.0) / _TICK)
-    stops = _TICK * np.ceil(np.minimum(np.maximum(shortest, 2.0 * to_limit - _TICK), duration) / _TICK)
+    to_limit = np.divide(gaps, np.abs(velocity), out=np.full(len(q), math.inf), where=velocity != 0.0)
+    coast = _TICK * round(max(min(coast, to_limit.min() - 0.5 * duration - _TICK), 0.0) / _TICK)
+    sooner = np.floor(np.maximum(shortest, 2.0 * to_limit) / _TICK)
+    stops = _TICK * np.maximum(np.minimum(sooner, math.ceil(duration / _TICK)), 1.0)
     times = np.array(sorted({0.0, coast, *(coast + stops).tolist()}))[:, None]
     braked = np.where(times >= coast + stops, 1.0, np.maximum(times - coast, 0.0) / stops)
     positions = q + velocity * (np.minimum(times, coast) + stops * braked * (1.0 - 0.5 * braked))

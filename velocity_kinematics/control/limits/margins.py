@@ -28,6 +28,8 @@ class Margins(NamedTuple):
     kind: Kind
     after: Callable[[Array], Array] | None = None
     """The distances after a motion of the joints, where the gradients do not say it all."""
+    straight: float = 0.0
+    """rad of joint motion within which they do."""
     reserve: float = 0.0
     """The arm rests this far short of zero."""
     drift: Array | None = None

@@ -5,6 +5,8 @@ from velocity_kinematics.control.limits.margins import Horizon, Kind, Margins
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.model.arrays import Array
 
+STRAIGHT = 0.01  # rad. In so short a motion, the arc of a link leaves its tangent by a tenth of the standoff.
+
 
 class SceneLimit:
     """Its margins are in m."""
@@ -20,4 +22,4 @@ class SceneLimit:
         def cause(row: int) -> tuple[Status, str]:
             return Status.WORKCELL if places.in_workcell(row) else Status.COLLISION, places.describe(row)
 
-        return Margins(places.gaps, places.gradients, cause, Kind.OBSTACLE, places.after)
+        return Margins(places.gaps, places.gradients, cause, Kind.OBSTACLE, places.after, STRAIGHT)

@@ -16,7 +16,7 @@ from velocity_kinematics.model.group import JointGroup
 RETURN = 2.0  # Per rad that the joints travel: the share of the way back to the first posture that they make.
 AVOIDED = 0.25  # Share of a joint's travel at each end, and at most 1 rad, that self-motion turns away from.
 AVOIDANCE = 3.0  # The same per rad, away from a limit: at the limit itself, and falling off as a square.
-MOST_LOAD = 0.5  # Share of a joint's velocity limit that the wishes may take.
+MOST_LOAD = 0.5  # Share of a joint's velocity and acceleration that the wishes may take.
 MET = 1e-4  # rad/s. Wishes that ask for less have been met.
 
 
@@ -69,8 +69,11 @@ class SelfMotion:
         z = way * (RETURN / max(largest(way / self._units), 1.0)) + depth * np.abs(depth) * self._avoidance
         return self._projected(task, z * norm(task.wanted))
 
-    def wished(self, task: CommandTask, wishes: Wishes, beside: Array) -> Array:
-        """The self-motion that serves the wishes best, while the joints also move at the rates `beside`."""
+    def wished(self, task: CommandTask, wishes: Wishes, beside: Array, velocity: Array, dt: float) -> Array:
+        """The self-motion that serves the wishes best, while the joints also move at the rates `beside`.
+
+        It takes only a share of each joint's velocity and acceleration, and leaves the rest to the tool.
+        """
         inverse, z = task.inverse, wishes.rates
         if self._settings.manipulability_gain and task.hessian:  # ∂ log w / ∂q[j] = tr(J⁺ ∂J/∂q[j])
             weights = (inverse.right / np.maximum(inverse.sigma, NEAR_SINGULAR)).dot(inverse.left.T).T
@@ -79,8 +82,12 @@ class SelfMotion:
             missing = wishes.wanted - wishes.jacobian.dot(beside + self._projected(task, z))
             z = z + inverse.serving(wishes.jacobian).dot(missing)
         motion = self._projected(task, z)
-        load = max(largest(motion / self._bounds.velocity) / MOST_LOAD, 1.0)
-        return motion * (self._settings.speed_override / load if norm(motion) > MET else 0.0)
+        if norm(motion) < MET:
+            return 0.0 * motion
+        bounds = self._bounds
+        share = self._settings.speed_override * min(MOST_LOAD / largest(motion / bounds.velocity), 1.0)
+        soonest = largest(self._projected(task, velocity) / bounds.acceleration) + MOST_LOAD * dt
+        return motion * min(share, soonest / largest(motion / bounds.acceleration))
 
     def _projected(self, task: CommandTask, z: Array) -> Array:
         """(I − J⁺J) z. An arm of too few joints needs its self-motion for the orientation first."""

@@ -5,10 +5,12 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from velocity_kinematics.analysis.scaling import default_length
 from velocity_kinematics.errors import InputError, listing, suggestion
-from velocity_kinematics.model.arrays import Array, as_array, as_rows, frozen, require_finite
+from velocity_kinematics.model.arrays import Array, as_array, as_rows, frozen, norm, require_finite
 from velocity_kinematics.model.bodies import Bodies
-from velocity_kinematics.model.group import JointGroup
+from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.tree import Tree
 
 LINK_GAIN = 4.0  # 1/s at which a `LinkTask` closes on its position.
 
@@ -28,7 +30,7 @@ class Task(Protocol):
 class LinkTask:
     """Draws a link's origin, such as the elbow, toward `position` in the base frame."""
 
-    def __init__(self, arm: JointGroup, link: str, position: ArrayLike | None, weight: float = 1.0) -> None:
+    def __init__(self, arm: Chain | Tree, link: str, position: ArrayLike | None, weight: float = 1.0) -> None:
         links = arm.robot.links if arm.robot else {}
         if not isinstance(link, str) or link not in links:
             raise InputError(f"no link {link!r}{suggestion(str(link), links)} Links: {listing(links)}")
@@ -36,7 +38,7 @@ class LinkTask:
         self._body, body_T_link = self._bodies.mounts[link]
         if not self._body:
             raise InputError(f"none of the arm's joints moves the link {link!r}")
-        self._origin = body_T_link[:, 3]
+        self._origin, self._length = body_T_link[:, 3], default_length(arm)
         self.name, self.weight, self.position = link, weight, position
 
     @property
@@ -55,9 +57,9 @@ class LinkTask:
         frames = bodies.frames(q)
         origin = self._origin @ frames[4 * body : 4 * body + 4]
         jacobian = bodies.gradients(frames, bodies.carried[[body] * 3], np.tile(origin, (3, 1)), np.eye(3))
-        way = position - origin
-        # A position that is further than a link's length pulls no harder, so the self-motion stays calm.
-        return jacobian, LINK_GAIN * way * min(1.0, np.abs(jacobian).max() / (np.abs(way).max() + 1e-12))
+        way = (position - origin) / self._length
+        # A far position pulls no harder than a near one, or the link would swing about its nearest place.
+        return jacobian / self._length, LINK_GAIN * way / max(norm(way), 1.0)
 
 
 def weighted_rows(task: Task, q: Array) -> tuple[Array, Array]:
