@@ -113,6 +113,7 @@ def gap_to(mesh):
 SIZE = np.array([1.0, 1.2, 1.4])
 SHEET = triangles_of([(-0.5 * SIZE, 0.5 * SIZE)])
 CELLS = {
+    "a single sheet": SHEET,
     "walls that abut": triangles_of(walls(SIZE, 0.01, overlap=False)) - 0.5 * SIZE,
     "walls that overlap": triangles_of(walls(SIZE, 0.01)) - 0.5 * SIZE,
     "an inner and an outer shell": np.concatenate([SHEET[:, ::-1], 1.02 * SHEET]),

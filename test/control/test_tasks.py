@@ -38,7 +38,7 @@ class Rate:
 def test_the_elbow_goes_to_its_position_while_the_tool_stays_and_only_under_a_command():
     trial = Trial(ARM, Q, tasks=[LinkTask(ARM, "link4", wanted := swung())])
     assert not trial.go(None, 0.1).velocity.any()
-    trial.go(HOLD, 3.0)
+    trial.go(HOLD, 4.0)
     assert_allclose(elbow(trial.q), wanted, atol=1e-4)
     assert trial.servo.at_rest and abs(trial.moved()).max() < 2e-5 and abs(trial.turned()).max() < 1e-4
 

@@ -20,6 +20,8 @@ from velocity_kinematics.model.se3 import inverse_pose, make_pose
 
 # m. The travel that is assumed of a slide without limits.
 _LONGEST_SLIDE = 100.0
+# m. The first joint may lie in the surface that the arm stands on; a point this far above it does not.
+_ABOVE_THE_FLOOR = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,6 +139,9 @@ class Linkage:
         """A piece on a body, where `pose` is body_T_piece."""
         if not max(np.abs(piece.corners).max(initial=piece.rounding), *np.abs(pose[:3, 3])) <= MAX_LENGTH:
             raise InputError(f"{name!r} is larger or further away than the limit of {MAX_LENGTH:,.0f} m")
+        if not body:
+            shoulder = self.bodies.axes[0].frame[:3, 3] + (0.0, 0.0, _ABOVE_THE_FLOOR)
+            piece = piece.around((shoulder - pose[:3, 3]) @ pose[:3, :3])
         corners = piece.corners @ pose[:3, :3].T + pose[:3, 3]
         return Solid(name, piece, body, pose, self._levers(body, corners, piece.rounding))
 
