@@ -16,8 +16,8 @@ from pink.barriers import SelfCollisionBarrier
 from scenarios import DT, SETTINGS
 from scipy.spatial.transform import Rotation
 
-from velocity_kinematics.collision.convex import hull_of, polyhedron
-from velocity_kinematics.collision.mesh_files import find_mesh
+from velocity_kinematics.world.convex import hull_of, polyhedron
+from velocity_kinematics.world.mesh_files import find_mesh
 
 LOOKS_AHEAD = 0.05  # m within which mink makes a row of a pair.
 PINK_ROWS = 5  # Of the nearest pairs.

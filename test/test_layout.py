@@ -17,7 +17,7 @@ MANIFEST = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter
 LAYERS = [
     "model",
     "analysis",
-    "collision",
+    "world",
     "references",
     "control",
     "planning",

@@ -8,9 +8,6 @@ from velocity_kinematics.analysis.good_posture import good_posture
 from velocity_kinematics.analysis.inverse_kinematics import inverse_kinematics
 from velocity_kinematics.analysis.statics import joint_torques, velocity_shares, wrench_from_torques
 from velocity_kinematics.bundled import bundled_urdf
-from velocity_kinematics.collision.model import CollisionModel, Contact
-from velocity_kinematics.collision.shapes import Ball, Box, Capsule, Compound, Cylinder, Mesh, Plane, Points
-from velocity_kinematics.collision.workcell import Sphere, Workcell
 from velocity_kinematics.contact.settings import JobSettings
 from velocity_kinematics.control.limits.constraint import Constraint
 from velocity_kinematics.control.servo import Servo
@@ -45,6 +42,9 @@ from velocity_kinematics.references.commands import (
 )
 from velocity_kinematics.runtime.job_servo import JobServo
 from velocity_kinematics.sim.rollout import Rollout, simulate
+from velocity_kinematics.world.model import CollisionModel, Contact
+from velocity_kinematics.world.shapes import Ball, Box, Capsule, Compound, Cylinder, Mesh, Plane, Points
+from velocity_kinematics.world.workcell import Sphere, Workcell
 
 # The generated msg and srv packages exist only in a colcon install, which a checkout on sys.path would hide.
 __path__ = extend_path(__path__, __name__)

@@ -23,12 +23,12 @@ from velocity_kinematics.cli.arguments import (
 )
 from velocity_kinematics.cli.output import Result, numbers, progress, table
 from velocity_kinematics.cli.path_file import LENGTH_UNITS, PathFile, read_path_file
-from velocity_kinematics.collision.model import CollisionModel
-from velocity_kinematics.collision.shapes import Plane
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.limits_file import read_limits_file
 from velocity_kinematics.planning.check_path import JOINTS_ONLY, PathCheck, PathChecker
+from velocity_kinematics.world.model import CollisionModel
+from velocity_kinematics.world.shapes import Plane
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

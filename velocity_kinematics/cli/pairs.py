@@ -7,11 +7,11 @@ from typing import Any
 from rich.table import Table
 
 from velocity_kinematics.cli.output import progress, table
-from velocity_kinematics.collision.model import CollisionModel
-from velocity_kinematics.collision.pairs import RIGID
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.world.model import CollisionModel
+from velocity_kinematics.world.pairs import RIGID
 
 # m. Pairs further apart than this are of no interest, and only so many are listed.
 _NEAR, _MOST_LISTED = 0.25, 8

@@ -7,9 +7,6 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from velocity_kinematics.collision.model import CollisionModel
-from velocity_kinematics.collision.proximity import Proximity
-from velocity_kinematics.collision.workcell import Workcell
 from velocity_kinematics.control.bounds import Bounds
 from velocity_kinematics.control.following import PROBE_SPEED, FollowingMonitor, checked_age
 from velocity_kinematics.control.jerk import JerkLimit
@@ -27,6 +24,9 @@ from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.tree import Tree
 from velocity_kinematics.references.commands import Command, Commands, asks_for_motion, by_tip, capped
 from velocity_kinematics.references.reference import Clock
+from velocity_kinematics.world.model import CollisionModel
+from velocity_kinematics.world.proximity import Proximity
+from velocity_kinematics.world.workcell import Workcell
 
 # s. The law's model of a path is meant for milliseconds; a step outside this range is a mistake.
 _SHORTEST_DT, _LONGEST_DT = 1e-9, 10.0

@@ -6,14 +6,14 @@ import numpy as np
 from sensor_msgs.msg import JointState
 
 from velocity_kinematics.analysis.good_posture import good_posture
-from velocity_kinematics.collision.model import CollisionModel
-from velocity_kinematics.collision.shapes import Ball, Box
 from velocity_kinematics.demo.cast import LAGGING_ARM, PATIENT_SERVO, NodeParameters
 from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
 from velocity_kinematics.display.shapes import GREY, ORANGE, Shape
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.world.model import CollisionModel
+from velocity_kinematics.world.shapes import Ball, Box
 
 UP = np.array([0.0, 0.0, 1.0])
 SPEED = 0.15  # m/s

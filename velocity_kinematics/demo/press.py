@@ -3,7 +3,6 @@
 import numpy as np
 from geometry_msgs.msg import WrenchStamped
 
-from velocity_kinematics.collision.shapes import Plane
 from velocity_kinematics.demo.cast import LAGGING_ARM, PATIENT_SERVO, NodeParameters
 from velocity_kinematics.demo.figures import SETTLED, press_figures
 from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
@@ -11,6 +10,7 @@ from velocity_kinematics.display.shapes import GREY, Shape
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.conversions import wrench_to_msg
+from velocity_kinematics.world.shapes import Plane
 
 FORCE, STIFFNESS = 5.0, 10e3  # N, N/m
 GAP = 0.002  # m from the tool to the table

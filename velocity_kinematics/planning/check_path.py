@@ -10,8 +10,6 @@ from numpy.typing import ArrayLike
 from velocity_kinematics.analysis.inverse_kinematics import as_posture, postures_at, solver_for
 from velocity_kinematics.analysis.pose_solver import TOLERANCE, PoseSolver
 from velocity_kinematics.analysis.scaling import AXES, ControlledAxes, structural_rank
-from velocity_kinematics.collision.model import CollisionModel
-from velocity_kinematics.collision.workcell import Workcell
 from velocity_kinematics.control.bounds import per_joint
 from velocity_kinematics.control.limits.constraint import Constraint
 from velocity_kinematics.control.limits.margins import Horizon
@@ -26,6 +24,8 @@ from velocity_kinematics.planning.curve import Curve
 from velocity_kinematics.planning.profile import Profile, profile_of
 from velocity_kinematics.planning.starts import ranked_starts
 from velocity_kinematics.planning.trace import CAUSES, OFF_CURVE, Trace, Tracer
+from velocity_kinematics.world.model import CollisionModel
+from velocity_kinematics.world.workcell import Workcell
 
 JOINTS_ONLY = ServoSettings(max_linear_speed=1000.0, max_angular_speed=1000.0)
 # Starts that are traced: as many as a six-joint arm has branches, and fewer for each place of a map.

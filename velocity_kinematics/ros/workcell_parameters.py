@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from velocity_kinematics.collision.shapes import Ball, Box, Cylinder, Mesh, Plane, Shape
-from velocity_kinematics.collision.workcell import Sphere, Workcell
 from velocity_kinematics.declare import Declaration
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.ros.parameters import DeclaredParameter, Parameters
 from velocity_kinematics.ros.startup import ConfiguredNode
+from velocity_kinematics.world.shapes import Ball, Box, Cylinder, Mesh, Plane, Shape
+from velocity_kinematics.world.workcell import Sphere, Workcell
 
 # What each kind holds.
 _LAYOUTS = {

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from velocity_kinematics.collision.workcell import Workcell
 from velocity_kinematics.contact.context import TOOL
 from velocity_kinematics.contact.frames import HISTORY, Frames
 from velocity_kinematics.contact.job import Cycle
@@ -23,9 +22,10 @@ from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.links import Links
 from velocity_kinematics.runtime.job_runner import JobRunner
 from velocity_kinematics.runtime.states import Event
+from velocity_kinematics.world.workcell import Workcell
 
 if TYPE_CHECKING:
-    from velocity_kinematics.collision.model import CollisionModel
+    from velocity_kinematics.world.model import CollisionModel
 
 
 class JobServo(Servo):

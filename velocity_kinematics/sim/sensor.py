@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from velocity_kinematics.collision.shapes import Plane
 from velocity_kinematics.contact.force_sensor import to_sensor, weight
 from velocity_kinematics.contact.settings import GRAVITY
 from velocity_kinematics.declare import Settings, setting
 from velocity_kinematics.model.arrays import Array, as_array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.links import Links
+from velocity_kinematics.world.shapes import Plane
 
 _PUSH_TIME = 0.25  # s for which one push lasts, so that the hand lets go when its publisher ends.
 

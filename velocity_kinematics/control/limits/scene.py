@@ -1,9 +1,9 @@
 """The scene: each place at which the arm is near to itself, to an obstacle or to the workcell."""
 
-from velocity_kinematics.collision.proximity import Proximity
 from velocity_kinematics.control.limits.margins import Horizon, Kind, Margins
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.world.proximity import Proximity
 
 STRAIGHT = 0.01  # rad. In so short a motion, the arc of a link leaves its tangent by a tenth of the standoff.
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from itertools import combinations
 from typing import Any
 
-from velocity_kinematics.collision.model import CollisionModel
 from velocity_kinematics.errors import InputError
+from velocity_kinematics.world.model import CollisionModel
 
 Pair = frozenset[str]
 

@@ -17,11 +17,11 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import PointCloud2, PointField
 
-from velocity_kinematics.collision.body_filter import BodyFilter
-from velocity_kinematics.collision.cloud import MAX_POINTS
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.ros.conversions import seconds_from_msg
+from velocity_kinematics.world.body_filter import BodyFilter
+from velocity_kinematics.world.cloud import MAX_POINTS
 
 CLOUD_NAME = "points"
 _FLOATS = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}

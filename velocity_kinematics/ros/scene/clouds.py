@@ -13,13 +13,13 @@ from queue import SimpleQueue
 
 from rclpy.clock import Clock, ClockType
 
-from velocity_kinematics.collision.model import CollisionModel
 from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.scene import cloud_process
 from velocity_kinematics.ros.scene.cloud_process import CloudHeader, CloudPlace
+from velocity_kinematics.world.model import CollisionModel
 
 TOPIC = "~/points"
 _ANSWER_PERIOD = 0.005  # s that a cloud waits at most to be told where it was taken.

@@ -9,14 +9,14 @@ import numpy as np
 from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker, MarkerArray
 
-from velocity_kinematics.collision.convex import Piece
-from velocity_kinematics.collision.model import CollisionModel, Contact
-from velocity_kinematics.collision.shapes import Ball, Box, Compound, Cylinder, Plane, Points, Shape
 from velocity_kinematics.display import shapes as drawn
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.conversions import pose_to_msg, vector_to_msg
 from velocity_kinematics.ros.markers import MarkerSet, colour_to_msg
+from velocity_kinematics.world.convex import Piece
+from velocity_kinematics.world.model import CollisionModel, Contact
+from velocity_kinematics.world.shapes import Ball, Box, Compound, Cylinder, Plane, Points, Shape
 
 TOPIC = "~/markers"
 _NEAR = 0.02  # m beyond the margin within which a pair is shown. A wrist's links are always a little further.

@@ -15,11 +15,11 @@ from geometry_msgs.msg import Pose, Quaternion
 from scipy.linalg import null_space
 from shape_msgs.msg import SolidPrimitive
 
-from velocity_kinematics.collision.shapes import Ball, Box, Compound, Cylinder, Mesh, Shape
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array, require_finite
 from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.ros.conversions import pose_from_msg
+from velocity_kinematics.world.shapes import Ball, Box, Compound, Cylinder, Mesh, Shape
 
 ORIGIN = (0.0, 0.0, 0.0)
 THIN = 0.001  # m: the thickness that a sheet gets, since a box needs one.

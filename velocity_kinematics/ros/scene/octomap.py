@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from velocity_kinematics.collision.body_filter import BEYOND_REACH
-from velocity_kinematics.collision.cloud import MAX_POINTS, RANGE, Cloud
-from velocity_kinematics.collision.model import CollisionModel
-from velocity_kinematics.collision.shapes import Points
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.world.body_filter import BEYOND_REACH
+from velocity_kinematics.world.cloud import MAX_POINTS, RANGE, Cloud
+from velocity_kinematics.world.model import CollisionModel
+from velocity_kinematics.world.shapes import Points
 
 NAME = "<octomap>"  # As in MoveIt's allowed collision matrix.
 _LEVELS = 16  # Below the root, in every OcTree.

@@ -1,11 +1,11 @@
 """The parameters of collision checking, and the shapes of `scene.KIND.NAME`."""
 
-from velocity_kinematics.collision.shapes import Shape
 from velocity_kinematics.declare import Declaration
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.ros.parameters import DeclaredParameter, Parameter
 from velocity_kinematics.ros.startup import ConfiguredNode
 from velocity_kinematics.ros.workcell_parameters import declare_family
+from velocity_kinematics.world.shapes import Shape
 
 
 class _Switch(DeclaredParameter):

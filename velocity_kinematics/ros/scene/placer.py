@@ -4,7 +4,6 @@ from contextlib import suppress
 
 import numpy as np
 
-from velocity_kinematics.collision.model import CollisionModel
 from velocity_kinematics.contact.reports import Fault
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import VelocityKinematicsError, listing
@@ -12,6 +11,7 @@ from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.runtime.supervisor import Supervisor
+from velocity_kinematics.world.model import CollisionModel
 
 
 class FramePlacer:

@@ -8,7 +8,6 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from velocity_kinematics.collision.model import CollisionModel
 from velocity_kinematics.contact.reports import Fault
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.model.arrays import Array
@@ -17,6 +16,7 @@ from velocity_kinematics.ros.conversions import transform_from_msg
 from velocity_kinematics.ros.scene import octomap
 from velocity_kinematics.ros.scene.allowed import AllowedPairs
 from velocity_kinematics.ros.scene.objects import ObjectReader, SceneObject, has_geometry, has_pose, pose_of
+from velocity_kinematics.world.model import CollisionModel
 
 ADD, REMOVE, APPEND, MOVE = (bytes([code]) for code in range(4))  # CollisionObject's operations
 _MOVED = 1e-4  # m or rad by which the base must move before the obstacles are placed anew.

@@ -10,7 +10,6 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import JointState
 
-from velocity_kinematics.collision.model import CollisionModel
 from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import UrdfError, VelocityKinematicsError, listing
@@ -29,6 +28,7 @@ from velocity_kinematics.ros.scene.placer import FramePlacer
 from velocity_kinematics.ros.scene.planning_scene import PlanningScene
 from velocity_kinematics.ros.scene.topics import SceneTopics
 from velocity_kinematics.runtime.supervisor import Supervisor
+from velocity_kinematics.world.model import CollisionModel
 
 _PERIOD = 0.05  # s between looks at the clouds, the world's frame and the markers.
 _PAIRS_PERIOD = 0.2  # s between searches for the nearest pairs, which cost about a cycle.

@@ -9,13 +9,13 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from velocity_kinematics.collision.model import CollisionModel, Contact
 from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import inverse_pose
+from velocity_kinematics.world.model import CollisionModel, Contact
 
 # Cosines between a finger's motion and the way to an obstacle. Below the second, the gap does not change.
 _HEAD_ON, _PARALLEL = 0.5, 1e-3

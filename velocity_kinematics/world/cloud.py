@@ -8,8 +8,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from velocity_kinematics.collision.convex import Envelope
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.world.convex import Envelope
 
 MAX_POINTS = 10_000_000
 # m. Points are merged in cubes of this edge, about twice a depth camera's noise at 1 m.

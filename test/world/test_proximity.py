@@ -10,8 +10,8 @@ from scipy.spatial import ConvexHull
 pytest.importorskip("coal")
 
 from velocity_kinematics import Ball, Box, CollisionModel, Mesh, Plane, Sphere, Workcell
-from velocity_kinematics.collision import narrow_phase
-from velocity_kinematics.collision.proximity import Proximity
+from velocity_kinematics.world import narrow_phase
+from velocity_kinematics.world.proximity import Proximity
 
 ARM = load("arm6r")
 DOWN = np.array([0.0, -0.9, 1.3, 0.0, np.pi / 2 - 0.4, 0.0])  # The flange faces down.

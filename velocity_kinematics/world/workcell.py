@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from velocity_kinematics.collision.convex import Piece
-from velocity_kinematics.collision.scene import Arm, Entry, Scene
-from velocity_kinematics.collision.shapes import Box, Plane
-from velocity_kinematics.collision.solids import Linkage, Solid, Wall
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array, as_array, frozen
 from velocity_kinematics.model.bodies import Bodies
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.links import Links
 from velocity_kinematics.model.se3 import make_pose
+from velocity_kinematics.world.convex import Piece
+from velocity_kinematics.world.scene import Arm, Entry, Scene
+from velocity_kinematics.world.shapes import Box, Plane
+from velocity_kinematics.world.solids import Linkage, Solid, Wall
 
 
 class Sphere:

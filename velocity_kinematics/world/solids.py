@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from velocity_kinematics.collision.cloud import Cloud
-from velocity_kinematics.collision.convex import MAX_LENGTH, Piece, load_coal
-from velocity_kinematics.collision.shapes import Box, Plane
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.bodies import Bodies
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.se3 import inverse_pose, make_pose
+from velocity_kinematics.world.cloud import Cloud
+from velocity_kinematics.world.convex import MAX_LENGTH, Piece, load_coal
+from velocity_kinematics.world.shapes import Box, Plane
 
 # m. The travel that is assumed of a slide without limits.
 _LONGEST_SLIDE = 100.0

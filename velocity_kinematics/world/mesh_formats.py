@@ -13,9 +13,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from velocity_kinematics.collision.convex import load_optional
-from velocity_kinematics.collision.polygons import triangulate
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.world.convex import load_optional
+from velocity_kinematics.world.polygons import triangulate
 
 MAX_TRIANGLES = 1_000_000
 

@@ -9,11 +9,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from velocity_kinematics.collision.convex import Piece
-from velocity_kinematics.collision.mesh_formats import MAX_TRIANGLES, READERS
-from velocity_kinematics.collision.splitting import split
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.world.convex import Piece
+from velocity_kinematics.world.mesh_formats import MAX_TRIANGLES, READERS
+from velocity_kinematics.world.splitting import split
 
 MAX_MESH_BYTES = 100_000_000
 # m. No link or obstacle is this large, but one in mm that is read as m often is.

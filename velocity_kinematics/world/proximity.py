@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from velocity_kinematics.collision.broad_phase import BroadPhase
-from velocity_kinematics.collision.model import CollisionModel
-from velocity_kinematics.collision.narrow_phase import ALWAYS_WITHIN, Tracker
-from velocity_kinematics.collision.near_places import Anchors, NearPlaces
-from velocity_kinematics.collision.pairs import Pair
-from velocity_kinematics.collision.scene import Scene
-from velocity_kinematics.collision.solids import Linkage
-from velocity_kinematics.collision.workcell import Workcell, workcell_scene
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.group import JointGroup
+from velocity_kinematics.world.broad_phase import BroadPhase
+from velocity_kinematics.world.model import CollisionModel
+from velocity_kinematics.world.narrow_phase import ALWAYS_WITHIN, Tracker
+from velocity_kinematics.world.near_places import Anchors, NearPlaces
+from velocity_kinematics.world.pairs import Pair
+from velocity_kinematics.world.scene import Scene
+from velocity_kinematics.world.solids import Linkage
+from velocity_kinematics.world.workcell import Workcell, workcell_scene
 
 # This share of what a place has to spare is relied on. The rest is for nearby points, which move otherwise.
 _RELIED_ON = 0.5

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from velocity_kinematics.collision.narrow_phase import tracker
-from velocity_kinematics.collision.solids import Linkage, Obstacle, Solid, Wall
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.srdf import Srdf
+from velocity_kinematics.world.narrow_phase import tracker
+from velocity_kinematics.world.solids import Linkage, Obstacle, Solid, Wall
 
 RIGID = "no driven joint between them"
 # A pair that overlaps in 40% of all postures is taken for more than half once in fifty robots.

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from velocity_kinematics.collision.cloud import Cloud
-from velocity_kinematics.collision.convex import Envelope
-from velocity_kinematics.collision.shapes import Points, as_points
 from velocity_kinematics.model.arrays import Array, as_array, as_pose
+from velocity_kinematics.world.cloud import Cloud
+from velocity_kinematics.world.convex import Envelope
+from velocity_kinematics.world.shapes import Points, as_points
 
 # m. Points are kept this far beyond the arm's reach, which is more than a usual margin.
 BEYOND_REACH = 0.25

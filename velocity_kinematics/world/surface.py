@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import ConvexHull, cKDTree
 
-from velocity_kinematics.collision.hollows import Hollows
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.world.hollows import Hollows
 
 # m. Finer than this would not change what a margin of 5 mm lets the arm do.
 _FINEST_CELL = 0.002

@@ -10,11 +10,11 @@ import math
 
 import numpy as np
 
-from velocity_kinematics.collision.narrow_phase import Tracker, tracker
-from velocity_kinematics.collision.pairs import Pair
-from velocity_kinematics.collision.scene import Scene
-from velocity_kinematics.collision.solids import Linkage, Obstacle, Solid
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.world.narrow_phase import Tracker, tracker
+from velocity_kinematics.world.pairs import Pair
+from velocity_kinematics.world.scene import Scene
+from velocity_kinematics.world.solids import Linkage, Obstacle, Solid
 
 # m. Obstacles are listed this much further out than is needed, and listed again when that is used up.
 _SKIN = 0.05

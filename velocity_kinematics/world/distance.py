@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from velocity_kinematics.collision.convex import Piece, ball, load_coal
-from velocity_kinematics.collision.solids import CloudSolid, Placement, Solid, Wall
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.se3 import rotation_of
+from velocity_kinematics.world.convex import Piece, ball, load_coal
+from velocity_kinematics.world.solids import CloudSolid, Placement, Solid, Wall
 
 # rad. The far end of a face is found while the face is this near to parallel with what it nears. A joint at
 # 2 rad/s stops within it.

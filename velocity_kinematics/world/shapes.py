@@ -15,14 +15,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from velocity_kinematics.collision import convex
-from velocity_kinematics.collision.cloud import MAX_POINTS, Cloud
-from velocity_kinematics.collision.convex import Piece
-from velocity_kinematics.collision.mesh_files import read_mesh, split_checked
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array, as_array, as_floats, as_pose, frozen
 from velocity_kinematics.model.product import frame_along
 from velocity_kinematics.model.se3 import make_pose
+from velocity_kinematics.world import convex
+from velocity_kinematics.world.cloud import MAX_POINTS, Cloud
+from velocity_kinematics.world.convex import Piece
+from velocity_kinematics.world.mesh_files import read_mesh, split_checked
 
 _ZERO = (0.0, 0.0, 0.0)
 

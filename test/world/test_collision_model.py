@@ -23,7 +23,7 @@ from velocity_kinematics import (
     Srdf,
     bundled_urdf,
 )
-from velocity_kinematics.collision import scene
+from velocity_kinematics.world import scene
 
 ZERO = np.zeros(6)  # arm6r lies along x at a height of 0.3 m, and its flange is at x = 0.9 m.
 TEXT = bundled_urdf("arm6r").read_text()

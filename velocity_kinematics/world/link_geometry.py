@@ -6,13 +6,13 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from velocity_kinematics.collision import convex
-from velocity_kinematics.collision.convex import Piece
-from velocity_kinematics.collision.mesh_files import find_mesh, read_mesh
 from velocity_kinematics.errors import InputError, UrdfError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.urdf_values import read_numbers, read_origin
+from velocity_kinematics.world import convex
+from velocity_kinematics.world.convex import Piece
+from velocity_kinematics.world.mesh_files import find_mesh, read_mesh
 
 # Every piece is paired with every other, so this is a tenth of the limit for a scene.
 MAX_COLLISION_ELEMENTS = 1000

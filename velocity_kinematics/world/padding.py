@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from velocity_kinematics.collision.convex import Envelope, Piece
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.world.convex import Envelope, Piece
 
 # m. coal finds a nearest point to within this.
 _PRECISION = 1e-5

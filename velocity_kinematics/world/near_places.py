@@ -9,7 +9,8 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from velocity_kinematics.collision.narrow_phase import (
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.world.narrow_phase import (
     DISTANCE,
     NORMAL,
     ON_PLANE,
@@ -18,9 +19,8 @@ from velocity_kinematics.collision.narrow_phase import (
     POINT_BODY,
     Anchor,
 )
-from velocity_kinematics.collision.pairs import Pair
-from velocity_kinematics.collision.solids import Linkage, Placement, Wall
-from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.world.pairs import Pair
+from velocity_kinematics.world.solids import Linkage, Placement, Wall
 
 # m per rad. A smaller slope is rounding error, and would lock a joint that turns a link just above a table.
 _FLAT = 1e-5

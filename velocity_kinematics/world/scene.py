@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from velocity_kinematics.collision.cloud import Cloud
-from velocity_kinematics.collision.padding import padded
-from velocity_kinematics.collision.pairs import Pair, own_pair
-from velocity_kinematics.collision.shapes import Shape
-from velocity_kinematics.collision.solids import CloudSolid, Linkage, Obstacle, Placement, Solid
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.world.cloud import Cloud
+from velocity_kinematics.world.padding import padded
+from velocity_kinematics.world.pairs import Pair, own_pair
+from velocity_kinematics.world.shapes import Shape
+from velocity_kinematics.world.solids import CloudSolid, Linkage, Obstacle, Placement, Solid
 
 # Each shape of a `Compound` counts. Attached ones are paired with every link, and so cost more.
 MAX_SHAPES = 10_000

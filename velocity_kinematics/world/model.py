@@ -13,20 +13,20 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from velocity_kinematics.collision.body_filter import BodyFilter
-from velocity_kinematics.collision.convex import MAX_LENGTH, load_coal, with_boxes_joined
-from velocity_kinematics.collision.link_geometry import read_link_geometry
-from velocity_kinematics.collision.narrow_phase import tracker
-from velocity_kinematics.collision.pairs import Pair, link_pairs, sample_postures
-from velocity_kinematics.collision.scene import Arm, Scene, entry_of
-from velocity_kinematics.collision.shapes import Shape
-from velocity_kinematics.collision.solids import Linkage
 from velocity_kinematics.errors import InputError, UrdfError, listing, suggestion
 from velocity_kinematics.model.arrays import Array, as_array, as_floats
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import inverse_pose
 from velocity_kinematics.model.srdf import Srdf
+from velocity_kinematics.world.body_filter import BodyFilter
+from velocity_kinematics.world.convex import MAX_LENGTH, load_coal, with_boxes_joined
+from velocity_kinematics.world.link_geometry import read_link_geometry
+from velocity_kinematics.world.narrow_phase import tracker
+from velocity_kinematics.world.pairs import Pair, link_pairs, sample_postures
+from velocity_kinematics.world.scene import Arm, Scene, entry_of
+from velocity_kinematics.world.shapes import Shape
+from velocity_kinematics.world.solids import Linkage
 
 # Changes come from several threads in a node. They are short, so one lock serves all models.
 _CHANGING = threading.Lock()

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from velocity_kinematics.collision.convex import Piece
-from velocity_kinematics.collision.distance import Place, cloud_places, corner_places, piece_place, wall_place
-from velocity_kinematics.collision.solids import CloudSolid, Obstacle, Placement, Solid, Wall
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.world.convex import Piece
+from velocity_kinematics.world.distance import Place, cloud_places, corner_places, piece_place, wall_place
+from velocity_kinematics.world.solids import CloudSolid, Obstacle, Placement, Solid, Wall
 
 # m. Places this near to their margin matter even to an arm at rest.
 ALWAYS_WITHIN = 0.002

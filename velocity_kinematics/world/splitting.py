@@ -8,9 +8,9 @@ from functools import cache
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from velocity_kinematics.collision.convex import Piece, hull_of, polyhedron
-from velocity_kinematics.collision.surface import Surface, within_hull
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.world.convex import Piece, hull_of, polyhedron
+from velocity_kinematics.world.surface import Surface, within_hull
 
 # m. Two hulls that stand out by this much leave the default self-collision margin within about 10 mm.
 TOLERANCE = 0.003
