@@ -10,12 +10,11 @@ from velocity_kinematics.control.following import Correction
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.status import ServoStep, Status
 from velocity_kinematics.errors import VelocityKinematicsError
-from velocity_kinematics.references.commands import Command
+from velocity_kinematics.references.commands import JOINTS, Command
 from velocity_kinematics.runtime.states import Event, State, StateMachine
 
-ALL_JOINTS = ""
 TipCommands = dict[str, Command]
-"""The command of each tip; or one jog or posture, under `ALL_JOINTS`."""
+"""The command of each tip; or one jog or posture, under `JOINTS`."""
 
 
 class JobRunner:
@@ -68,7 +67,7 @@ class JobRunner:
     def _shape(self, commands: TipCommands, cycles: Mapping[str, Cycle]) -> TipCommands:
         shaped = dict(commands)
         for tip, job in self.jobs.items():
-            key = ALL_JOINTS if ALL_JOINTS in commands else tip
+            key = JOINTS if JOINTS in commands else tip
             if (command := job.shape(commands.get(key), cycles[tip])) is not None:
                 shaped[key] = command
         return shaped

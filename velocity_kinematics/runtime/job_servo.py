@@ -16,6 +16,7 @@ from velocity_kinematics.control.limits.constraint import Constraint
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import ServoStep
+from velocity_kinematics.control.tasks.task import Task
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array, as_array
 from velocity_kinematics.model.chain import Chain
@@ -44,6 +45,7 @@ class JobServo(Servo):
         *,
         collisions: "CollisionModel | None" = None,
         constraints: Sequence[Constraint] = (),
+        tasks: Sequence[Task] = (),
     ) -> None:
         if not isinstance(chain, Chain):
             raise InputError(f"a JobServo works with one tool, so it needs a Chain, not {chain!r}")
@@ -54,7 +56,9 @@ class JobServo(Servo):
         self._runner.jobs[chain.tip] = self._job_set
         self._runner.machine.fire(Event.CLEAR)
         self._last_cycle: Cycle | None = None
-        super().__init__(chain, settings, workcell, collisions=collisions, constraints=constraints)
+        super().__init__(
+            chain, settings, workcell, collisions=collisions, constraints=constraints, tasks=tasks
+        )
         self.job_settings = job_settings or JobSettings()
 
     def reset(self, position: ArrayLike | None = None) -> None:

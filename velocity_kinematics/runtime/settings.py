@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from velocity_kinematics.declare import setting
 from velocity_kinematics.runtime.outputs.settings import FIXED_OUTPUT_SETTINGS, OutputSettings
 
-FIXED_SETTINGS = frozenset({"status_rate", "state_rate", "joint_limits_file", *FIXED_OUTPUT_SETTINGS})
+FIXED_SETTINGS = frozenset(
+    {"status_rate", "state_rate", "joint_limits_file", "elbow_link", *FIXED_OUTPUT_SETTINGS}
+)
 """Those that cannot change while the node runs."""
 
 
@@ -57,6 +59,9 @@ class SupervisorSettings(OutputSettings):
         (0.0, 1000.0),
     )
     path_speed: float = setting(0.05, "number", "Speed along a path without stamps", "m/s", (1e-5, 1000.0))
+    elbow_link: str | tuple[str, ...] = setting(
+        "", "name_or_names", "What `~/elbow_target` draws: one link for each tip. Empty: the forearm"
+    )
     joint_state_timeout: float = setting(
         0.25, "number", "How long a joint may go unreported", "s", (0.001, 60.0)
     )

@@ -14,16 +14,22 @@ from velocity_kinematics.control.following import Correction
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import ServoStep, Status
+from velocity_kinematics.control.tasks.task import LinkTask
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.references.commands import Command
+from velocity_kinematics.references.commands import JOINTS, Command
 from velocity_kinematics.runtime.commands.arbiter import Arbiter
 from velocity_kinematics.runtime.commands.goal_watch import GoalWatch
 from velocity_kinematics.runtime.commands.pose_stream import PoseStream
-from velocity_kinematics.runtime.commands.requests import PostureRequest, Request, Situation
+from velocity_kinematics.runtime.commands.requests import (
+    PostureRequest,
+    Request,
+    RequestContext,
+    within_range,
+)
 from velocity_kinematics.runtime.cycle_clock import CycleClock, Jump, Tick
 from velocity_kinematics.runtime.handover import Handover
-from velocity_kinematics.runtime.job_runner import ALL_JOINTS, JobRunner, TipCommands
+from velocity_kinematics.runtime.job_runner import JobRunner, TipCommands
 from velocity_kinematics.runtime.joint_states import JointStates
 from velocity_kinematics.runtime.outputs.output import Commands, Output
 from velocity_kinematics.runtime.recovery import Recovery
@@ -46,7 +52,10 @@ class Supervisor:
         settings: SupervisorSettings,
         output: Output | None = None,
         simulated_time: bool = False,
+        elbows: Mapping[str, LinkTask] | None = None,
     ) -> None:
+        self.elbows = elbows or {}
+        """By tip. They are among the servo's tasks."""
         self.servo, self.states, self.arm = servo, states, servo.arm
         self.output = output or Output(servo, self.arm, settings)
         self.frames = {tip: Frames(each, surroundings, math.inf) for tip, each in self.arm.chains.items()}
@@ -125,6 +134,16 @@ class Supervisor:
         if others and self.machine.takes_commands:
             self.output.set_targets(others)
 
+    def submit_elbow_target(self, point: Array, frame_id: str, stamp: float, now: float, tip: str) -> None:
+        """The point is fixed in the base frame once, as a pose is. Whatever cancels the commands ends it."""
+        if tip not in self.elbows:
+            raise InputError("an arm of fewer than six joints has no default elbow; set elbow_link")
+        within_range(point, "the elbow's target")
+        if self.machine.takes_commands:
+            frame_id, q = frame_id or self.settings.command_frame, self.present(now, tip).measured
+            base_T_frame = self.frames[tip].base_T_frame(frame_id, q, now, stamp)
+            self.elbows[tip].position = base_T_frame[:3, :3] @ point + base_T_frame[:3, 3]
+
     def fail(self, report: Report) -> None:
         """Cancel every command, and so brake."""
         self.machine.fire(Event.FAULT, report)
@@ -183,10 +202,10 @@ class Supervisor:
         before, was_resting = servo.position, servo.at_rest
         commanded = measured if before is None else before
 
-        def situate(tip: str, previous: Command | None, in_series: bool) -> Situation:
+        def context_of(tip: str, previous: Command | None, in_series: bool) -> RequestContext:
             offset = servo.time + dt - (now - behind) - self.output.latency - settings.arm_delay
             arm = self.arm.chains[tip], self.frames[tip], commanded, measured
-            return Situation(settings, servo, *arm, now, offset, previous, in_series)
+            return RequestContext(settings, servo, *arm, now, offset, previous, in_series)
 
         def advance(commands: TipCommands) -> ServoStep:
             if commands and idle and not asked and (cause := self._handover.take_over(measured)):
@@ -195,7 +214,7 @@ class Supervisor:
 
         cycles = {tip: self._job_cycle(tip, now, dt, measured, commanded) for tip in self.runner.jobs}
         try:
-            step, report = self.runner.step(lambda: self.arbiter.commands(situate), cycles, advance)
+            step, report = self.runner.step(lambda: self.arbiter.commands(context_of), cycles, advance)
         except Fault as fault:  # The servo itself has failed, so it cannot be asked to brake.
             self.fail(fault.report)
             self._recovery.begin(posture_known=False)
@@ -241,7 +260,7 @@ class Supervisor:
         return Cycle(now, dt, *arm, timeout, self.runner.scale, self.output.latency, locked)
 
     def _for_servo(self, commands: TipCommands) -> Any:
-        if ALL_JOINTS in commands or len(self.frames) == 1:
+        if JOINTS in commands or len(self.frames) == 1:
             return next(iter(commands.values()), None)
         if not commands and self.servo.at_rest:
             return None
@@ -300,6 +319,8 @@ class Supervisor:
     def _cancel(self) -> None:
         self.arbiter.cancel()
         self.output.cancel_targets()
+        for elbow in self.elbows.values():
+            elbow.position = None
 
 
 def _differ(a: Array, b: Array, tolerance: float = _SAME_POSITION) -> bool:

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from velocity_kinematics.contact.reports import Fault
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.references.commands import Command, HoldCommand
+from velocity_kinematics.references.commands import JOINTS, Command, HoldCommand
 from velocity_kinematics.runtime.commands.pose_stream import StreamSample
-from velocity_kinematics.runtime.commands.requests import Request, Situation
-from velocity_kinematics.runtime.job_runner import ALL_JOINTS, TipCommands
+from velocity_kinematics.runtime.commands.requests import Request, RequestContext
+from velocity_kinematics.runtime.job_runner import TipCommands
 from velocity_kinematics.runtime.settings import SupervisorSettings
 
 _FRAME_PATIENCE = 0.25  # s that a pose waits for its frame, whose transform may be just behind it.
 _FRAME_FAULTS = Status.UNKNOWN_FRAME, Status.STALE_TRANSFORM
 _SERIES_GAP = 1.0  # s. A request that comes later than this after the last finds the arm settled.
 
-Situate = Callable[[str, Command | None, bool], Situation]
-"""Makes the situation of a tip, from its `previous` command and whether the request is `in_series`."""
+ContextOf = Callable[[str, Command | None, bool], RequestContext]
+"""Makes the context of a tip, from its `previous` command and whether the request is `in_series`."""
 
 
 @dataclass(slots=True)
@@ -52,8 +52,8 @@ class Arbiter:
         if self.locks and (request.for_joints or tip in self.locks):
             locked = next(iter(self.locks)) if request.for_joints else tip
             raise InputError(f"{locked!r} is locked to {self.locks[locked].relative_to!r}")
-        key = ALL_JOINTS if request.for_joints and len(self._tips) > 1 else tip
-        for displaced in self._tips if key == ALL_JOINTS else [ALL_JOINTS]:
+        key = JOINTS if request.for_joints and len(self._tips) > 1 else tip
+        for displaced in self._tips if key == JOINTS else [JOINTS]:
             self._drop(displaced)
         self._entries[key] = _Entry(request, source, now)
 
@@ -78,12 +78,12 @@ class Arbiter:
         if leader == tip:
             raise InputError(f"{to!r} is locked to {tip!r} already")
         self._drop(tip)
-        self._drop(ALL_JOINTS)
+        self._drop(JOINTS)
         if tip not in self.locks or self.locks[tip].relative_to != to:
             self.locks[tip] = HoldCommand(to)
 
     def cancel(self) -> None:
-        for key in (*self._tips, ALL_JOINTS):
+        for key in (*self._tips, JOINTS):
             self._drop(key)
 
     def arrive(self) -> bool:
@@ -119,34 +119,34 @@ class Arbiter:
             if key in self._entries:
                 self._entries[key].command = None
 
-    def commands(self, situate: Situate) -> TipCommands:
+    def commands(self, context_of: ContextOf) -> TipCommands:
         """The commands in force. Raises a `Fault` if a frame cannot be placed."""
         self._just_placed = []
         return {
             key: command
             for key, entry in list(self._entries.items())
-            if (command := entry.command or self._place(key, entry, situate)) is not None
+            if (command := entry.command or self._place(key, entry, context_of)) is not None
         }
 
-    def _place(self, key: str, entry: _Entry, situate: Situate) -> Command | None:
+    def _place(self, key: str, entry: _Entry, context_of: ContextOf) -> Command | None:
         request = entry.request
         previous, kind, received = self._previous.get(key, (None, None, -math.inf))
         in_series = kind is type(request) and entry.received - received < _SERIES_GAP
-        situation = situate(key or self._tips[0], previous, in_series)
+        context = context_of(key or self._tips[0], previous, in_series)
         try:
-            command = request.command(situation)
+            command = request.command(context)
         except Fault as fault:
             if fault.report.status not in _FRAME_FAULTS:
                 raise
-            since = self._frame_missing_since.setdefault(key, situation.now)
-            if request.waits_for_frame and situation.now - since < _FRAME_PATIENCE:
+            since = self._frame_missing_since.setdefault(key, context.now)
+            if request.waits_for_frame and context.now - since < _FRAME_PATIENCE:
                 return None
             raise
         self._frame_missing_since.pop(key, None)
         self._previous[key] = command, type(request), entry.received
         if not (in_series and isinstance(request, StreamSample)):  # That goes on from its last target.
             self._just_placed.append(key)
-        if request.is_constant(situation):
+        if request.is_constant(context):
             entry.command = command
         return command
 

@@ -7,7 +7,7 @@ import numpy as np
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.references.commands import PathCommand, repeated
-from velocity_kinematics.runtime.commands.requests import Request, Situation, within_range
+from velocity_kinematics.runtime.commands.requests import Request, RequestContext, within_range
 
 MOST_POSES = 5000  # To read a longer message would stall the servo.
 _SMALL = 10.0  # s. A path whose first stamp is no more than this may count from its arrival.
@@ -37,18 +37,16 @@ class PathRequest(Request):
                 f"the path's stamps must increase, or all be zero; that of pose {late[0] + 1} does not"
             )
 
-    def command(self, situation: Situation) -> PathCommand:
-        placed = {name: situation.base_T_frame(name, self._sent) for name in set(self._frame_ids)}
+    def command(self, context: RequestContext) -> PathCommand:
+        placed = {name: context.base_T_frame(name, self._sent) for name in set(self._frame_ids)}
         poses = np.array([placed[name] for name in self._frame_ids]) @ self._poses
         if self._stamps.any():
-            return PathCommand(
-                self._stamps + (self._clock_shift(situation.now) + situation.time_offset), poses
-            )
-        limits = situation.servo.settings
-        travel = _travel_times(poses, situation.settings.path_speed, limits.max_angular_speed)
+            return PathCommand(self._stamps + (self._clock_shift(context.now) + context.time_offset), poses)
+        limits = context.servo.settings
+        travel = _travel_times(poses, context.settings.path_speed, limits.max_angular_speed)
         kept = np.append(True, travel > _SAME_POSE)
         times = np.append(0.0, np.cumsum(travel))[kept]
-        return PathCommand(situation.servo.time + _approach_time(poses[0], situation) + times, poses[kept])
+        return PathCommand(context.servo.time + _approach_time(poses[0], context) + times, poses[kept])
 
     def _clock_shift(self, now: float) -> float:
         """What turns the stamps into times of our clock."""
@@ -76,10 +74,10 @@ def _travel_times(poses: Array, linear_speed: float, angular_speed: float) -> Ar
     return np.asarray(np.maximum(distances / linear_speed, angles / angular_speed))
 
 
-def _approach_time(start: Array, situation: Situation) -> float:
+def _approach_time(start: Array, context: RequestContext) -> float:
     """A resting tool first goes to the path's start. A moving one joins the path without a stop."""
-    if not situation.servo.at_rest:
+    if not context.servo.at_rest:
         return 0.0
-    limits, ends = situation.servo.settings, np.array([situation.chain.pose(situation.commanded), start])
+    limits, ends = context.servo.settings, np.array([context.chain.pose(context.commanded), start])
     travel = float(_travel_times(ends, limits.max_linear_speed, limits.max_angular_speed)[0])
     return 0.0 if travel < _AT_START else travel / _APPROACH_SHARE + _APPROACH_SETTLING

@@ -13,7 +13,7 @@ from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.se3 import make_pose, pose_error
 from velocity_kinematics.references.commands import TrackCommand
 from velocity_kinematics.references.stream_clock import StreamClock
-from velocity_kinematics.runtime.commands.requests import Request, Situation, within_range
+from velocity_kinematics.runtime.commands.requests import Request, RequestContext, within_range
 from velocity_kinematics.runtime.settings import SupervisorSettings
 
 _SILENT_PERIODS = 3.0  # A stream outlives two lost samples, if the next is not late.
@@ -83,30 +83,30 @@ class PoseStream:
         lifetime = _SILENT_PERIODS * period or _FIRST_LIFETIME
         return StreamSample(self, pose, frame_id, taken, lifetime, settings.stream_start_distance)
 
-    def command(self, sample: "StreamSample", situation: Situation) -> TrackCommand:
+    def command(self, sample: "StreamSample", context: RequestContext) -> TrackCommand:
         """A stream goes on across a gap. After a fault, a pause or another command, it starts at the tool."""
-        last = self._last if self._last is situation.previous else None
+        last = self._last if self._last is context.previous else None
         if self.clutch is Clutch.ENGAGED:
-            target = self._moved_with_hand(sample, last, situation)
+            target = self._moved_with_hand(sample, last, context)
         else:
-            target = situation.base_T_frame(sample.frame_id, sample.taken) @ sample.pose
+            target = context.base_T_frame(sample.frame_id, sample.taken) @ sample.pose
             if last is None:
-                self._require_near(target, situation.chain.pose(situation.commanded), sample.start_distance)
+                self._require_near(target, context.chain.pose(context.commanded), sample.start_distance)
             self.clutch = Clutch.UNUSED
-        self._last = TrackCommand(target, sample.taken + situation.time_offset)
+        self._last = TrackCommand(target, sample.taken + context.time_offset)
         return self._last
 
     def _moved_with_hand(
-        self, sample: "StreamSample", last: TrackCommand | None, situation: Situation
+        self, sample: "StreamSample", last: TrackCommand | None, context: RequestContext
     ) -> Array:
         hand, pose = self._hand, sample.pose
         if hand is None or last is None or hand.frame_id != sample.frame_id:
-            base_R_frame = situation.base_T_frame(sample.frame_id, sample.taken)[:3, :3]
+            base_R_frame = context.base_T_frame(sample.frame_id, sample.taken)[:3, :3]
             self._hand = _Hand(sample.frame_id, pose, base_R_frame)
-            return situation.chain.pose(situation.commanded)
+            return context.chain.pose(context.commanded)
         self._hand, (_, before, axes) = hand._replace(frame_T_hand=pose), hand
         turn = axes @ pose[:3, :3] @ before[:3, :3].T @ axes.T
-        shift = situation.settings.stream_scale * axes @ (pose[:3, 3] - before[:3, 3])
+        shift = context.settings.stream_scale * axes @ (pose[:3, 3] - before[:3, 3])
         return make_pose(turn @ last.pose[:3, :3], last.pose[:3, 3] + shift)
 
     def _require_near(self, target: Array, tool: Array, most: float) -> None:
@@ -135,8 +135,8 @@ class StreamSample(Request):
     valid_for: float
     start_distance: float
 
-    def command(self, situation: Situation) -> TrackCommand:
-        return self.stream.command(self, situation)
+    def command(self, context: RequestContext) -> TrackCommand:
+        return self.stream.command(self, context)
 
     def lifetime(self, settings: SupervisorSettings) -> float:
         return max(settings.command_timeout, self.valid_for)

@@ -28,7 +28,7 @@ _NOISE = 1e-3  # rad. A resting arm that seems to have moved by less has not, an
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Situation:
+class RequestContext:
     """All that the meaning of a request depends on."""
 
     settings: SupervisorSettings
@@ -69,14 +69,14 @@ class Request(ABC):
     is_zero = False
 
     @abstractmethod
-    def command(self, situation: Situation) -> Command:
+    def command(self, context: RequestContext) -> Command:
         """Raises a `Fault` if a frame cannot be placed."""
 
     def lifetime(self, settings: SupervisorSettings) -> float:
         """The seconds for which it stays in force."""
         return math.inf if self.has_end else settings.command_timeout
 
-    def is_constant(self, situation: Situation) -> bool:
+    def is_constant(self, context: RequestContext) -> bool:
         """Whether its command is the same in every step."""
         return True
 
@@ -88,23 +88,23 @@ class TwistRequest(Request):
         self.rates = _bounded(as_array(twist, (6,), "the twist"))
         self.frame_id, self.is_zero = frame_id, not self.rates.any()
 
-    def command(self, situation: Situation) -> TwistCommand:
-        frames, settings, q = situation.frames, situation.settings, situation.commanded
+    def command(self, context: RequestContext) -> TwistCommand:
+        frames, settings, q = context.frames, context.settings, context.commanded
         frame_id = self.frame_id or settings.command_frame
         angular, linear = self.rates[:3], self.rates[3:]
         if settings.twist_reference == "tool" and frames.fixed_to(frame_id) != "tool":
-            rotation = frames.base_T_frame(frame_id, q, situation.now)[:3, :3]
+            rotation = frames.base_T_frame(frame_id, q, context.now)[:3, :3]
             return TwistCommand(rotation.dot(linear), rotation.dot(angular), "base")
         # A screw about a fixed axis is a constant twist in tool axes, which the servo follows exactly.
-        tool_T_frame = frames.tool_T_frame(frame_id, q, situation.now)
+        tool_T_frame = frames.tool_T_frame(frame_id, q, context.now)
         angular, linear = tool_T_frame[:3, :3].dot(angular), tool_T_frame[:3, :3].dot(linear)
         if settings.twist_reference == "frame":
             linear += skew(tool_T_frame[:3, 3]).dot(angular)
         return TwistCommand(linear, angular, "tool")
 
-    def is_constant(self, situation: Situation) -> bool:
-        fixed_to = situation.frames.fixed_to(self.frame_id or situation.settings.command_frame)
-        return fixed_to == "tool" or (fixed_to == "base" and situation.settings.twist_reference == "tool")
+    def is_constant(self, context: RequestContext) -> bool:
+        fixed_to = context.frames.fixed_to(self.frame_id or context.settings.command_frame)
+        return fixed_to == "tool" or (fixed_to == "base" and context.settings.twist_reference == "tool")
 
 
 class JogRequest(Request):
@@ -121,7 +121,7 @@ class JogRequest(Request):
         self.rates = _bounded(np.array([given.get(name, 0.0) for name in joints], dtype=float))
         self.is_zero = not self.rates.any()
 
-    def command(self, situation: Situation) -> JogCommand:
+    def command(self, context: RequestContext) -> JogCommand:
         return JogCommand(self.rates)
 
 
@@ -134,17 +134,17 @@ class PoseRequest(Request):
         self.pose = within_range(as_array(pose, (4, 4), "the pose"), "the pose")
         self.frame_id, self.stamp = frame_id, stamp
 
-    def command(self, situation: Situation) -> PoseCommand:
-        frames, settings, previous = situation.frames, situation.settings, situation.previous
+    def command(self, context: RequestContext) -> PoseCommand:
+        frames, settings, previous = context.frames, context.settings, context.previous
         frame_id = self.frame_id or settings.command_frame
         adds_up = settings.accumulate_poses and frames.fixed_to(frame_id) == "tool"
         if adds_up and isinstance(previous, PoseCommand):
-            base_T_frame = previous.pose @ frames.tool_T_frame(frame_id, situation.commanded, situation.now)
+            base_T_frame = previous.pose @ frames.tool_T_frame(frame_id, context.commanded, context.now)
         else:
-            base_T_frame = situation.base_T_frame(frame_id, self.stamp)
+            base_T_frame = context.base_T_frame(frame_id, self.stamp)
             if frames.has_lost(frame_id, self.stamp):
                 raise InputError(
-                    f"the pose is {situation.now - self.stamp:.1f} s old, and the arm has moved {frame_id!r} "
+                    f"the pose is {context.now - self.stamp:.1f} s old, and the arm has moved {frame_id!r} "
                     "since; give it in a fixed frame, or with a stamp of zero"
                 )
         return PoseCommand(base_T_frame @ self.pose)
@@ -163,9 +163,9 @@ class PostureRequest(Request):
         within_range(np.array(list(positions.values()), dtype=float), "the joint target")
         self._positions, self._held = dict(positions), held
 
-    def command(self, situation: Situation) -> PostureCommand:
-        chain, previous = situation.chain, situation.previous
-        before = previous.position if isinstance(previous, PostureCommand) else situation.commanded
+    def command(self, context: RequestContext) -> PostureCommand:
+        chain, previous = context.chain, context.previous
+        before = previous.position if isinstance(previous, PostureCommand) else context.commanded
         target = np.array(
             [self._positions.get(*each) for each in zip(chain.joint_names, before, strict=True)]
         )

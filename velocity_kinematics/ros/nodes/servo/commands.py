@@ -4,17 +4,22 @@ from collections.abc import Callable, Container
 from functools import partial
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+from geometry_msgs.msg import PointStamped, PoseStamped, Twist, TwistStamped
 from nav_msgs.msg import Path
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
-from std_srvs.srv import SetBool
+from std_srvs.srv import SetBool, Trigger
 
 from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.ros.arm_node import ArmNode
-from velocity_kinematics.ros.conversions import pose_from_msg, seconds_from_msg, twist_from_msg
+from velocity_kinematics.ros.conversions import (
+    pose_from_msg,
+    seconds_from_msg,
+    twist_from_msg,
+    vector_from_msg,
+)
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.path_bytes import path_from_bytes
 from velocity_kinematics.ros.reliable import subscribe_reliably
@@ -95,6 +100,9 @@ class CommandTopics:
             ):
                 if name not in skip:
                     self.subscribe(message_type, namespace + name, convert, tip, name in _SENT_ONCE)
+            draw, release = partial(self._draw_elbow, tip), partial(self._release_elbow, tip)
+            subscribe(node, supervisor, PointStamped, f"{namespace}elbow_target", draw, sent_once=True)
+            node.create_service(Trigger, f"{namespace}release_elbow", release)
             serve_switch(node, f"{namespace}clutch", partial(self._clutch, [tip]))
             for word, other in ((each.strip("~/"), other) for each, other in namespaces.items()):
                 if other != tip:
@@ -162,6 +170,15 @@ class CommandTopics:
     def _joint_targets(self, message: JointState) -> None:
         targets = by_name(message.name, message.position, "the joint target", ("names", "positions"))
         self.supervisor.submit_joint_targets(targets, "joint_target_cmds", self.node.now())
+
+    def _draw_elbow(self, tip: str, message: PointStamped) -> None:
+        point, stamp = vector_from_msg(message.point), seconds_from_msg(message.header.stamp)
+        self.supervisor.submit_elbow_target(point, message.header.frame_id, stamp, self.node.now(), tip)
+
+    def _release_elbow(self, tip: str, _: Trigger.Request, __: Trigger.Response) -> Trigger.Response:
+        if elbow := self.supervisor.elbows.get(tip):
+            elbow.position = None
+        return Trigger.Response(success=True, message="the elbow has no target")
 
     def _pause(self, paused: bool) -> str:
         self.supervisor.pause(paused)

@@ -32,6 +32,7 @@ from velocity_kinematics.ros.parameters import Parameters, settings_parameters
 from velocity_kinematics.ros.scene.servo_scene import ServoScene
 from velocity_kinematics.ros.surroundings import RosSurroundings
 from velocity_kinematics.ros.workcell_parameters import declare_workcell
+from velocity_kinematics.runtime.commands.elbow import elbow_tasks
 from velocity_kinematics.runtime.joint_states import JointStates
 from velocity_kinematics.runtime.outputs.output import Commands, Output
 from velocity_kinematics.runtime.settings import FIXED_SETTINGS, SupervisorSettings
@@ -72,11 +73,18 @@ class ServoNode(ArmNode):
         if settings.joint_limits_file:
             path = Path(settings.joint_limits_file).expanduser()
             arm = read_limits_file(path, arm, log=self.get_logger().info)
-        servo = Servo(arm, self._servo_settings(self._servo), self._workcell, collisions=self.scene.load(arm))
+        elbows = elbow_tasks(arm, settings.elbow_link)
+        servo = Servo(
+            arm,
+            self._servo_settings(self._servo),
+            self._workcell,
+            collisions=self.scene.load(arm),
+            tasks=list(elbows.values()),
+        )
         simulated, states = self.get_parameter("use_sim_time").value, JointStates.to_command(arm)
         output = Output(servo, arm, settings, self._controllers)
         self._link = ControllerLink(self, output)
-        supervisor = Supervisor(servo, states, RosSurroundings(self), settings, output, simulated)
+        supervisor = Supervisor(servo, states, RosSurroundings(self), settings, output, simulated, elbows)
         self.supervisor, self.reporter = supervisor, StatusReporter(self, supervisor, self.status_topic)
         self.listen_to_joint_states(states=states, on_any=self._on_joint_state)
         self.listen_to_commands()

@@ -11,6 +11,7 @@ from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.se3 import pose_error
 from velocity_kinematics.references.commands import (
+    JOINTS,
     Command,
     HoldCommand,
     JogCommand,
@@ -22,7 +23,6 @@ from velocity_kinematics.references.commands import (
 )
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.conversions import floats_to_msg, pose_to_msg, twist_to_msg
-from velocity_kinematics.runtime.job_runner import ALL_JOINTS
 from velocity_kinematics.runtime.supervisor import Supervisor
 
 _DEPTH = 100  # Messages kept for a recorder that is busy with its disk.
@@ -56,7 +56,7 @@ class StatePublisher:
         measured_joints = _joints(names, [*measured, *others[2]], [*states.velocities, *others[1] * math.nan])
         commands = {**supervisor.runner.commands, **supervisor.arbiter.locks}
         for tip, chain in supervisor.arm.chains.items():
-            message = self._tool(chain, commands.get(tip, commands.get(ALL_JOINTS)), step.position, measured)
+            message = self._tool(chain, commands.get(tip, commands.get(JOINTS)), step.position, measured)
             message.commanded, message.measured = commanded_joints, measured_joints
             for part in (message, commanded_joints, measured_joints):
                 part.header.stamp = stamp
