@@ -14,10 +14,11 @@ from rclpy.time import Time
 from sensor_msgs.msg import JointState
 from servo_client import PATIENT, SIM_ARM, ServoClient, pose_message
 from servo_rig import START, Rig
+from std_srvs.srv import SetBool
 
 from velocity_kinematics import InputError, Status
 from velocity_kinematics.model.se3 import make_pose
-from velocity_kinematics.ros.path_bytes import path_from_bytes
+from velocity_kinematics.ros.nodes.servo.paths import read_path
 from velocity_kinematics.ros.reliable import Copies
 
 # With this name a path of 5,000 poses outgrows the buffers of shared memory, as it does those of UDP anyway.
@@ -50,8 +51,24 @@ def test_large_paths_arrive(client):
         arrives(client, poses[::way][-1])
 
 
+@pytest.mark.parametrize("later", ["pose", "pause"])
+def test_what_comes_while_a_path_is_being_read_wins(client, later):
+    graph, start = client.graph, client.tool
+    paths = graph.publisher(Path, "servo_node/path_cmds", subscribers=2)
+    poses = graph.publisher(PoseStamped, "servo_node/pose_target_cmds", subscribers=2)
+    paths.publish(Path(poses=[pose_message(shift(0, 0, 0.05) @ start)] * 5000))
+    graph.spin_for(0.03)
+    if later == "pose":
+        poses.publish(pose_message(start))
+    else:
+        for paused in (True, False):
+            graph.call(SetBool, "servo_node/pause_servo", SetBool.Request(data=paused))
+    graph.spin_for(1.0)
+    np.testing.assert_allclose(client.tool, start, atol=0.01)
+
+
 @pytest.mark.parametrize("frame", ["", "tool0", "base_link", "link3"])
-def test_a_path_s_bytes_give_the_command_that_its_fields_give(frame):
+def test_a_path_s_poses_are_placed_by_their_frames_and_timed_by_their_stamps(frame):
     rig = Rig()
     frames, stamps = ["link1", "", "base_link", "tool0"], 5e8 + np.array([0.5, 1.0, 1.25, 2.0])
     poses = hands.displaced(np.eye(4), np.random.default_rng(0).normal(size=(4, 6)))
@@ -59,7 +76,7 @@ def test_a_path_s_bytes_give_the_command_that_its_fields_give(frame):
     message.header.frame_id = frame
     for each, stamp in zip([message, *message.poses], [5e8, *stamps], strict=True):
         each.header.stamp = Time(nanoseconds=round(stamp * 4) * 250_000_000).to_msg()
-    rig.submit(path_from_bytes(serialize_message(message)))
+    rig.submit(read_path(serialize_message(message)))
     rig.run(rig.period)
     command = rig.supervisor.runner.commands["tool0"]
     placed = [rig.frames.base_T_frame(name or frame, np.array(START), rig.now) for name in frames]
@@ -70,13 +87,13 @@ def test_a_path_s_bytes_give_the_command_that_its_fields_give(frame):
 def test_a_path_that_is_cut_off_or_holds_no_pose_is_refused():
     message = Path(poses=[pose_message(np.eye(4)), pose_message(np.eye(4))])
     with pytest.raises(InputError, match="cannot be read"):
-        path_from_bytes(serialize_message(message)[:-20])
+        read_path(serialize_message(message)[:-20])
     message.poses[1].pose.orientation.w = 0.0
     with pytest.raises(InputError, match="quaternion of pose 1 is zero"):
-        path_from_bytes(serialize_message(message))
+        read_path(serialize_message(message))
     message.poses[0].pose.position.x = np.nan
     with pytest.raises(InputError, match="pose 0 holds NaN"):
-        path_from_bytes(serialize_message(message))
+        read_path(serialize_message(message))
 
 
 @pytest.mark.parametrize(("policy", "matched"), [("RELIABLE", 2), ("BEST_EFFORT", 1)])

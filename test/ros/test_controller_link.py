@@ -9,18 +9,15 @@ pytest.importorskip("rclpy", reason="needs ROS 2")
 
 from geometry_msgs.msg import Twist, Vector3
 from output_rig import SIDEWAYS, OutputRig
-from rclpy.duration import Duration
 from rclpy.serialization import deserialize_message, serialize_message
-from rclpy.time import Time
 from sensor_msgs.msg import JointState
 from servo_client import PATIENT
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from trajectory_msgs.msg import JointTrajectory
 
 from velocity_kinematics import InputError, Status, Tree, bundled_urdf
 from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.ros.nodes.servo.controllers import CommandWriter
-from velocity_kinematics.ros.trajectory_bytes import TrajectoryEncoder, decode_trajectory
 from velocity_kinematics.runtime.outputs.senders import Trajectory
 from velocity_kinematics.runtime.outputs.settings import Controller
 
@@ -38,7 +35,7 @@ def test_each_message_holds_its_own_points_to_the_nanosecond(module_graph):
     writer = CommandWriter(module_graph.node, rig.output.controllers[0])
     for _, commands in rig.sent:
         trajectory = commands[""]._replace(stamp=1.8e9)
-        message = deserialize_message(writer.message(trajectory), JointTrajectory)
+        message = deserialize_message(serialize_message(writer.message(trajectory)), JointTrajectory)
         start = nanoseconds(message.header.stamp) - 18 * 10**17
         for point, waypoint in zip(message.points, trajectory.points, strict=True):
             assert start + nanoseconds(point.time_from_start) == round(waypoint.time * 1e9)
@@ -48,45 +45,9 @@ def test_each_message_holds_its_own_points_to_the_nanosecond(module_graph):
             )
 
 
-@pytest.mark.parametrize(
-    "names", [["a"], ["abc"], ["abcd"], ["elbow", "épaule"], ["", "j2", "wrist_3_joint"]]
-)
-def test_names_of_any_length_leave_the_numbers_where_ros_reads_them(names):
-    rng = np.random.default_rng(0)
-    points = [Waypoint(0.75 * k, *rng.normal(size=(2, len(names))).tolist()) for k in range(3)]
-    expected = JointTrajectory(joint_names=names)
-    expected.header.stamp = Time(seconds=12.5).to_msg()
-    expected.points = [
-        JointTrajectoryPoint(positions=q, velocities=v, time_from_start=Duration(seconds=time).to_msg())
-        for time, q, v, _, _ in points
-    ]
-    data = TrajectoryEncoder(names).encode(Trajectory(12.5, points[:1], points[1:]))
-    assert deserialize_message(data, JointTrajectory) == expected
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_any_trajectory_that_ros_writes_is_read_back(seed):
-    rng = np.random.default_rng(seed)
-    names = ["é" + "x" * length for length in rng.integers(0, 9, rng.integers(0, 4))]
-    points = [
-        Waypoint(time - 0.5, *(tuple(rng.normal(size=size).tolist()) for size in rng.integers(0, 3, 4)))
-        for time in range(rng.integers(0, 4))
-    ]
-    message = JointTrajectory(joint_names=names)
-    message.header.frame_id, message.header.stamp = "f" * (seed % 9), Time(nanoseconds=10**18 + 7).to_msg()
-    message.points = [
-        JointTrajectoryPoint(
-            positions=q, velocities=v, accelerations=a, effort=e, time_from_start=Duration(seconds=t).to_msg()
-        )
-        for t, q, v, a, e in points
-    ]
-    assert decode_trajectory(serialize_message(message)) == (10**18 + 7, names, points)
-
-
 def test_a_window_that_begins_before_the_start_of_time_still_has_a_stamp(module_graph):
     writer = CommandWriter(module_graph.node, Controller("", "young", ("a",), "trajectory"))
-    data = writer.message(Trajectory(0.001, [Waypoint(-0.002, [0.0], [0.0])], []))
-    message = deserialize_message(data, JointTrajectory)
+    message = writer.message(Trajectory(0.001, [Waypoint(-0.002, [0.0], [0.0])], []))
     assert nanoseconds(message.header.stamp) > 0
     assert nanoseconds(message.header.stamp) + nanoseconds(message.points[0].time_from_start) == -(10**6)
 

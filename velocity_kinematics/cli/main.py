@@ -34,7 +34,7 @@ def make_parser() -> Parser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # Not every terminal has σ and ω.
+        sys.stdout.reconfigure(encoding="utf-8")  # Not every locale has σ and ω.
     try:
         args = make_parser().parse_args(protect_negative_numbers(sys.argv[1:] if argv is None else argv))
         result = args.run(arm_of(args), args)

@@ -5,7 +5,6 @@ What comes from a message is checked, so that nothing past this module meets NaN
 
 import math
 from array import array
-from collections.abc import Sequence
 
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
@@ -62,23 +61,6 @@ def _pose(position: Vector3 | Point, orientation: Quaternion) -> Array:
 def pose_from_msg(pose: Pose) -> Array:
     """As a 4×4 pose. The quaternion need not have unit length."""
     return _pose(pose.position, pose.orientation)
-
-
-def poses_from_msgs(poses: Sequence[Pose]) -> Array:
-    """The same for many, as (k, 4, 4)."""
-    pairs = ((pose.position, pose.orientation) for pose in poses)
-    rows = np.array([(p.x, p.y, p.z, q.x, q.y, q.z, q.w) for p, q in pairs], dtype=float)
-    largest = np.abs(rows[:, 3:]).max(axis=1, keepdims=True)
-    if (bad := np.flatnonzero(~np.isfinite(rows).all(axis=1))).size:
-        raise InputError(f"pose {bad[0]} holds NaN or infinity")
-    if (bad := np.flatnonzero(largest < LEAST_QUATERNION_NORM)).size:
-        raise InputError(f"the quaternion of pose {bad[0]} is zero; for no rotation, set w to 1")
-    matrices = np.tile(np.eye(4), (len(rows), 1, 1))
-    matrices[:, :3, :3], matrices[:, :3, 3] = (
-        Rotation.from_quat(rows[:, 3:] / largest).as_matrix(),
-        rows[:, :3],
-    )
-    return matrices
 
 
 def transform_from_msg(transform: Transform) -> Array:

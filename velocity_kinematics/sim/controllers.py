@@ -2,16 +2,17 @@
 
 import math
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.interpolate import BPoly
 
 from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.runtime.outputs.spline import Spline
 from velocity_kinematics.sim.settings import SimArmSettings
 
 # rad/s: the most that joint_trajectory_controller takes for a last velocity of zero.
@@ -77,7 +78,8 @@ class TrajectoryController(SimController):
             origin = setpoint if self._settings.interpolate_from_desired_state else measured
             position, velocity = (values[np.argsort(self._order)].tolist() for values in origin)
             points = [Waypoint(self._time, position, velocity, [0.0] * len(position)), *points]
-        self._spline = Spline(points)
+        self._knots, self._times = points, [each.time for each in points]
+        self._segments: dict[int, BPoly] = {}
 
     def update(self, time: float, period: float, measured: State, target: Array) -> Array:
         settings, now = self._settings, self._time
@@ -115,8 +117,25 @@ class TrajectoryController(SimController):
         self._time = 0.0
 
     def _sample(self, time: float) -> State:
-        position, velocity = self._spline.at(time)
-        return State(position[self._order], velocity[self._order])
+        """Before the first point and after the last, it is that point at rest."""
+        index, order = bisect_right(self._times, time), self._order
+        start = np.take(self._knots[max(index - 1, 0)].positions, order)
+        if index in (0, len(self._times)):
+            return State(start, np.zeros(len(order)))
+        if index not in self._segments:
+            self._segments[index] = _segment(*self._knots[index - 1 : index + 1])
+        segment = self._segments[index]
+        return State(start + segment(time)[order], segment(time, 1)[order])
+
+
+def _segment(before: Waypoint, after: Waypoint) -> BPoly:
+    """The motion since `before`: linear, cubic or quintic, by the derivatives that both ends have."""
+    given = min(
+        1 if not len(each.velocities) else 3 if len(each.accelerations) else 2 for each in (before, after)
+    )
+    ends = np.array([before[1 : 1 + given], after[1 : 1 + given]], dtype=float)
+    ends[:, 0] -= before.positions  # So that a joint that stands still gets no rounding error.
+    return BPoly.from_derivatives([before.time, after.time], ends)
 
 
 def check_trajectory(

@@ -16,6 +16,7 @@ from std_msgs.msg import Float64, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
 from velocity_kinematics.contact.frames import off_chain_joints
+from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
@@ -24,6 +25,7 @@ from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
 from velocity_kinematics.ros.conversions import (
     NANOSECONDS,
     floats_to_msg,
+    seconds_from_msg,
     wrench_from_msg,
     wrench_to_msg,
 )
@@ -33,7 +35,6 @@ from velocity_kinematics.ros.nodes.servo.trajectory_blending import BLENDING, co
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.parameters import Parameters, settings_parameters
 from velocity_kinematics.ros.spin import run_node
-from velocity_kinematics.ros.trajectory_bytes import decode_trajectory
 from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS, Controller, OutputSettings
 from velocity_kinematics.sim.arm import SimArm
 from velocity_kinematics.sim.sensor import SimSensor, SimSensorSettings
@@ -119,8 +120,7 @@ class SimArmNode(ArmNode):
                 self.get_logger().error(refusal, throttle_duration_sec=REMINDER_PERIOD)
 
         with topic_errors(f"the {kind} topic", topic):
-            raw = message_type is JointTrajectory
-            subscription = self.create_subscription(message_type, topic, on_message, _CONTROLLER_QOS, raw=raw)
+            subscription = self.create_subscription(message_type, topic, on_message, _CONTROLLER_QOS)
         return str(subscription.topic_name)
 
     def _report_setpoints(self, controller: Controller, command_topic: str) -> None:
@@ -157,8 +157,21 @@ class SimArmNode(ArmNode):
         self.create_service(GetParameters, f"{node}/get_parameters", on_get)
         self.create_service(SetParameters, f"{node}/set_parameters", on_set)
 
-    def _take_trajectory(self, controller: str, message: bytes) -> None:
-        stamp, names, points = decode_trajectory(message)
+    def _take_trajectory(self, controller: str, message: JointTrajectory) -> None:
+        stamp, names = (
+            message.header.stamp.sec * NANOSECONDS + message.header.stamp.nanosec,
+            message.joint_names,
+        )
+        points = [
+            Waypoint(
+                seconds_from_msg(each.time_from_start),
+                each.positions,
+                each.velocities,
+                each.accelerations,
+                each.effort,
+            )
+            for each in message.points
+        ]
         start = (stamp - self._epoch) / NANOSECONDS if stamp else 0.0
         self._sim.command_trajectory(names, points, start, self._time(), controller)
 

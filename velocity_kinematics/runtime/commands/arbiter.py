@@ -1,6 +1,7 @@
 """Which request is in force for each tip."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from velocity_kinematics.contact.reports import Fault
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.references.commands import JOINTS, Command, HoldCommand
+from velocity_kinematics.runtime.commands.path_request import PathRequest
 from velocity_kinematics.runtime.commands.pose_stream import StreamSample
 from velocity_kinematics.runtime.commands.requests import Request, RequestContext
 from velocity_kinematics.runtime.job_runner import TipCommands
@@ -41,10 +43,15 @@ class Arbiter:
         self._previous: dict[str, tuple[Command, type[Request], float]] = {}
         self._just_placed: list[str] = []
         self._frame_missing_since: dict[str, float] = {}
+        self._interruptions: Counter[str] = Counter()
 
     @property
     def requests(self) -> list[Request]:
         return [entry.request for entry in self._entries.values()]
+
+    def interruptions(self, tip: str) -> int:
+        """How often a tip's commands were cancelled, or it was asked for anything but a path."""
+        return self._interruptions[tip] + self._interruptions[JOINTS]
 
     def submit(self, request: Request, source: str, now: float, tip: str) -> None:
         if request.is_zero:
@@ -56,6 +63,7 @@ class Arbiter:
         for displaced in self._tips if key == JOINTS else [JOINTS]:
             self._drop(displaced)
         self._entries[key] = _Entry(request, source, now)
+        self._interruptions[key] += not isinstance(request, PathRequest)
 
     def withdraw(self, source: str) -> None:
         """End what came from this source."""
@@ -83,6 +91,7 @@ class Arbiter:
             self.locks[tip] = HoldCommand(to)
 
     def cancel(self) -> None:
+        self._interruptions[JOINTS] += 1
         for key in (*self._tips, JOINTS):
             self._drop(key)
 

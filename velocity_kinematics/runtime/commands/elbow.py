@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from velocity_kinematics.control.tasks.task import LinkTask
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.chain import Chain
-from velocity_kinematics.model.group import JointGroup
+from velocity_kinematics.model.tree import Tree
 
 _WRIST_JOINTS = 3
 _FULL_ARM = 6  # Joints. With fewer, there is no telling how many of them are the wrist's.
 
 
-def elbow_tasks(arm: JointGroup, links: str | Sequence[str]) -> dict[str, LinkTask]:
+def elbow_tasks(arm: Chain | Tree, links: str | Sequence[str]) -> dict[str, LinkTask]:
     """A task without a wish for each tip that has an elbow. `links` has one for each tip, or none."""
     links = [links] if links and isinstance(links, str) else links
     if links and len(links) != len(arm.tips):

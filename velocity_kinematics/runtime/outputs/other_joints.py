@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+from scipy.interpolate import CubicHermiteSpline
+
 from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.model.limits import default_velocity
 from velocity_kinematics.model.urdf_joint import Joint
-from velocity_kinematics.runtime.outputs.spline import Spline
 
 _MOVED = 0.02  # Of a joint's travel: more than a gripper's play, and less than any move that is meant.
 _FARTHEST = 1e6  # rad: a joint without limits that reports more is taken to report nonsense.
@@ -99,11 +101,16 @@ def side_by_side(tails: Sequence[Sequence[Waypoint]]) -> list[Waypoint]:
     if all(len(tail) == 1 for tail in others):
         held = [position for tail in others for position in tail[0].positions]
         return [Waypoint(at, [*q, *held], [*v, *[0.0] * len(held)]) for at, q, v, *_ in first]
-    splines = [Spline(tail) for tail in tails]
-    times = {round(time, _TIME_DIGITS): time for time in sorted(each.time for tail in tails for each in tail)}
-    points = []
-    for time in times.values():
-        parts = [spline.point(time) for spline in splines]
-        positions = [value for part in parts for value in part.positions]
-        points.append(Waypoint(time, positions, [value for part in parts for value in part.velocities]))
-    return points
+    every = sorted(each.time for tail in tails for each in tail)
+    times = list({round(time, _TIME_DIGITS): time for time in every}.values())
+    curves = [_curve(tail, every[-1] + 1.0) for tail in tails]
+    positions, velocities = (
+        np.hstack([curve(times, order) for curve in curves]).tolist() for order in (0, 1)
+    )
+    return [*map(Waypoint, times, positions, velocities)]
+
+
+def _curve(tail: Sequence[Waypoint], until: float) -> CubicHermiteSpline:
+    """The cubics through a tail's points, and then its rest."""
+    times, positions, velocities, *_ = zip(*tail, tail[-1]._replace(time=until), strict=True)
+    return CubicHermiteSpline(times, positions, velocities)

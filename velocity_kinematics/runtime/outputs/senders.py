@@ -57,11 +57,9 @@ class Sender:
     ) -> JointCommand | None:
         """The command for this step, if any. `measured` is given only while it is fresh."""
         was_active, self.active = self.active, setpoint.moving
-        return self.hold(setpoint.position, now) if self.active or was_active else None
-
-    def hold(self, position: Array, now: float) -> JointCommand:
-        """What sets the controller to this posture."""
-        self._position = position.take(self.columns)
+        if not (self.active or was_active):
+            return None
+        self._position = setpoint.position.take(self.columns)
         return self._position
 
     def abandon(self) -> tuple[Sequence[float] | None, float]:

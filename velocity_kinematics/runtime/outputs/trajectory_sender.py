@@ -18,12 +18,13 @@ from collections import deque
 from collections.abc import Sequence
 from operator import sub, truediv
 
+from scipy.interpolate import CubicHermiteSpline
+
 from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.runtime.outputs.controller_clock import MAX_DRIFT, ControllerClock
 from velocity_kinematics.runtime.outputs.senders import Sender, Setpoint, Trajectory
 from velocity_kinematics.runtime.outputs.settings import OutputSettings
-from velocity_kinematics.runtime.outputs.spline import Spline
 
 _HISTORY = 0.002  # s that a window begins before the last cycle, for a controller that read its clock early.
 _HOLD_TIME = 0.25  # s of rest that end a motion, so that a late message is not refused as lying in the past.
@@ -79,12 +80,6 @@ class TrajectorySender(Sender):
         if len(tail) > 1 and tail[0].velocities == tail[1].velocities:
             tail = tail[1:]  # It coasts, so its first point lies on the way from the step to its second.
         return self._trajectory([self._in_window(point) for point in tail])
-
-    def hold(self, position: Array, now: float) -> Trajectory:
-        self._window.clear()
-        self._start(self._own(position.tolist()), now, 1 / self.settings.rate)
-        self.active, self._now = False, now
-        return self._trajectory([])
 
     def abandon(self) -> tuple[Sequence[float], float]:
         self.active = False
@@ -171,8 +166,10 @@ class TrajectorySender(Sender):
         if self._stamped:
             return Trajectory(self._origin + self._shift, steps, tail)
         start = min(self._elapsed(self._now), steps[-1].time - 2 * _SHORTEST_SEGMENT)
+        times, positions, velocities, *_ = zip(*steps, strict=True)
+        curve, on_curve = CubicHermiteSpline(times, positions, velocities), max(start, times[0])
         steps = [
-            Spline(steps).point(start),
+            Waypoint(start, curve(on_curve).tolist(), curve(on_curve, 1).tolist()),
             *(each for each in steps if each.time > start + _SHORTEST_SEGMENT),
         ]
         steps, tail = ([each._replace(time=each.time - start) for each in part] for part in (steps, tail))

@@ -1,6 +1,7 @@
 """The topics and the services that command `servo_node`."""
 
 from collections.abc import Callable, Container
+from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
@@ -20,8 +21,8 @@ from velocity_kinematics.ros.conversions import (
     twist_from_msg,
     vector_from_msg,
 )
+from velocity_kinematics.ros.nodes.servo.paths import PathReader
 from velocity_kinematics.ros.optional import import_optional
-from velocity_kinematics.ros.path_bytes import path_from_bytes
 from velocity_kinematics.ros.reliable import subscribe_reliably
 from velocity_kinematics.runtime.commands.dead_band import without_dead_band
 from velocity_kinematics.runtime.commands.pose_stream import Clutch
@@ -37,7 +38,6 @@ from velocity_kinematics.runtime.supervisor import Supervisor
 
 # For what is soon sent again. Best-effort matches every publisher, and a depth of one leaves no backlog.
 COMMAND_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-_SENT_ONCE = "pose_target_cmds", "path_cmds"
 # The arm's target and the gripper's may come back to back, and neither replaces the other.
 _JOINT_TARGET_DEPTH = 5
 
@@ -56,17 +56,21 @@ def subscribe(
 
     What may be `sent_once` is received reliably, in a queue of this `depth`. A path is passed as its bytes.
     """
+    on_message = _guarded(supervisor, topic, take)
+    if sent_once:
+        subscribe_reliably(node, message_type, topic, on_message, depth, raw=message_type is Path)
+    else:
+        node.create_subscription(message_type, topic, on_message, COMMAND_QOS)
 
+
+def _guarded(supervisor: Supervisor, topic: str, take: Callable[[Any], None]) -> Callable[[Any], None]:
     def on_message(message: Any) -> None:
         try:
             take(message)
         except VelocityKinematicsError as error:
             supervisor.fail(Report(Status.INVALID_COMMAND, f"{error} ({topic.removeprefix('~/')})"))
 
-    if sent_once:
-        subscribe_reliably(node, message_type, topic, on_message, depth, raw=message_type is Path)
-    else:
-        node.create_subscription(message_type, topic, on_message, COMMAND_QOS)
+    return on_message
 
 
 def serve_switch(node: ArmNode, name: str, switch: Callable[[bool], str]) -> None:
@@ -96,10 +100,10 @@ class CommandTopics:
                 (Twist, "cmd_vel", self.twist_by_hand),
                 (PoseStamped, "pose_target_cmds", self.pose),
                 (PoseStamped, "pose_stream", partial(self.stream_sample, tip)),
-                (Path, "path_cmds", path_from_bytes),
             ):
                 if name not in skip:
-                    self.subscribe(message_type, namespace + name, convert, tip, name in _SENT_ONCE)
+                    self.subscribe(message_type, namespace + name, convert, tip, name == "pose_target_cmds")
+            self._listen_to_paths(f"{namespace}path_cmds", tip)
             draw, release = partial(self._draw_elbow, tip), partial(self._release_elbow, tip)
             subscribe(node, supervisor, PointStamped, f"{namespace}elbow_target", draw, sent_once=True)
             node.create_service(Trigger, f"{namespace}release_elbow", release)
@@ -166,6 +170,16 @@ class CommandTopics:
         if any(message.displacements) and not len(message.velocities):
             raise InputError("the jog has displacements; only velocities are carried out")
         return JogRequest(self.supervisor.arm.joint_names, message.joint_names, message.velocities)
+
+    def _listen_to_paths(self, topic: str, tip: str) -> None:
+        node, supervisor = self.node, self.supervisor
+
+        def submit(reading: Future[Request]) -> None:
+            supervisor.submit(reading.result(), topic.removeprefix("~/"), node.now(), tip)
+
+        interruptions = partial(supervisor.arbiter.interruptions, tip)
+        reader = PathReader(node, interruptions, _guarded(supervisor, topic, submit))
+        subscribe(node, supervisor, Path, topic, reader.take, sent_once=True)
 
     def _joint_targets(self, message: JointState) -> None:
         targets = by_name(message.name, message.position, "the joint target", ("names", "positions"))

@@ -1,19 +1,20 @@
 """The topics, messages and parameters of ros2_control's controllers."""
 
+import math
 import time
+from array import array
 
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
-from trajectory_msgs.msg import JointTrajectory
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
-from velocity_kinematics.ros.conversions import floats_to_msg, seconds_from_msg
+from velocity_kinematics.ros.conversions import NANOSECONDS, floats_to_msg, seconds_from_msg
 from velocity_kinematics.ros.nodes.servo.controller_watch import ControllerWatch, topic_errors
 from velocity_kinematics.ros.parameters import Parameter, Parameters
-from velocity_kinematics.ros.trajectory_bytes import TrajectoryEncoder, require_finite_sum
 from velocity_kinematics.runtime.outputs.output import Commands, Output
 from velocity_kinematics.runtime.outputs.senders import JointCommand, Trajectory
 from velocity_kinematics.runtime.outputs.settings import OUTPUTS, Controller
@@ -85,12 +86,34 @@ class CommandWriter:
     def __init__(self, node: Node, controller: Controller) -> None:
         kind = JointTrajectory if controller.output == "trajectory" else Float64MultiArray
         self.publisher = publisher_for(node, kind, controller.topic, controller.parameter("topic"))
-        self._encoder, self._array = TrajectoryEncoder(controller.joints), Float64MultiArray()
+        self._array, self._trajectory = Float64MultiArray(), JointTrajectory(joint_names=controller.joints)
+        self._points: list[JointTrajectoryPoint] = []  # Kept, since making one costs more than filling it.
 
-    def message(self, command: JointCommand) -> bytes | Float64MultiArray:
-        """Raises `InputError` for a command that is not finite."""
+    def message(self, command: JointCommand) -> JointTrajectory | Float64MultiArray:
+        """It holds until the next call. Raises `InputError` for a command that is not finite."""
         if isinstance(command, Trajectory):
-            return self._encoder.encode(command)
-        require_finite_sum(sum(command.tolist()))
+            return self._filled(command)
+        _require_finite(sum(command.tolist()))
         self._array.data = floats_to_msg(command)
         return self._array
+
+    def _filled(self, trajectory: Trajectory) -> JointTrajectory:
+        waypoints, message, points = trajectory.points, self._trajectory, self._points
+        _require_finite(trajectory.stamp + sum(each[0] + sum(each[1]) + sum(each[2]) for each in waypoints))
+        # Simulated time may be so young that the first point lies before zero, where no stamp can be.
+        origin = round(trajectory.stamp * NANOSECONDS)
+        first = max(round(waypoints[0].time * NANOSECONDS), 1 - origin) if origin else 0
+        message.header.stamp.sec, message.header.stamp.nanosec = divmod(origin + first, NANOSECONDS)
+        points += (JointTrajectoryPoint() for _ in range(len(waypoints) - len(points)))
+        for point, (seconds, positions, velocities, _, _) in zip(points, waypoints, strict=False):
+            point.positions, point.velocities = array("d", positions), array("d", velocities)
+            since = point.time_from_start
+            since.sec, since.nanosec = divmod(round(seconds * NANOSECONDS) - first, NANOSECONDS)
+        message.points[:] = points[: len(waypoints)]
+        return message
+
+
+def _require_finite(total: float) -> None:
+    """For the sum of a command's numbers. A controller would pass NaN on to the drives."""
+    if not math.isfinite(total):
+        raise InputError("a joint command holds NaN or infinity")

@@ -1,0 +1,68 @@
+"""Reads `nav_msgs/Path` beside the cycle: rclpy takes 0.1 s for 5,000 poses, which would be a stall."""
+
+import sys
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+from nav_msgs.msg import Path
+from rclpy.node import Node
+from rclpy.serialization import deserialize_message
+from scipy.spatial.transform import Rotation
+
+from velocity_kinematics.errors import InputError
+from velocity_kinematics.ros.conversions import LEAST_QUATERNION_NORM, seconds_from_msg
+from velocity_kinematics.runtime.commands.path_request import MOST_POSES, PathRequest
+
+# s that the reader may keep the interpreter from a cycle, which needs it many times. The default is 0.005.
+_SWITCH_INTERVAL = 1e-4
+
+
+class PathReader:
+    """Reads one path at a time. Of those that arrive meanwhile, only the newest waits.
+
+    `deliver` gets each result in the node's own thread, unless the count of `interruptions` has changed
+    since that path arrived: what came after it wins.
+    """
+
+    def __init__(
+        self, node: Node, interruptions: Callable[[], int], deliver: Callable[[Future[PathRequest]], None]
+    ) -> None:
+        self._node, self._interruptions, self._deliver = node, interruptions, deliver
+        self._worker = ThreadPoolExecutor(1)
+        self._newest: Future[PathRequest] | None = None
+        sys.setswitchinterval(_SWITCH_INTERVAL)
+
+    def take(self, data: bytes) -> None:
+        if self._newest:
+            self._newest.cancel()  # That fails if it has begun.
+        executor, on_arrival = self._node.executor, self._interruptions()
+        self._newest = reading = self._worker.submit(read_path, data)
+
+        def finish() -> None:
+            if not reading.cancelled() and self._interruptions() == on_arrival:
+                self._deliver(reading)
+
+        reading.add_done_callback(lambda _: executor.create_task(finish))
+
+
+def read_path(data: bytes) -> PathRequest:
+    """From a serialized message. Its quaternions need not have unit length."""
+    try:
+        path = deserialize_message(data, Path)
+    except (RuntimeError, UnicodeDecodeError) as error:
+        raise InputError(f"the path cannot be read: {error}") from error
+    if not 0 < len(path.poses) <= MOST_POSES:
+        raise InputError(f"a path must have 1 to {MOST_POSES:,} poses, not {len(path.poses):,}")
+    pairs = ((each.pose.position, each.pose.orientation) for each in path.poses)
+    rows = np.array([(p.x, p.y, p.z, q.x, q.y, q.z, q.w) for p, q in pairs])
+    largest = np.abs(rows[:, 3:]).max(axis=1, keepdims=True)
+    if (bad := np.flatnonzero(~np.isfinite(rows).all(axis=1))).size:
+        raise InputError(f"pose {bad[0]} holds NaN or infinity")
+    if (bad := np.flatnonzero(largest < LEAST_QUATERNION_NORM)).size:
+        raise InputError(f"the quaternion of pose {bad[0]} is zero; for no rotation, set w to 1")
+    poses = np.tile(np.eye(4), (len(rows), 1, 1))
+    poses[:, :3, :3], poses[:, :3, 3] = Rotation.from_quat(rows[:, 3:] / largest).as_matrix(), rows[:, :3]
+    stamps = [seconds_from_msg(each.header.stamp) for each in path.poses]
+    frames = [each.header.frame_id or path.header.frame_id for each in path.poses]
+    return PathRequest(stamps, poses, frames, seconds_from_msg(path.header.stamp))
