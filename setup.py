@@ -15,7 +15,10 @@ setup(
     license=MANIFEST.findtext("license"),
     python_requires=">=3.10",
     install_requires=["matplotlib", "numpy>=1.21", "PyYAML", "rich", "scipy>=1.8", "xacro>=2.1.1"],
-    extras_require={"collision": ["coal>=3", "pycollada>=0.6"]},
+    extras_require={
+        "collision": ["coal>=3", "pycollada>=0.6"],
+        "physics": ["mujoco>=3.17", "pycollada>=0.6"],
+    },
     packages=[*find_packages(include=["velocity_kinematics*"]), "velocity_kinematics.urdf"],
     package_dir={"velocity_kinematics.urdf": "urdf"},
     package_data={"velocity_kinematics": ["py.typed"], "velocity_kinematics.urdf": ["*.urdf"]},

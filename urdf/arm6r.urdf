@@ -2,12 +2,18 @@
 <!--
   A 6R arm with axes z, y, y, x, y, x, a spherical wrist and no offsets, stretched along x at zero.
   The shoulder is 0.3 m high; upper arm and forearm are 0.4 m each, and the hand 0.1 m.
+  The inertias are those of the collision shapes as solids of 1,200 kg/m^3.
 -->
 <robot name="arm6r">
   <material name="shell"><color rgba="0.82 0.84 0.86 1"/></material>
   <material name="motor"><color rgba="0.4 0.46 0.56 1"/></material>
 
   <link name="base_link">
+    <inertial>
+      <origin xyz="0 0 0.05"/>
+      <mass value="3.05"/>
+      <inertia ixx="0.00873" ixy="0" ixz="0" iyy="0.00873" iyz="0" izz="0.0124"/>
+    </inertial>
     <visual>
       <origin xyz="0 0 0.05" rpy="0 0 0"/>
       <geometry><cylinder radius="0.09" length="0.1"/></geometry>
@@ -27,6 +33,11 @@
     <limit lower="-3.1" upper="3.1" velocity="3.0" effort="150"/>
   </joint>
   <link name="link1">
+    <inertial>
+      <origin xyz="0 0 0.1"/>
+      <mass value="2.28"/>
+      <inertia ixx="0.00933" ixy="0" ixz="0" iyy="0.00933" iyz="0" izz="0.00345"/>
+    </inertial>
     <visual>
       <origin xyz="0 0 0.1" rpy="0 0 0"/>
       <geometry><cylinder radius="0.055" length="0.2"/></geometry>
@@ -46,6 +57,11 @@
     <limit lower="-2.6" upper="2.6" velocity="3.0" effort="150"/>
   </joint>
   <link name="link2">
+    <inertial>
+      <origin xyz="0.112 0 0"/>
+      <mass value="5.44"/>
+      <inertia ixx="0.0101" ixy="0" ixz="0" iyy="0.101" iyz="0" izz="0.103"/>
+    </inertial>
     <visual>
       <origin xyz="0.2 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.045" length="0.4"/></geometry>
@@ -74,6 +90,11 @@
     <limit lower="-2.7" upper="2.7" velocity="3.0" effort="80"/>
   </joint>
   <link name="link3">
+    <inertial>
+      <origin xyz="0.049 0 0"/>
+      <mass value="2.22"/>
+      <inertia ixx="0.00285" ixy="0" ixz="0" iyy="0.011" iyz="0" izz="0.0116"/>
+    </inertial>
     <visual>
       <origin xyz="0.1 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.038" length="0.2"/></geometry>
@@ -102,6 +123,11 @@
     <limit lower="-3.14" upper="3.14" velocity="4.0" effort="30"/>
   </joint>
   <link name="link4">
+    <inertial>
+      <origin xyz="0.087 0 0"/>
+      <mass value="0.9"/>
+      <inertia ixx="0.000502" ixy="0" ixz="0" iyy="0.00371" iyz="0" izz="0.00371"/>
+    </inertial>
     <visual>
       <origin xyz="0.1 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.032" length="0.2"/></geometry>
@@ -130,6 +156,11 @@
     <limit lower="-2.2" upper="2.2" velocity="4.0" effort="30"/>
   </joint>
   <link name="link5">
+    <inertial>
+      <origin xyz="0.008 0 0"/>
+      <mass value="0.65"/>
+      <inertia ixx="0.000568" ixy="0" ixz="0" iyy="0.000544" iyz="0" izz="0.000698"/>
+    </inertial>
     <visual>
       <origin xyz="0.03 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.027" length="0.06"/></geometry>
@@ -158,6 +189,11 @@
     <limit lower="-6.28" upper="6.28" velocity="5.0" effort="15"/>
   </joint>
   <link name="link6">
+    <inertial>
+      <origin xyz="0.02 0 0.009"/>
+      <mass value="0.23"/>
+      <inertia ixx="0.000213" ixy="0" ixz="0.000004" iyy="0.000174" iyz="0" izz="0.000092"/>
+    </inertial>
     <visual>
       <origin xyz="0.02 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.035" length="0.04"/></geometry>

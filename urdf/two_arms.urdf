@@ -2,12 +2,18 @@
 <!--
   Two arms of seven joints that hang from one waist. Each has the axes z, y, x, y, x, y, x, is stretched
   along x at zero, and reaches 0.7 m from its shoulder. The tips are left_hand and right_hand.
+  The inertias are those of the collision shapes as solids of 1,200 kg/m^3.
 -->
 <robot name="two_arms">
   <material name="shell"><color rgba="0.82 0.84 0.86 1"/></material>
   <material name="motor"><color rgba="0.4 0.46 0.56 1"/></material>
 
   <link name="base_link">
+    <inertial>
+      <origin xyz="0 0 0.1"/>
+      <mass value="7.54"/>
+      <inertia ixx="0.044" ixy="0" ixz="0" iyy="0.044" iyz="0" izz="0.0377"/>
+    </inertial>
     <visual>
       <origin xyz="0 0 0.1" rpy="0 0 0"/>
       <geometry><cylinder radius="0.1" length="0.2"/></geometry>
@@ -27,6 +33,11 @@
     <limit lower="-1.5" upper="1.5" velocity="1.5" effort="200"/>
   </joint>
   <link name="torso">
+    <inertial>
+      <origin xyz="0 0 0.392"/>
+      <mass value="12.1"/>
+      <inertia ixx="0.577" ixy="0" ixz="0" iyy="0.469" iyz="0" izz="0.132"/>
+    </inertial>
     <visual>
       <origin xyz="0 0 0.275" rpy="0 0 0"/>
       <geometry><cylinder radius="0.06" length="0.55"/></geometry>
@@ -55,6 +66,11 @@
     <limit lower="-2.6" upper="2.6" velocity="3.0" effort="80"/>
   </joint>
   <link name="left_link1">
+    <inertial>
+      <origin xyz="0 0 -0.05"/>
+      <mass value="0.46"/>
+      <inertia ixx="0.000526" ixy="0" ixz="0" iyy="0.000526" iyz="0" izz="0.000283"/>
+    </inertial>
     <visual>
       <origin xyz="0 0 -0.05" rpy="0 0 0"/>
       <geometry><cylinder radius="0.035" length="0.1"/></geometry>
@@ -74,6 +90,11 @@
     <limit lower="-2.0" upper="2.0" velocity="3.0" effort="80"/>
   </joint>
   <link name="left_link2">
+    <inertial>
+      <origin xyz="0.038 0 0"/>
+      <mass value="1.38"/>
+      <inertia ixx="0.00124" ixy="0" ixz="0" iyy="0.00415" iyz="0" izz="0.00426"/>
+    </inertial>
     <visual>
       <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
       <geometry><cylinder radius="0.045" length="0.09"/></geometry>
@@ -102,6 +123,11 @@
     <limit lower="-3.1" upper="3.1" velocity="3.0" effort="40"/>
   </joint>
   <link name="left_link3">
+    <inertial>
+      <origin xyz="0.075 0 0"/>
+      <mass value="0.58"/>
+      <inertia ixx="0.000296" ixy="0" ixz="0" iyy="0.00123" iyz="0" izz="0.00123"/>
+    </inertial>
     <visual>
       <origin xyz="0.075 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.032" length="0.15"/></geometry>
@@ -121,6 +147,11 @@
     <limit lower="-2.5" upper="2.5" velocity="3.0" effort="40"/>
   </joint>
   <link name="left_link4">
+    <inertial>
+      <origin xyz="0.038 0 0"/>
+      <mass value="0.88"/>
+      <inertia ixx="0.000563" ixy="0" ixz="0" iyy="0.00247" iyz="0" izz="0.00254"/>
+    </inertial>
     <visual>
       <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
       <geometry><cylinder radius="0.038" length="0.08"/></geometry>
@@ -149,6 +180,11 @@
     <limit lower="-3.14" upper="3.14" velocity="4.0" effort="15"/>
   </joint>
   <link name="left_link5">
+    <inertial>
+      <origin xyz="0.075 0 0"/>
+      <mass value="0.33"/>
+      <inertia ixx="0.000094" ixy="0" ixz="0" iyy="0.000658" iyz="0" izz="0.000658"/>
+    </inertial>
     <visual>
       <origin xyz="0.075 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.024" length="0.15"/></geometry>
@@ -168,6 +204,11 @@
     <limit lower="-2.0" upper="2.0" velocity="4.0" effort="15"/>
   </joint>
   <link name="left_link6">
+    <inertial>
+      <origin xyz="0.011 0 0"/>
+      <mass value="0.32"/>
+      <inertia ixx="0.000144" ixy="0" ixz="0" iyy="0.000238" iyz="0" izz="0.000264"/>
+    </inertial>
     <visual>
       <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
       <geometry><cylinder radius="0.03" length="0.064"/></geometry>
@@ -196,6 +237,11 @@
     <limit lower="-3.14" upper="3.14" velocity="5.0" effort="10"/>
   </joint>
   <link name="left_link7">
+    <inertial>
+      <origin xyz="0.015 0 0"/>
+      <mass value="0.09"/>
+      <inertia ixx="0.000035" ixy="0" ixz="0" iyy="0.000024" iyz="0" izz="0.000024"/>
+    </inertial>
     <visual>
       <origin xyz="0.015 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.028" length="0.03"/></geometry>
@@ -223,6 +269,11 @@
     <limit lower="-2.6" upper="2.6" velocity="3.0" effort="80"/>
   </joint>
   <link name="right_link1">
+    <inertial>
+      <origin xyz="0 0 -0.05"/>
+      <mass value="0.46"/>
+      <inertia ixx="0.000526" ixy="0" ixz="0" iyy="0.000526" iyz="0" izz="0.000283"/>
+    </inertial>
     <visual>
       <origin xyz="0 0 -0.05" rpy="0 0 0"/>
       <geometry><cylinder radius="0.035" length="0.1"/></geometry>
@@ -242,6 +293,11 @@
     <limit lower="-2.0" upper="2.0" velocity="3.0" effort="80"/>
   </joint>
   <link name="right_link2">
+    <inertial>
+      <origin xyz="0.038 0 0"/>
+      <mass value="1.38"/>
+      <inertia ixx="0.00124" ixy="0" ixz="0" iyy="0.00415" iyz="0" izz="0.00426"/>
+    </inertial>
     <visual>
       <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
       <geometry><cylinder radius="0.045" length="0.09"/></geometry>
@@ -270,6 +326,11 @@
     <limit lower="-3.1" upper="3.1" velocity="3.0" effort="40"/>
   </joint>
   <link name="right_link3">
+    <inertial>
+      <origin xyz="0.075 0 0"/>
+      <mass value="0.58"/>
+      <inertia ixx="0.000296" ixy="0" ixz="0" iyy="0.00123" iyz="0" izz="0.00123"/>
+    </inertial>
     <visual>
       <origin xyz="0.075 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.032" length="0.15"/></geometry>
@@ -289,6 +350,11 @@
     <limit lower="-2.5" upper="2.5" velocity="3.0" effort="40"/>
   </joint>
   <link name="right_link4">
+    <inertial>
+      <origin xyz="0.038 0 0"/>
+      <mass value="0.88"/>
+      <inertia ixx="0.000563" ixy="0" ixz="0" iyy="0.00247" iyz="0" izz="0.00254"/>
+    </inertial>
     <visual>
       <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
       <geometry><cylinder radius="0.038" length="0.08"/></geometry>
@@ -317,6 +383,11 @@
     <limit lower="-3.14" upper="3.14" velocity="4.0" effort="15"/>
   </joint>
   <link name="right_link5">
+    <inertial>
+      <origin xyz="0.075 0 0"/>
+      <mass value="0.33"/>
+      <inertia ixx="0.000094" ixy="0" ixz="0" iyy="0.000658" iyz="0" izz="0.000658"/>
+    </inertial>
     <visual>
       <origin xyz="0.075 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.024" length="0.15"/></geometry>
@@ -336,6 +407,11 @@
     <limit lower="-2.0" upper="2.0" velocity="4.0" effort="15"/>
   </joint>
   <link name="right_link6">
+    <inertial>
+      <origin xyz="0.011 0 0"/>
+      <mass value="0.32"/>
+      <inertia ixx="0.000144" ixy="0" ixz="0" iyy="0.000238" iyz="0" izz="0.000264"/>
+    </inertial>
     <visual>
       <origin xyz="0 0 0" rpy="1.5707963267948966 0 0"/>
       <geometry><cylinder radius="0.03" length="0.064"/></geometry>
@@ -364,6 +440,11 @@
     <limit lower="-3.14" upper="3.14" velocity="5.0" effort="10"/>
   </joint>
   <link name="right_link7">
+    <inertial>
+      <origin xyz="0.015 0 0"/>
+      <mass value="0.09"/>
+      <inertia ixx="0.000035" ixy="0" ixz="0" iyy="0.000024" iyz="0" izz="0.000024"/>
+    </inertial>
     <visual>
       <origin xyz="0.015 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.028" length="0.03"/></geometry>

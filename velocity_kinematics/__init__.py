@@ -41,6 +41,8 @@ from velocity_kinematics.references.commands import (
     TwistCommand,
 )
 from velocity_kinematics.runtime.job_servo import JobServo
+from velocity_kinematics.sim.drives import Drives
+from velocity_kinematics.sim.physics import ContactForce, PhysicsArm
 from velocity_kinematics.sim.rollout import Rollout, simulate
 from velocity_kinematics.world.model import CollisionModel, Contact
 from velocity_kinematics.world.shapes import Ball, Box, Capsule, Compound, Cylinder, Mesh, Plane, Points
@@ -59,8 +61,10 @@ __all__ = [
     "Compound",
     "Constraint",
     "Contact",
+    "ContactForce",
     "Crossing",
     "Cylinder",
+    "Drives",
     "GimbalLockError",
     "HoldCommand",
     "InputError",
@@ -73,6 +77,7 @@ __all__ = [
     "MissingDependencyError",
     "PathCheck",
     "PathCommand",
+    "PhysicsArm",
     "Plane",
     "Points",
     "PoseCommand",
