@@ -18,6 +18,7 @@ setup(
     extras_require={
         "collision": ["coal>=3", "pycollada>=0.6"],
         "physics": ["mujoco>=3.17", "pycollada>=0.6"],
+        "planning": ["ompl>=2.0.1"],
     },
     packages=[*find_packages(include=["velocity_kinematics*"]), "velocity_kinematics.urdf"],
     package_dir={"velocity_kinematics.urdf": "urdf"},

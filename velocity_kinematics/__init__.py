@@ -20,6 +20,7 @@ from velocity_kinematics.errors import (
     GimbalLockError,
     InputError,
     MissingDependencyError,
+    NoRouteError,
     UrdfError,
     VelocityKinematicsError,
 )
@@ -31,12 +32,14 @@ from velocity_kinematics.model.se3 import adjoint, exp_twist, log_pose
 from velocity_kinematics.model.srdf import Srdf
 from velocity_kinematics.model.tree import Tree
 from velocity_kinematics.planning.check_path import PathCheck, check_path
+from velocity_kinematics.planning.plan_route import plan_route
 from velocity_kinematics.references.commands import (
     HoldCommand,
     JogCommand,
     PathCommand,
     PoseCommand,
     PostureCommand,
+    RouteCommand,
     TrackCommand,
     TwistCommand,
 )
@@ -75,6 +78,7 @@ __all__ = [
     "LinkTask",
     "Mesh",
     "MissingDependencyError",
+    "NoRouteError",
     "PathCheck",
     "PathCommand",
     "PhysicsArm",
@@ -83,6 +87,7 @@ __all__ = [
     "PoseCommand",
     "PostureCommand",
     "Rollout",
+    "RouteCommand",
     "Screw",
     "Servo",
     "ServoSettings",
@@ -109,6 +114,7 @@ __all__ = [
     "inverse_kinematics",
     "joint_torques",
     "log_pose",
+    "plan_route",
     "simulate",
     "textbook_rates",
     "transform_twist",

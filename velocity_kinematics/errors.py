@@ -27,6 +27,17 @@ class MissingDependencyError(VelocityKinematicsError, ImportError):
     """An optional package is needed and not installed."""
 
 
+class NoRouteError(VelocityKinematicsError):
+    """No route was found. `reason` is "out_of_reach", "in_collision" or "timeout"."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(reason, message)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return str(self.args[1])
+
+
 def listing(names: Iterable[str]) -> str:
     """Names for an error message, cut off where they are too many to read."""
     every = list(names)

@@ -130,7 +130,7 @@ class Law:
             assert limb.ramp is not None
             limb.ramp.record(motion.task, new, dt, slowed)
             outcomes.append(self._reporter.outcome(motion, limb.task.tips, q, new * limb.joints))
-            for tip in filter(self._commands.__contains__, limb.task.tips):
+            for tip in filter(self._commands.__contains__, (*limb.task.tips, JOINTS)):
                 self._commands[tip][0].advance(outcomes[-1].scale, dt)
         return most_held_up(outcomes)
 

@@ -110,6 +110,36 @@ class PostureCommand:
         object.__setattr__(self, "position", _vector(position, "position", "one value for each joint"))
 
 
+@dataclass(frozen=True, eq=False, init=False)
+class RouteCommand:
+    """Follow the straight lines through these k×n postures without stopping at each, and stay at the last.
+
+    The arm joins the route where it is nearest, so a route should begin at the arm's posture. With `times`,
+    in s, no line takes less than the difference of its two times.
+    """
+
+    positions: Array
+    times: Array | None
+
+    def __init__(self, positions: ArrayLike, times: ArrayLike | None = None) -> None:
+        postures = as_floats(positions, "positions")
+        if postures.ndim != 2 or not postures.size or len(postures) > MOST_POSES:
+            raise InputError(f"positions must be 1 to {MOST_POSES:,} postures, not shape {postures.shape}")
+        require_finite(postures, "positions")
+        seconds = None if times is None else frozen(as_array(times, (len(postures),), "times"))
+        if np.abs(postures).max() > HUGE:
+            raise InputError(f"positions must be within ±{HUGE:g}")
+        if seconds is not None and (back := np.flatnonzero(np.diff(seconds) < _SHORTEST_GAP)).size:
+            row = int(back[0])
+            raise InputError(
+                f"times must increase, but times[{row + 1}] is {seconds[row + 1]:g} after {seconds[row]:g}"
+            )
+        if seconds is not None and seconds[-1] > seconds[0] + HUGE:
+            raise InputError(f"times must span at most {HUGE:g} s")
+        object.__setattr__(self, "positions", frozen(postures))
+        object.__setattr__(self, "times", seconds)
+
+
 @dataclass(frozen=True)
 class HoldCommand:
     """For a tip of a `Tree`: keep the pose that it now has relative to the tip `relative_to`."""
@@ -122,7 +152,7 @@ class HoldCommand:
 
 
 TipCommand = TwistCommand | PoseCommand | TrackCommand | PathCommand | HoldCommand
-JointCommand = JogCommand | PostureCommand
+JointCommand = JogCommand | PostureCommand | RouteCommand
 Command = TipCommand | JointCommand
 Commands = Command | Mapping[str, TipCommand | None] | None
 """What `Servo.step` takes."""
@@ -145,6 +175,9 @@ def by_tip(command: Commands, arm: JointGroup) -> dict[str, Command]:
         return {JOINTS: command}
     if isinstance(command, PostureCommand):
         as_array(command.position, (len(arm.joint_names),), "a posture's position")
+        return {JOINTS: command}
+    if isinstance(command, RouteCommand):
+        as_array(command.positions[0], (len(arm.joint_names),), "each posture of a route")
         return {JOINTS: command}
     if not isinstance(command, Mapping):
         raise InputError(

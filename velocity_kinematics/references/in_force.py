@@ -10,12 +10,14 @@ from velocity_kinematics.references.commands import (
     PathCommand,
     PoseCommand,
     PostureCommand,
+    RouteCommand,
     TrackCommand,
     TwistCommand,
 )
 from velocity_kinematics.references.joints import JogReference, PostureReference
 from velocity_kinematics.references.path import PathReference
 from velocity_kinematics.references.reference import Reference
+from velocity_kinematics.references.route import RouteReference
 from velocity_kinematics.references.tool import PoseReference, StreamReference, TwistReference
 
 InForce = Mapping[str, tuple[Reference[Any, Any], Command]]
@@ -27,6 +29,7 @@ REFERENCES: Mapping[type, Callable[[], Reference[Any, Any]]] = {
     PathCommand: PathReference,
     JogCommand: JogReference,
     PostureCommand: PostureReference,
+    RouteCommand: RouteReference,
 }
 
 

@@ -1,6 +1,7 @@
 """A reference turns one kind of command into a target: the velocity that it has now, and the way to it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from velocity_kinematics.model.arrays import Array
@@ -21,6 +22,8 @@ class Target(NamedTuple):
     final: bool = False
     """Whether the target stays where it is, so that the command is done once it is reached."""
     progress: float | None = None
+    stops: bool = False
+    """Whether the joints keep to their way where it is blocked, whatever `on_limit` says."""
 
 
 class Clock(NamedTuple):
@@ -45,12 +48,23 @@ class Tool(Protocol):
         """For each row of twists, each joint's rate over its acceleration limit, in s."""
 
 
+class Pace(NamedTuple):
+    """How fast the joints may go."""
+
+    acceleration: Array
+    loads: Callable[[Array, Array], Array]
+    """For rows of postures and of rates, the largest share of a joint's or a tool's speed limit in use."""
+
+
 C = TypeVar("C")
 S = TypeVar("S")
 
 
 class Reference(ABC, Generic[C, S]):
     """Lives for as long as its tool, or the joints, get commands of the same kind."""
+
+    def prepare(self, velocity: Array, pace: Pace) -> None:
+        """Comes before each `target` for the joints, with their rates."""
 
     @abstractmethod
     def target(self, command: C, state: S, clock: Clock, slides: bool) -> Target:
