@@ -179,7 +179,7 @@ class PathChecker:
             return ""
         settings = self._servo.settings
         near = self._collisions.violations(
-            q, share * settings.collision_margin, share * settings.self_collision_margin
+            q, settings.collision_margin, settings.self_collision_margin, share
         )
         return f"a collision: {' and '.join(near[0].names)}" if near else ""
 

@@ -155,7 +155,7 @@ class FreeSpace:
         """The pairs that may be tight while each joint is within `stray` of this posture, nearest first."""
         found, stray = list[tuple[float, Pair]](), stray + AT_A_CORNER
         for scene, levers in zip(self._scenes, self._own_levers, strict=True):
-            widest, bounds = max(self._margins), scene.arm.bounds(at)
+            widest, bounds = max(*self._margins, scene.arm.widest_margin), scene.arm.bounds(at)
             near = np.flatnonzero(bounds < widest + levers.dot(stray)).tolist()
             found += [(bounds.item(number), scene.arm.pairs[number]) for number in near]
             found += scene.obstacles_near([at], widest + scene.arm.levers[:, : len(stray)].dot(stray))

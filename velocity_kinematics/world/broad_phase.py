@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.world.narrow_phase import Tracker, tracker
+from velocity_kinematics.world.narrow_phase import ALWAYS_WITHIN, Tracker, tracker
 from velocity_kinematics.world.pairs import Pair
 from velocity_kinematics.world.scene import Scene
 from velocity_kinematics.world.solids import Linkage, Obstacle, Solid
@@ -27,11 +27,12 @@ class BroadPhase:
     """Lists the arm's own pairs, and those with obstacles along its sweep.
 
     A sweep has three rows: the joints' positions, their straight motion from there, and how far each may
-    stray from that way. A pair matters if it can come `within` m during the sweep.
+    stray from that way. A pair matters if it can come near to its margin during the sweep.
     """
 
-    def __init__(self, linkage: Linkage, within: float) -> None:
-        self._linkage, self._within, joints = linkage, within, len(linkage.joints)
+    def __init__(self, linkage: Linkage, margin: float) -> None:
+        """`margin` is the widest of the pairs that have none of their own."""
+        self._linkage, self._margin, joints = linkage, margin, len(linkage.joints)
         self.sweep = np.zeros((3, joints))
         self._odometer = np.zeros((3, joints))
         """The sum of all changes of the sweep."""
@@ -74,19 +75,22 @@ class BroadPhase:
     def _list(self, scenes: list[Scene]) -> None:
         """A pair that was listed before keeps what is known of it, so replacing a shape costs little."""
         known = dict(zip([pair.solids for pair in self._pairs], self._due_at[:-1].tolist(), strict=True))
-        found = self._along_sweep(scenes)
+        if [each.arm.margins for each in scenes] != [each.arm.margins for each in self._scenes or ()]:
+            known, self._trackers = {}, {}
+        within = max([self._margin, *(scene.arm.widest_margin for scene in scenes)]) + ALWAYS_WITHIN
+        found = self._along_sweep(scenes, within)
         self._scenes, self._pairs = scenes, [pair for _, pair in found]
         against_obstacles = [scene.arm.levers for scene in scenes if scene.count]
         longest = np.vstack([np.zeros(self.sweep.shape[1]), *against_obstacles]).max(axis=0)
         self._levers = np.array([*(pair.levers for pair in self._pairs), longest])
         self._used = self._levers.dot(_ALL_ROWS.dot(self._odometer))
-        spare = np.array([bound for bound, _ in found]) - self._within - self._reaches()[:-1]
+        spare = np.array([bound for bound, _ in found]) - within - self._reaches()[:-1]
         keys = [pair.solids for pair in self._pairs]
         due_at = np.maximum(self._used[:-1] + spare, [known.get(key, -math.inf) for key in keys])
         self._due_at = np.append(due_at, self._used[-1] + _SKIN)
         self._trackers = {key: self._trackers[key] for key in keys if key in self._trackers}
 
-    def _along_sweep(self, scenes: list[Scene]) -> list[tuple[float, Pair]]:
+    def _along_sweep(self, scenes: list[Scene], within: float) -> list[tuple[float, Pair]]:
         """The pairs to list, each after a lower bound on its distance at the sweep's start."""
         start, motion, stray = self.sweep
         steps = min(math.floor(np.abs(motion).sum() / _SWEEP_STEP) + 1, _MOST_SWEEP_STEPS)
@@ -96,7 +100,7 @@ class BroadPhase:
         aside, found = stray + 0.25 * step.sum() * step, list[tuple[float, Pair]]()
         for scene in scenes:
             found += zip(scene.arm.bounds(way[0]).tolist(), scene.arm.pairs, strict=True)
-            found += scene.obstacles_near(way, scene.arm.levers.dot(aside) + self._within + _SKIN)
+            found += scene.obstacles_near(way, scene.arm.levers.dot(aside) + within + _SKIN)
         return found
 
     def _reaches(self) -> Array:

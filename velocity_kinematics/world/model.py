@@ -30,6 +30,8 @@ from velocity_kinematics.world.solids import Linkage
 
 # Changes come from several threads in a node. They are short, so one lock serves all models.
 _CHANGING = threading.Lock()
+_WIDEST_MARGIN = 1.0  # m, as for the servo's own.
+_TOUCHING = 1e-6  # m by which rounding may put a part into the table that it stands on.
 
 PathLike = str | os.PathLike[str]
 
@@ -123,6 +125,24 @@ class CollisionModel:
         with _CHANGING:
             self._now = self._now.with_arm(allowed=self._now.arm.allowed - {frozenset((a, b))})
 
+    def set_margin(self, a: str, b: str, metres: float | None) -> None:
+        """Give two links or shapes a margin in place of the servo's; `None` undoes that.
+
+        At 0 they may touch, and not overlap. This outlasts the removal of a shape.
+        """
+        names = self.names
+        pair = frozenset(self._known(name, "link or shape", names) for name in (a, b))
+        if a == b:
+            raise InputError(f"a margin lies between two links or shapes, not between {a!r} and itself")
+        given = (
+            {} if metres is None else {pair: float(as_array(metres, (), f"the margin of {a!r} and {b!r}"))}
+        )
+        if not 0.0 <= given.get(pair, 0.0) <= _WIDEST_MARGIN:
+            raise InputError(f"the margin of {a!r} and {b!r} must be 0 to {_WIDEST_MARGIN:g} m, not {metres}")
+        with _CHANGING:
+            others = {each: margin for each, margin in self._now.arm.margins.items() if each != pair}
+            self._now = self._now.with_arm(margins={**others, **given})
+
     def set_padding(self, link: str, padding: float, scale: float = 1.0) -> None:
         """Against the scene, a link and what it carries count as `padding` m larger on every side.
 
@@ -160,9 +180,15 @@ class CollisionModel:
             raise InputError(f"within must be a distance in m, not {within!r}")
         return self._contacts(q, float(limit), lambda pair: float(limit))
 
-    def violations(self, q: ArrayLike, margin: float, self_margin: float) -> list[Contact]:
-        """The pairs that are nearer than a servo with these margins lets them come, nearest first."""
-        return self._contacts(q, max(margin, self_margin), lambda pair: pair.margin(margin, self_margin))
+    def violations(
+        self, q: ArrayLike, margin: float, self_margin: float, share: float = 1.0
+    ) -> list[Contact]:
+        """The pairs that are nearer than a servo with these margins lets them come, nearest first.
+
+        A pair counts within this `share` of its margin.
+        """
+        widest = max(margin, self_margin, self._now.arm.widest_margin)
+        return self._contacts(q, widest, lambda pair: share * pair.margin(margin, self_margin) - _TOUCHING)
 
     def body_filter(self, q: ArrayLike) -> BodyFilter:
         """The arm at `q`, with what it carries, for taking it out of a camera's points."""

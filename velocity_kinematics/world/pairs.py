@@ -33,6 +33,8 @@ class Pair(NamedTuple):
     """For each joint, the most that the distance changes per rad or per m."""
     largest_margin: float | None = None
     """For two of the arm's own solids, in m; `None` against the scene."""
+    given_margin: float | None = None
+    """In m, if the pair has one that replaces the servo's."""
 
     @property
     def names(self) -> tuple[str, str]:
@@ -48,7 +50,9 @@ class Pair(NamedTuple):
         return self.largest_margin is not None
 
     def margin(self, scene: float, own: float) -> float:
-        """Which of the two margins holds for this pair. The workcell has none."""
+        """Its given margin, or the one of these two that holds for it. The workcell has none."""
+        if self.given_margin is not None:
+            return self.given_margin
         if self.largest_margin is not None:
             return min(own, self.largest_margin)
         return 0.0 if isinstance(self.second, Wall) else scene

@@ -58,7 +58,7 @@ class Proximity:
         self._model, self._margins = collisions, (margin, self_margin)
         self._linkage = Linkage(arm) if collisions is None else collisions.snapshot.arm.linkage
         self._workcell = [workcell_scene(workcell, arm, self._linkage)] if workcell else []
-        self._broad_phase = BroadPhase(self._linkage, max(margin, self_margin) + ALWAYS_WITHIN)
+        self._broad_phase = BroadPhase(self._linkage, max(margin, self_margin))
         self._floors: dict[tuple[str, str], float] = {}
         """For two links that are within their margin, the negative gap below which they may not go."""
 

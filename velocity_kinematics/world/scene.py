@@ -59,6 +59,8 @@ class Arm:
     link_pairs: tuple[Pair, ...]
     carried: Mapping[str, Entry] = field(default_factory=dict)
     allowed: frozenset[frozenset[str]] = frozenset()
+    margins: Mapping[frozenset[str], float] = field(default_factory=dict)
+    """In m, for the pairs that have their own."""
     padding: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """By link: its padding in m, and its scale."""
     unknown_joints: frozenset[str] = frozenset()
@@ -83,7 +85,16 @@ class Arm:
                 each for each in self.solids[:count] if self.linkage.driven_between(each.body, held.body)
             )
             pairs += [own_pair(self.linkage, other, held) for other in others]
-        return [pair for pair in pairs if frozenset(pair.names) not in self.allowed]
+        return [self.with_margin(pair) for pair in pairs if frozenset(pair.names) not in self.allowed]
+
+    @cached_property
+    def widest_margin(self) -> float:
+        """Of `margins`, in m."""
+        return max(self.margins.values(), default=0.0)
+
+    def with_margin(self, pair: Pair) -> Pair:
+        margin = self.margins.get(frozenset(pair.names))
+        return pair if margin is None else pair._replace(given_margin=margin)
 
     @cached_property
     def levers(self) -> Array:
@@ -186,9 +197,13 @@ class Scene:
             (bound, Pair(arm.moving[a], obstacles[b], levers[a]))
             for bound, a, b in zip(bounds.tolist(), own.tolist(), near[other].tolist(), strict=True)
         ]
-        return (
-            [each for each in found if frozenset(each[1].names) not in arm.allowed] if arm.allowed else found
-        )
+        if not (arm.allowed or arm.margins):
+            return found
+        return [
+            (bound, arm.with_margin(pair))
+            for bound, pair in found
+            if frozenset(pair.names) not in arm.allowed
+        ]
 
     @cached_property
     def _boxes(self) -> tuple[list[Obstacle], Array]:
