@@ -12,8 +12,8 @@ import numpy as np
 from rich.progress import track
 from rich.table import Table
 from scipy.spatial.transform import Rotation
-from seams import KINDS, SETTINGS, follow, random_seam, seam
 
+from scenarios.seams import KINDS, SETTINGS, follow, random_seam, seam
 from velocity_kinematics import Chain, bundled_urdf, check_path, good_posture, inverse_kinematics
 from velocity_kinematics.analysis.good_posture import search_box
 from velocity_kinematics.cli.main import main

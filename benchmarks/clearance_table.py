@@ -1,19 +1,17 @@
 """The clearance scenarios on the bundled arms, and on manufacturers' arms where their meshes are at hand."""
 
-import json
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 
-import clearance
 import numpy as np
-from arm_zoo import ROBOTS
 from rich.progress import track
 from rich.table import Table
-from two_tips import two_arms
 
-from velocity_kinematics import Chain, bundled_urdf
+from scenarios import clearance
+from scenarios.arms import ROBOTS
+from scenarios.clearance import cell
+from scenarios.two_tips import two_arms
 
-PACKAGES = [ROBOTS / "packages"]
 BUNDLED = ("arm6r", "arm7r")
 WITH_MESHES = ("franka_panda", "ur5e", "xarm6", "abb_irb120", "baxter")
 
@@ -47,20 +45,6 @@ ROWS = [
     ),
     ("dodge", [clearance.dodge], [ALONG, OFF, CONTACTS]),
 ]
-
-
-def arm_and_urdf(name):
-    if name == "two_arms":
-        return two_arms()[0], bundled_urdf(name)
-    if name in BUNDLED:
-        return Chain.from_urdf_file(bundled_urdf(name)), bundled_urdf(name)
-    ends, urdf = json.loads((ROBOTS / f"{name}.json").read_text()), ROBOTS / f"{name}.urdf"
-    return Chain.from_urdf_file(urdf, ends["base"], ends["tip"]), urdf
-
-
-@cache
-def cell(name):
-    return clearance.Cell(*arm_and_urdf(name), PACKAGES)
 
 
 def clearance_table(seeds):

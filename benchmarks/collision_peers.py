@@ -11,11 +11,11 @@ import mujoco
 import numpy as np
 import pink
 import pinocchio as pin
-from peers import PINK_DAMPING
 from pink.barriers import SelfCollisionBarrier
-from scenarios import DT, SETTINGS
 from scipy.spatial.transform import Rotation
 
+from scenarios.peers import PINK_DAMPING
+from scenarios.run import DT, SETTINGS
 from velocity_kinematics.world.convex import hull_of, polyhedron
 from velocity_kinematics.world.mesh_files import find_mesh
 

@@ -8,11 +8,11 @@ from functools import partial
 from importlib import metadata
 
 import numpy as np
-from clearance_table import PACKAGES, ROBOTS, arm_and_urdf
 from collision_peers import driven_urdf, mink_step, pink_step
 from rich.table import Table
-from scenarios import DT, SETTINGS
 
+from scenarios.arms import PACKAGES, ROBOTS, arm_and_urdf
+from scenarios.run import DT, SETTINGS
 from velocity_kinematics import Box, Chain, CollisionModel, JogCommand, Servo, TwistCommand
 
 STEPS, ROUNDS = 750, 5

@@ -5,11 +5,15 @@ import logging
 import os
 import sys
 import warnings
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Read when NumPy loads. The peers have one thread too.
-sys.path.append(str(Path(__file__).parents[1] / "test"))  # Some parts use the tests' rigs.
+# The checkout is on the path only for this import, or its launch/ folder would pass for ROS 2's package.
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+import_module("scenarios")
+del sys.path[0]
 
 PARTS = (
     "speed",

@@ -3,17 +3,16 @@
 from functools import partial
 
 import numpy as np
-import peers
-import scenarios
-import spare_joints
-from generated import resized
 from rich.progress import track
 from rich.table import Table
 
+from scenarios import peers, spare_joints, twists
+from scenarios.generated import resized
+from scenarios.run import our_law
 from velocity_kinematics import bundled_urdf
 
 LAWS = {
-    "ours": scenarios.our_law,
+    "ours": our_law,
     "Pink": peers.pink_law,
     "pseudo-inverse": peers.textbook_law(0.0),
     "damped, λ = 0.05": peers.textbook_law(0.05),
@@ -26,27 +25,27 @@ OFF, TURN = ("off", "mm off", 1e3, max), ("turn", "mrad off", 1e3, max)
 SHARE, BACK = ("share", "% done", 100, min), ("back", "m back", 1, min)
 PASSED, JERK = ("passed", "steps past a limit", 1, sum), ("jerk", "rad/s³", 1, max)
 ROWS = [
-    ("line", [scenarios.line], ANY, [OFF, TURN, SHARE]),
-    ("screw", [scenarios.screw], ANY, [OFF, SHARE]),
-    ("reach", [scenarios.reach], SIX, [OFF, ("flips", "elbow flips", 1, sum), BACK]),
-    ("escape", [scenarios.escape], ANY, [BACK, OFF]),
+    ("line", [twists.line], ANY, [OFF, TURN, SHARE]),
+    ("screw", [twists.screw], ANY, [OFF, SHARE]),
+    ("reach", [twists.reach], SIX, [OFF, ("flips", "elbow flips", 1, sum), BACK]),
+    ("escape", [twists.escape], ANY, [BACK, OFF]),
     (
         "wrist",
-        [partial(scenarios.wrist, miss=miss) for miss in (0.1, 0.03, 0.01)],
+        [partial(twists.wrist, miss=miss) for miss in (0.1, 0.03, 0.01)],
         SIX,
         [OFF, TURN, ("time", "s", 1, max)],
     ),
-    ("through", [scenarios.through], SIX, [OFF, SHARE]),
+    ("through", [twists.through], SIX, [OFF, SHARE]),
     (
         "joint limit",
-        [partial(scenarios.joint_limit, speed=speed) for speed in (0.1, 0.25, 0.5)],
+        [partial(twists.joint_limit, speed=speed) for speed in (0.1, 0.25, 0.5)],
         ANY,
         [OFF, PASSED],
     ),
-    ("thrash", [scenarios.thrash], ANY, [PASSED]),
+    ("thrash", [twists.thrash], ANY, [PASSED]),
     (
         "real arm",
-        [scenarios.real_arm],
+        [twists.real_arm],
         ANY,
         [("speed_error", "% speed error", 100, max), ("creep", "mm creep", 1e3, max)],
     ),
@@ -77,7 +76,7 @@ def spare_joints_table(seeds):
     table = Table("scenario", "least % done", "most mm off", title="Spare joints")
     for scenario in (spare_joints.rail, spare_joints.slow_torso, spare_joints.long_rail):
         runs = [
-            scenario(scenarios.our_law, bundled_urdf(name), resized(name, 1.0), np.random.default_rng(seed))
+            scenario(our_law, bundled_urdf(name), resized(name, 1.0), np.random.default_rng(seed))
             for name in ("arm6r", "arm7r")
             for seed in range(seeds)
         ]
@@ -92,7 +91,7 @@ def jerk_table(seeds):
     paths = [row for row in ROWS if row[0] in ("line", "screw", "reach", "escape", "through", "thrash")]
     for max_jerk in track((200.0, 3750.0), "jerk", transient=True):
         runs = [
-            scenarios.with_jerk(scenario, max_jerk, resized(*arm), np.random.default_rng([seed, k]))
+            twists.with_jerk(scenario, max_jerk, resized(*arm), np.random.default_rng([seed, k]))
             for _, (scenario,), arms, _ in paths
             for k, arm in enumerate(arms)
             for seed in range(seeds)

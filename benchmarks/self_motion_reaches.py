@@ -1,8 +1,8 @@
 """How many reaches between random postures arrive, with and without self-motion away from the limits."""
 
 import numpy as np
-import starts
 
+from scenarios import starts
 from velocity_kinematics import PoseCommand, Servo, ServoSettings, Status
 
 # rad. Each target is the pose of a posture inside the limits, this far at most from the start in each joint.

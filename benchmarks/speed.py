@@ -6,15 +6,13 @@ import tracemalloc
 from functools import partial
 
 import numpy as np
-import peers
 import pinocchio as pin
-import scenarios
-import starts
-import tracking
-from generated import random_urdf
 from rich.progress import track
 from rich.table import Table
 
+from scenarios import peers, starts, twists
+from scenarios.generated import random_urdf
+from scenarios.run import DT, our_law
 from velocity_kinematics import Box, Chain, Servo, Sphere, TwistCommand, Workcell, bundled_urdf, good_posture
 
 BATCH = 10_000
@@ -61,13 +59,13 @@ def jacobian_times(chain, text):
     return side_by_side([lambda call=call: call for call in single], 200, 100), np.divide(batch, BATCH)
 
 
-def step_times(chain, speed, laws=(scenarios.our_law, peers.pink_law)):
+def step_times(chain, speed, laws=(our_law, peers.pink_law)):
     def moving(law):
         step, q, command = law(chain), good_posture(chain), TwistCommand((0.0, speed, 0.0))
 
         def call():
             nonlocal q
-            q = step(q, command, scenarios.DT)[0]
+            q = step(q, command, DT)[0]
 
         for _ in range(50):
             call()
@@ -83,8 +81,8 @@ def workcell_times(chain, gap):
         Box(f"box{number}", tool + (gap + 0.08) * way, (0.1, 0.1, 0.1)) for number, way in enumerate(ways)
     ]
     spheres = [Sphere(f"link{number}", 0.03, (0.0, y, 0.0)) for number in range(2, 7) for y in (-0.01, 0.01)]
-    walled = partial(tracking.our_law, make=partial(Servo, workcell=Workcell(boxes, spheres)))
-    return step_times(chain, 0.1, (walled, scenarios.our_law))
+    walled = partial(our_law, make=partial(Servo, workcell=Workcell(boxes, spheres)))
+    return step_times(chain, 0.1, (walled, our_law))
 
 
 def comparison():
@@ -122,7 +120,7 @@ def thrash_step_times(chain):
     times = []
 
     def timed(chain):
-        step = scenarios.our_law(chain)
+        step = our_law(chain)
 
         def timed_step(*arguments):
             start = time.perf_counter()
@@ -133,7 +131,7 @@ def thrash_step_times(chain):
         return timed_step
 
     for seed in range(8):
-        scenarios.thrash(timed, chain, np.random.default_rng(seed))
+        twists.thrash(timed, chain, np.random.default_rng(seed))
     return times
 
 
@@ -144,7 +142,7 @@ def memory_over_steps(chain, steps):
         for _ in range(steps // 10_000):
             command = TwistCommand(0.2 * starts.unit(rng.normal(size=3)), rng.normal(size=3))
             for _ in range(100):
-                q = servo.step(q, command, scenarios.DT).position
+                q = servo.step(q, command, DT).position
         gc.collect()
         with open("/proc/self/status") as status:
             sizes += [int(line.split()[1]) / 1000 for line in status if line.startswith("VmRSS")]

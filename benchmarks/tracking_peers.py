@@ -7,10 +7,10 @@ import mujoco
 import numpy as np
 import pink
 import pinocchio as pin
-from peers import PINK_DAMPING, pinocchio_model
 from pink.limits import AccelerationLimit, ConfigurationLimit, VelocityLimit
-from scenarios import ACCELERATION, DT
 
+from scenarios.peers import PINK_DAMPING, pinocchio_model
+from scenarios.run import ACCELERATION, DT
 from velocity_kinematics import PathCommand, TwistCommand
 from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.references.path_curve import PathCurve

@@ -3,14 +3,13 @@
 import time
 from functools import partial
 
-import hands
 import numpy as np
-import tracking
 from rich.progress import track
 from rich.table import Table
-from scenarios import DT
 from tracking_peers import mink_law, pink_law
 
+from scenarios import hands, tracking
+from scenarios.run import DT, our_law
 from velocity_kinematics import Chain, bundled_urdf
 
 ARMS = ("arm6r", "arm7r")
@@ -27,7 +26,7 @@ WORKS = {
 
 
 def ours(arm, gain=None):
-    return tracking.our_law
+    return our_law
 
 
 def pink(arm, gain):

@@ -3,14 +3,13 @@
 from functools import partial
 from itertools import product
 
-import hands
 import numpy as np
-import tracking
-import two_tips
 from rich.table import Table
 from tracking_peers import mink_law
 from tracking_table import step_times
 
+from scenarios import hands, tracking, two_tips
+from scenarios.run import our_law
 from velocity_kinematics import CollisionModel, Servo, TwistCommand, bundled_urdf
 
 # Each scenario: the robot's base, and its figures with their labels, factors and worst ends.
@@ -27,7 +26,7 @@ def scenario_table(seeds):
     table = Table("scenario", "worst figure", "ours", title="Two tips")
     for scenario, base, figures in ROWS:
         robot = two_tips.two_arms(base)
-        results = [scenario(tracking.our_law, *robot, np.random.default_rng(seed)) for seed in range(seeds)]
+        results = [scenario(our_law, *robot, np.random.default_rng(seed)) for seed in range(seeds)]
         for key, label, factor, worst in figures:
             table.add_row(scenario.__name__, label, f"{factor * worst(each[key] for each in results):.3g}")
     return table
@@ -51,9 +50,7 @@ def time_table():
     table = Table(*titles, title="A step for two arms")
     for (work, of_tips), checked in product(works.items(), (False, True)):
         commands = [dict(zip(tree.tips, each, strict=True)) for each in zip(*of_tips, strict=True)]
-        ours = partial(
-            tracking.our_law, make=partial(Servo, collisions=CollisionModel(tree) if checked else None)
-        )
+        ours = partial(our_law, make=partial(Servo, collisions=CollisionModel(tree) if checked else None))
         mink = partial(
             mink_law, urdf=bundled_urdf("two_arms"), gain=0.04, check_collisions=checked, start=ready
         )

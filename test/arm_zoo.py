@@ -1,32 +1,19 @@
-"""Arms for the tests: bundled, manufacturers', and built from a list of axes.
-
-A manufacturer's arm is NAME.urdf and NAME.json in `ROBOTS`. The JSON has the chain's `base`, `tip` and
-`joints`, and `cases`: each a posture `q`, with its `pose` and its `space`, `body` and `hybrid` Jacobians.
-"""
-
-import json
-import os
-from functools import cache
-from pathlib import Path
+"""Arms for the tests: bundled, manufacturers', and built from a list of axes."""
 
 import numpy as np
 import pytest
 
-from velocity_kinematics import Chain, bundled_urdf
+from scenarios import arms
+from velocity_kinematics import Chain
 
-ROBOTS = Path(os.environ.get("VELOCITY_KINEMATICS_ROBOTS") or Path(__file__).parents[2] / "shared" / "robots")
+ROBOTS, HEALTHY = arms.ROBOTS, arms.HEALTHY
 X, Y, Z = np.eye(3)
-HEALTHY = (0.3, -0.7, 1.2, 0.4, 0.8, -0.5)  # For arm6r.
 
 
-@cache
 def load(name):
-    if name in ("arm6r", "arm7r"):
-        return Chain.from_urdf_file(bundled_urdf(name))
-    if not ROBOTS.is_dir():
+    if not arms.is_present(name):
         pytest.skip("needs the manufacturers' robots, in the folder that VELOCITY_KINEMATICS_ROBOTS names")
-    ends = json.loads((ROBOTS / f"{name}.json").read_text())
-    return Chain.from_urdf_file(ROBOTS / f"{name}.urdf", ends["base"], ends["tip"])
+    return arms.load(name)
 
 
 def from_axes(axes, tip):

@@ -1,13 +1,18 @@
 import os
 import signal
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 # The helpers that the tests import. Humble's pytest, 6.2, does not know the `pythonpath` option.
 ROOT = Path(__file__).resolve().parent.parent
-sys.path[:0] = [str(ROOT / folder) for folder in ("test", "test/release", "benchmarks")]
+sys.path[:0] = [str(ROOT / folder) for folder in ("test", "test/release")]
+# The checkout is on the path only for this import, or its launch/ folder would pass for ROS 2's package.
+sys.path.insert(0, str(ROOT))
+import_module("scenarios")
+del sys.path[0]
 
 # Several node processes share few cores, and no matrix here is large enough to gain from threads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -53,7 +58,7 @@ def pytest_make_collect_report(collector):
 
 def open_graph(folder):
     pytest.importorskip("rclpy", reason="needs ROS 2")
-    from ros_graph import Graph
+    from scenarios.ros_graph import Graph
 
     graph = Graph(folder)
     yield graph

@@ -2,12 +2,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import two_tips
 from arm_zoo import HEALTHY, changed, load, planar
-from generated import joint_xml, random_urdf, resized, robot_xml
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
+from scenarios import two_tips
+from scenarios.generated import joint_xml, random_urdf, resized, robot_xml
 from velocity_kinematics import Chain, InputError, JointLimits, inverse_kinematics
 
 ARMS = {

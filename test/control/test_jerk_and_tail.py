@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 import pytest
-import scenarios
 from arm_zoo import load
 from numpy.testing import assert_allclose
 from scipy.interpolate import CubicHermiteSpline
 from servo_trial import Trial
 
+from scenarios import twists
 from velocity_kinematics import (
     InputError,
     JogCommand,
@@ -33,7 +33,7 @@ def jerks(velocities, dt):
 @pytest.mark.parametrize("max_jerk", [200.0, 3750.0])
 @pytest.mark.parametrize("name", ["line", "screw", "reach", "escape", "through", "thrash"])
 def test_the_paths_hold_and_no_step_passes_the_jerk_limit(name, max_jerk):
-    got = scenarios.with_jerk(getattr(scenarios, name), max_jerk, load("arm6r"), np.random.default_rng(1))
+    got = twists.with_jerk(getattr(twists, name), max_jerk, load("arm6r"), np.random.default_rng(1))
     assert 0.3 * max_jerk < got["jerk"] <= max_jerk * (1 + 1e-9) and not got.get("passed")
     assert got.get("share", 1.0) >= 0.9 and got.get("back", 1.0) >= 0.15 and got.get("turn", 0.0) <= 5e-3
     assert got.get("off", 0.0) <= (0.2e-3 if name == "screw" else 1e-3) and got.get("speed", 0.0) <= 0.01

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-import hands
 import numpy as np
 import pytest
 from arm_zoo import HEALTHY, load
-from scenarios import DT, SETTINGS
 from scipy.spatial import cKDTree
 
+from scenarios import hands
+from scenarios.run import DT, SETTINGS
 from velocity_kinematics import PathCommand, Plane, Servo, Status, TwistCommand, Workcell
 from velocity_kinematics.references.path_curve import PathCurve
 

@@ -2,16 +2,17 @@
 
 import numpy as np
 import pytest
-import scenarios
 from arm_zoo import load
+
+from scenarios import twists
 
 pytest.importorskip("pink", reason="needs pink")
 
-import peers
+from scenarios import peers
 
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("name", ["arm6r", "arm7r"])
 def test_pink_follows_a_clear_line(name, seed):
-    got = scenarios.line(peers.pink_law, load(name), np.random.default_rng([seed, 3]))
+    got = twists.line(peers.pink_law, load(name), np.random.default_rng([seed, 3]))
     assert got["share"] >= 0.95 and got["off"] <= 5e-3

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-import scenarios
-import spare_joints
 from arm_zoo import load
 from numpy.testing import assert_allclose
 from servo_trial import Trial
 
+from scenarios import spare_joints
+from scenarios.run import our_law
 from velocity_kinematics import (
     InputError,
     JogCommand,
@@ -24,7 +24,7 @@ WAY = np.array([0.0, 0.1, 0.03])
 @pytest.mark.parametrize("scenario", [spare_joints.rail, spare_joints.slow_torso, spare_joints.long_rail])
 @pytest.mark.parametrize("name", ["arm6r", "arm7r"])
 def test_the_others_take_over_from_a_slide(scenario, name):
-    got = scenario(scenarios.our_law, bundled_urdf(name), load(name), np.random.default_rng(0))
+    got = scenario(our_law, bundled_urdf(name), load(name), np.random.default_rng(0))
     assert got["share"] >= 0.97 and got["off"] <= 1e-3 and got["turn"] <= 1e-3
 
 

@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
-import tracking
 from arm_zoo import load
+
+from scenarios import tracking
+from scenarios.run import our_law
 
 
 def run(scenario, name, seed=0, **options):
-    got = scenario(tracking.our_law, load(name), np.random.default_rng([seed, *name.encode()]), **options)
+    got = scenario(our_law, load(name), np.random.default_rng([seed, *name.encode()]), **options)
     assert got["passed"] == 0
     return got
 

@@ -1,12 +1,11 @@
 """The scenarios for two hands, with the default settings."""
 
-import hands
 import numpy as np
 import pytest
-import two_tips
 from arm_zoo import ROBOTS, load
-from tracking import our_law
 
+from scenarios import hands, two_tips
+from scenarios.run import our_law
 from velocity_kinematics import PathCommand, PoseCommand, Servo, ServoSettings, Status, TrackCommand, Tree
 
 

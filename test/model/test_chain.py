@@ -4,12 +4,12 @@ import tracemalloc
 import numpy as np
 import pytest
 from arm_zoo import HEALTHY, ROBOTS, load
-from generated import joint_xml, random_urdf, robot_xml
 from numpy.testing import assert_allclose
 from scipy.linalg import expm
 from scipy.spatial.transform import Rotation
 from test_se3 import hat
 
+from scenarios.generated import joint_xml, random_urdf, robot_xml
 from velocity_kinematics import Chain, GimbalLockError, InputError, JointLimits, exp_twist
 from velocity_kinematics.model.links import Links
 from velocity_kinematics.model.posture import Posture

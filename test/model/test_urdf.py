@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from arm_zoo import load
-from generated import joint_xml, robot_xml
 from numpy.testing import assert_allclose
 
+from scenarios.generated import joint_xml, robot_xml
 from velocity_kinematics import Chain, UrdfError, exp_twist
 
 CLEAN = robot_xml(joint_xml(1), joint_xml(2, axis=(1, 0, 0)), joint_xml(3, "fixed"))

@@ -5,8 +5,8 @@ import pytest
 from arm_zoo import HEALTHY, X, Y, Z, changed, from_axes, load, scara
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
-from seams import SETTINGS, follow, random_seam, seam
 
+from scenarios.seams import SETTINGS, follow, random_seam, seam
 from velocity_kinematics import (
     Ball,
     CollisionModel,

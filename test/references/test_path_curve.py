@@ -1,9 +1,9 @@
 """The curve through a path's poses, without an arm."""
 
-import hands
 import numpy as np
 import pytest
 
+from scenarios import hands
 from velocity_kinematics.model.se3 import make_pose, pose_error
 from velocity_kinematics.references.path_curve import PathCurve
 

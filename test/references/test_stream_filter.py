@@ -1,9 +1,9 @@
 """The guess of where a streamed target is, without an arm."""
 
-import hands
 import numpy as np
 import pytest
 
+from scenarios import hands
 from velocity_kinematics.references.stream_filter import StreamFilter, VectorFilter
 
 DT = 0.004

@@ -165,7 +165,7 @@ def write(folder, name, table):
 
 if __name__ == "__main__":
     sys.path.append(str(ROOT / "test"))
-    from ros_graph import Graph
+    from scenarios.ros_graph import Graph
 
     for read in (python, interfaces, command_line, demo, launch_arguments):
         write(Path(sys.argv[1]), read.__name__, read())

@@ -1,8 +1,9 @@
 """Paths, poses and joint targets arrive once, from reliable and from best-effort publishers."""
 
-import hands
 import numpy as np
 import pytest
+
+from scenarios import hands
 
 pytest.importorskip("rclpy", reason="needs ROS 2")
 

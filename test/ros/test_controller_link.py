@@ -8,12 +8,12 @@ import pytest
 pytest.importorskip("rclpy", reason="needs ROS 2")
 
 from geometry_msgs.msg import Twist, Vector3
-from output_rig import SIDEWAYS, OutputRig
 from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import JointState
 from servo_client import PATIENT
 from trajectory_msgs.msg import JointTrajectory
 
+from scenarios.output_rig import SIDEWAYS, OutputRig
 from velocity_kinematics import InputError, Status, Tree, bundled_urdf
 from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.msg import ServoStatus

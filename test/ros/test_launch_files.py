@@ -12,11 +12,11 @@ pytest.importorskip("launch_ros", reason="needs launch_ros, which the ROS 2 whee
 from geometry_msgs.msg import Twist, Vector3
 from rcl_interfaces.srv import GetParameters
 from rclpy.time import Time
-from ros_graph import uses_shared_memory
 from std_msgs.msg import String
 from tf2_ros import Buffer, TransformListener
 from visualization_msgs.msg import MarkerArray
 
+from scenarios.ros_graph import uses_shared_memory
 from velocity_kinematics import InputError, bundled_urdf
 from velocity_kinematics.msg import Jacobians
 from velocity_kinematics.ros.arm_node import LATCHED

@@ -48,7 +48,8 @@ def test_a_twist_waits_until_the_goal_ends_or_its_server_is_gone(graph):
 def test_a_planner_and_a_twist_share_the_real_controller(graph):
     pytest.importorskip("controller_manager", reason="needs ros2_control")
     from control_msgs.action import FollowJointTrajectory
-    from mock_control import JOINTS, JTC, MockControl, trajectory_controller
+
+    from scenarios.mock_control import JOINTS, JTC, MockControl, trajectory_controller
 
     control = MockControl(graph, {"states": ("states", {}), JTC: trajectory_controller()})
     control.switch(on=["states", JTC])

@@ -6,12 +6,18 @@ import pytest
 pytest.importorskip("controller_manager", reason="needs ros2_control")
 
 from arm_zoo import HEALTHY, load
-from controller import cycles_with_torque, simulated, smoothness, speed_on_the_velocity_interface, stroke
-from mock_control import JOINTS, JTC, MockControl, stamp_of, trajectory_controller, with_jitter
-from output_rig import WITH_GRIPPER_URDF
 from sensor_msgs.msg import JointState
 from servo_client import PATIENT, ServoClient
 
+from scenarios.controller import (
+    cycles_with_torque,
+    simulated,
+    smoothness,
+    speed_on_the_velocity_interface,
+    stroke,
+)
+from scenarios.mock_control import JOINTS, JTC, MockControl, stamp_of, trajectory_controller, with_jitter
+from scenarios.output_rig import WITH_GRIPPER_URDF
 from velocity_kinematics import Status
 from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.runtime.outputs.senders import Trajectory

@@ -9,11 +9,12 @@ import yaml
 pytest.importorskip("rclpy", reason="needs ROS 2")
 
 from geometry_msgs.msg import Twist, Vector3
-from output_rig import WITH_GRIPPER_URDF
 from sensor_msgs.msg import JointState
 from servo_client import PATIENT
 from servo_rig import START, arm6r
 from std_msgs.msg import Float64MultiArray
+
+from scenarios.output_rig import WITH_GRIPPER_URDF
 
 CONFIG = Path(__file__).parents[2] / "config"
 JOINTS = list(arm6r().joint_names)

@@ -4,12 +4,12 @@ import pytest
 
 pytest.importorskip("rclpy", reason="needs ROS 2")
 
-from output_rig import SIDEWAYS, OutputRig
 from rcl_interfaces.msg import SetParametersResult
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter
 from servo_client import PATIENT, SIM_ARM, ServoClient
 
+from scenarios.output_rig import SIDEWAYS, OutputRig
 from velocity_kinematics import Status
 from velocity_kinematics.ros.nodes.servo.trajectory_blending import BLENDING
 

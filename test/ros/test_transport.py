@@ -9,9 +9,9 @@ import pytest
 
 pytest.importorskip("rclpy", reason="needs ROS 2")
 
-from ros_graph import uses_shared_memory
 from sensor_msgs.msg import JointState
 
+from scenarios.ros_graph import uses_shared_memory
 from velocity_kinematics.demo.isolation import FIRST_PORT, PORTS_PER_DOMAIN
 from velocity_kinematics.ros import transport
 

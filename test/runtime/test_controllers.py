@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 from arm_zoo import HEALTHY
-from output_rig import WITH_GRIPPER_URDF, OutputRig
 
+from scenarios.output_rig import WITH_GRIPPER_URDF, OutputRig
 from velocity_kinematics import Chain, InputError, Servo, Status
 from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.runtime.outputs.controller_check import Loaded, refusal

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from output_rig import WITH_GRIPPER_URDF
 from servo_rig import START, Rig, twist
 
+from scenarios.output_rig import WITH_GRIPPER_URDF
 from velocity_kinematics import Chain, Status
 from velocity_kinematics.control.tail import Waypoint
 

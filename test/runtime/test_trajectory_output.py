@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from output_rig import SIDEWAYS, OutputRig
 
+from scenarios.output_rig import SIDEWAYS, OutputRig
 from velocity_kinematics import Plane, Status, TwistCommand, Workcell
 from velocity_kinematics.contact.reports import Report
 

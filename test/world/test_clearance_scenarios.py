@@ -7,15 +7,14 @@ from arm_zoo import load
 pytest.importorskip("coal")
 pytest.importorskip("pinocchio")
 
-import clearance
-import clearance_table
-from two_tips import two_arms
+from scenarios import clearance
+from scenarios.two_tips import two_arms
 
 
 def cell(name):
     if name != "two_arms":
         load(name)  # Skips where a manufacturer's arm is absent.
-    return clearance_table.cell(name)
+    return clearance.cell(name)
 
 
 def rng(seed=0):
@@ -37,7 +36,7 @@ def test_the_judge_sees_the_crash_of_a_servo_that_is_not_told_of_the_table():
     arm = cell("arm6r")
     start, table = clearance.over_table(arm, rng(), 0.05)
     arm.set_scene([table], told=[])
-    assert clearance.Run(arm, start).go(clearance.TwistCommand((0.0, 0.0, -0.2)), 0.4).contacts() > 0
+    assert arm.contacts(arm.run(start).go(clearance.TwistCommand((0.0, 0.0, -0.2)), 0.4)) > 0
 
 
 @pytest.mark.parametrize("name", ["arm7r", "xarm6"])

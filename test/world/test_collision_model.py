@@ -53,11 +53,10 @@ def test_contacts_come_nearest_first_with_their_points(model):
 @pytest.mark.parametrize("name", ["arm7r", "franka_panda", "xarm6"])
 def test_distances_are_those_of_the_triangles_or_a_little_less(name):
     pytest.importorskip("pinocchio")
-    import clearance
-    import clearance_table
+    from scenarios import clearance
 
     load(name)
-    cell, rng = clearance_table.cell(name), np.random.default_rng(1)
+    cell, rng = clearance.cell(name), np.random.default_rng(1)
     cell.set_scene([])
     errors = []
     for _ in range(8):

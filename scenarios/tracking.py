@@ -1,50 +1,18 @@
 """Scenarios in which the tool follows a stream of poses or a timed path, for the tests and the benchmark.
 
-A law is as in scenarios.py. Each scenario returns its figures, in m, rad and s.
+Each scenario returns its figures, in m, rad and s.
 """
 
-from dataclasses import replace
 from functools import partial
 
-import hands
 import numpy as np
-import starts
-from scenarios import ACCELERATION, DT, SETTINGS, steps_past_a_limit
 
-from velocity_kinematics import PathCommand, PostureCommand, Servo, TrackCommand
+from scenarios import hands, starts
+from scenarios.run import ACCELERATION, DT, Run, steps_past_a_limit
+from velocity_kinematics import PathCommand, PostureCommand, TrackCommand
 from velocity_kinematics.model.se3 import pose_error
 
 COARSE = 0.02  # s between the postures of exact following
-
-
-def our_law(group, make=Servo, **settings):
-    servo = make(group, replace(SETTINGS, **settings))
-
-    def step(q, command, dt):
-        result = servo.step(q, command, dt)
-        return result.position, result.velocity
-
-    return step
-
-
-class Run:
-    """An arm that obeys exactly, given one command for each step. Row k is its state at k × DT."""
-
-    def __init__(self, law, chain, start, commands):
-        self.chain, step = chain, law(chain)
-        q, velocity = [np.array(start, dtype=float)], [np.zeros(len(start))]
-        for command in commands:
-            position, rates = step(q[-1], command, DT)
-            q.append(position)
-            velocity.append(rates)
-        self.q, self.velocity, self.times = np.array(q), np.array(velocity), DT * np.arange(len(q))
-        self.passed = steps_past_a_limit(self)
-
-    def during(self, start, end=np.inf):
-        return (start <= self.times) & (self.times <= end)
-
-    def speed(self, start, end=np.inf):
-        return np.abs(self.velocity[self.during(start, end)]).max()
 
 
 def in_force(messages, seconds):
@@ -99,13 +67,13 @@ def accuracy(run, motion, exact_acceleration):
         "off": hands.rms(distance),
         "turn": hands.rms(angle),
         "roughness": roughness,
-        "passed": run.passed,
+        "passed": steps_past_a_limit(run),
     }
 
 
 def hand(law, chain, rng, rate, seconds=8.0, noise=1.0):
     start, motion, exact = followable(chain, rng, partial(hands.sines, rng), seconds)
-    run = Run(law, chain, start, streamed(motion, chain.pose(start), rate, seconds, rng, noise=noise))
+    run = Run(law, chain, start).play(streamed(motion, chain.pose(start), rate, seconds, rng, noise=noise))
     return accuracy(run, motion, exact)
 
 
@@ -116,7 +84,7 @@ def chunks(law, chain, rng, seconds=8.0, first=0.0):
     for sent in np.arange(0.0, seconds, 0.5):
         times = sent + np.arange(first, 1.01, 0.1)
         messages.append((sent, PathCommand(times, hands.displaced(chain.pose(start), motion(times)))))
-    return accuracy(Run(law, chain, start, in_force(messages, seconds)), motion, exact)
+    return accuracy(Run(law, chain, start).play(in_force(messages, seconds)), motion, exact)
 
 
 def leader_arm(law, chain, rng, seconds=4.0):
@@ -124,10 +92,10 @@ def leader_arm(law, chain, rng, seconds=4.0):
     start, motion, acceleration = followable(chain, rng, partial(hands.sines, rng), seconds)
     exact, tick = exact_following(chain, start, motion, seconds), 2 * np.pi / 4096
     messages = [(k * COARSE, PostureCommand(np.round(q / tick) * tick)) for k, q in enumerate(exact)]
-    run = Run(law, chain, start, in_force(messages, seconds))
+    run = Run(law, chain, start).play(in_force(messages, seconds))
     roughness = hands.rms(np.diff(run.velocity, axis=0) / DT) / acceleration
     lag = hands.rms(run.q[: -1 : round(COARSE / DT)] - exact) / hands.rms(np.diff(exact, axis=0) / COARSE)
-    return {"lag": lag, "roughness": roughness, "passed": run.passed}
+    return {"lag": lag, "roughness": roughness, "passed": steps_past_a_limit(run)}
 
 
 def shifting(*parts):
@@ -142,14 +110,14 @@ def halt(law, chain, rng, noise=0.0):
     route = shifting(moving, (aside, lambda t: 0.15 * np.clip(t - 1.0, 0.0, 1.0)))
     start, _, _ = followable(chain, rng, lambda: route, 2.0, smooth=False)
     motion = shifting(moving, (aside, lambda t: 0.15 * (t >= 2.0)))
-    run = Run(law, chain, start, streamed(motion, chain.pose(start), 30, 4.0, rng, noise=noise))
+    run = Run(law, chain, start).play(streamed(motion, chain.pose(start), 30, 4.0, rng, noise=noise))
     past = (chain.pose(run.q) - chain.pose(start))[:, :3, 3] - motion(run.times)[:, 3:]
     return {
         "overshoot": (past[run.during(stop, 1.99)] @ ahead).max(),
         "jump_overshoot": (past[run.during(2.0)] @ aside).max(),
         "off": np.linalg.norm(past[run.during(3.5)], axis=1).max(),
         "speed": run.speed(3.5),
-        "passed": run.passed,
+        "passed": steps_past_a_limit(run),
     }
 
 
@@ -158,9 +126,9 @@ def dead_stream(law, chain, rng):
     direction = starts.unit(rng.normal(size=3))
     start, motion, _ = followable(chain, rng, lambda: shifting((direction, lambda t: 0.2 * t)), 1.0, False)
     commands = streamed(motion, chain.pose(start), 30, 0.75, rng)
-    run = Run(law, chain, start, commands + commands[-1:] * round(1.0 / DT))
+    run = Run(law, chain, start).play(commands + commands[-1:] * round(1.0 / DT))
     past = (chain.pose(run.q) - commands[-1].pose)[:, :3, 3] @ direction
-    return {"overshoot": past.max(), "speed": run.speed(1.55), "passed": run.passed}
+    return {"overshoot": past.max(), "speed": run.speed(1.55), "passed": steps_past_a_limit(run)}
 
 
 def wild(law, chain, rng, seconds=16.0):
@@ -170,14 +138,14 @@ def wild(law, chain, rng, seconds=16.0):
     def motion(times):
         return (hands.ease(times / 3.0) * hands.ease((seconds - times) / 3.0))[:, None] * stray(times)
 
-    run = Run(law, chain, start, streamed(motion, chain.pose(start), 30, seconds + 3.0, rng))
+    run = Run(law, chain, start).play(streamed(motion, chain.pose(start), 30, seconds + 3.0, rng))
     distance, angle = errors(run, motion)
     frozen = (distance > 0.02) & (np.abs(run.velocity).max(axis=1) < 0.01)
     return {
         "frozen": frozen[run.during(0.0, seconds)].mean(),
         "off": distance[run.during(0.0, seconds)].mean() / chain.size,
         "home": distance[-1] < 1e-3 and angle[-1] < 1e-2,
-        "passed": run.passed,
+        "passed": steps_past_a_limit(run),
     }
 
 
@@ -185,13 +153,13 @@ def beyond(law, chain, rng, noise=1.0):
     """The target goes outward by the arm's size in 2 s, stays there for 4 s, and returns."""
     start, direction = starts.outward_line(chain, rng)
     motion = shifting((direction, lambda t: chain.size * (hands.ease(t / 2) - hands.ease((t - 6) / 2))))
-    run = Run(law, chain, start, streamed(motion, chain.pose(start), 30, 10.0, rng, noise=noise))
+    run = Run(law, chain, start).play(streamed(motion, chain.pose(start), 30, 10.0, rng, noise=noise))
     sides = np.sign(np.linalg.det(chain.hybrid_jacobian(run.q[[0, -1]])))
     return {
         "speed": run.speed(5.0, 6.0),
         "off": errors(run, motion)[0][-1],
         "flips": int(sides[0] != sides[1]),
-        "passed": run.passed,
+        "passed": steps_past_a_limit(run),
     }
 
 
@@ -205,9 +173,9 @@ def arch(law, chain, rng):
     start, _, _ = followable(chain, rng, lambda: motion, 1.1)
     times = np.linspace(0.0, 1.0, 11)
     command = PathCommand(times, hands.displaced(chain.pose(start), motion(times)))
-    run = Run(law, chain, start, [command] * round(1.3 / DT))
+    run = Run(law, chain, start).play([command] * round(1.3 / DT))
     height = ((chain.pose(run.q) - chain.pose(start))[:, :3, 3] @ up).max()
-    return {"height": height, "off": errors(run, motion)[0].max(), "passed": run.passed}
+    return {"height": height, "off": errors(run, motion)[0].max(), "passed": steps_past_a_limit(run)}
 
 
 def seam(law, chain, rng, radius=0.05, length=0.1):
@@ -222,7 +190,7 @@ def seam(law, chain, rng, radius=0.05, length=0.1):
     spins = np.outer(rng.uniform(-1.0, 1.0, len(times)), np.r_[home[:3, 2], 0, 0, 0])
     command = PathCommand(times, hands.displaced(home, motion(times) + spins))
     torch = partial(law, controlled_axes=("rx", "ry", "x", "y", "z"), controlled_axes_frame="tool")
-    run = Run(torch, chain, start, [command] * round((seconds + 0.3) / DT))
+    run = Run(torch, chain, start).play([command] * round((seconds + 0.3) / DT))
     poses = chain.pose(run.q)
     from_centre = poses[:, :3, 3] - home[:3, 3] - radius * inward
     normal = from_centre @ np.cross(along, inward)
@@ -232,5 +200,5 @@ def seam(law, chain, rng, radius=0.05, length=0.1):
         "speed_error": np.abs(speeds / 0.03 - 1.0).max(),
         "tilt": np.linalg.norm(poses[:, :3, 2] - home[:3, 2], axis=1).max(),
         "short": np.linalg.norm(poses[-1, :3, 3] - command.poses[-1][:3, 3]),
-        "passed": run.passed,
+        "passed": steps_past_a_limit(run),
     }

@@ -1,8 +1,8 @@
 """A servo, its output and a simulated arm, with no supervisor between them. The test turns the clock."""
 
 import numpy as np
-from arm_zoo import HEALTHY, load
 
+from scenarios.arms import HEALTHY, load
 from velocity_kinematics import JogCommand, Servo, ServoSettings, TwistCommand, bundled_urdf
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.runtime.outputs.output import Output

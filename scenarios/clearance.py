@@ -4,13 +4,15 @@ Each takes a `Cell`, a random generator and changes to the settings, and returns
 """
 
 import warnings
-from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
-from contact_judge import Judge, random_posture
-from scenarios import ACCELERATION, DT, SETTINGS
 from scipy.spatial.transform import Rotation
 
+from scenarios.arms import PACKAGES, arm_and_urdf
+from scenarios.contact_judge import Judge, random_posture
+from scenarios.run import DT, Run, our_law, steps_past_a_limit
+from scenarios.starts import unit
 from velocity_kinematics import (
     Ball,
     Box,
@@ -67,55 +69,27 @@ class Cell:
             if any(self.is_free(random_posture(self.arm, rng)) for _ in range(40)):
                 return
 
+    def run(self, start, **settings):
+        return Run(partial(our_law, make=partial(Servo, collisions=self.model), **settings), self.arm, start)
 
-class Run:
-    """An arm that follows its position command exactly, and its history."""
-
-    def __init__(self, cell, start, **settings):
-        self.cell, self.servo = cell, Servo(cell.arm, replace(SETTINGS, **settings), collisions=cell.model)
-        self.q, self.velocity, self.steps = [np.array(start, float)], [np.zeros(len(start))], []
-
-    def go(self, command, seconds, until=lambda q: False):
-        for _ in range(round(seconds / DT)):
-            step = self.servo.step(self.q[-1], command, DT)
-            self.steps.append(step)
-            self.q.append(step.position)
-            self.velocity.append(step.velocity)
-            if until(step.position):
-                break
-        return self
-
-    def contacts(self):
+    def contacts(self, run):
         """The share of the run in which the judge sees contact."""
-        return np.mean([bool(self.cell.judge.touching(q)) for q in self.q[::JUDGED_EVERY]])
+        return np.mean([bool(self.judge.touching(q)) for q in run.q[::JUDGED_EVERY]])
 
-    def past_limits(self):
-        """The number of steps that pass a limit."""
-        limits, q, velocity = self.cell.arm.limits, np.array(self.q), np.array(self.velocity)
-        jerk = self.servo.limits.jerk * (1 + 1e-6)
-        past = ((q < limits.lower) | (q > limits.upper) | (np.abs(velocity) > limits.velocity + 1e-9)).any(
-            axis=1
-        )
-        past[1:] |= np.abs(np.diff(velocity, axis=0)).max(axis=1) > ACCELERATION * DT * (1 + 1e-6)
-        past[2:] |= (np.abs(np.diff(velocity, 2, axis=0)) > jerk * DT**2).any(axis=1)
-        return int(past.sum())
 
-    def moved(self):
-        positions = self.cell.arm.pose(self.q)[:, :3, 3]
-        return positions - positions[0]
+@cache
+def cell(name):
+    return Cell(*arm_and_urdf(name), PACKAGES)
 
-    def off_line(self, direction):
-        return np.linalg.norm(np.cross(self.moved(), direction), axis=1).max()
+
+def _passed(run):
+    return steps_past_a_limit(run, run.step.servo.limits.jerk)
 
 
 def first(candidates):
     for found in candidates:
         return found
     raise LookupError("this arm has no start for the scenario")
-
-
-def unit(vector):
-    return vector / np.linalg.norm(vector)
 
 
 def line_from(arm, start, motion, count=20):
@@ -132,7 +106,7 @@ def line_from(arm, start, motion, count=20):
 
 def crash(cell, rng, seconds=8, **settings):
     cell.furnish(rng)
-    run = Run(cell, cell.free_posture(rng), **settings)
+    run = cell.run(cell.free_posture(rng), **settings)
     for second in range(seconds):
         if second % 2:
             run.go(JogCommand(1.5 * rng.uniform(-1.0, 1.0, len(run.q[0]))), 1.0)
@@ -140,10 +114,10 @@ def crash(cell, rng, seconds=8, **settings):
             run.go(TwistCommand(0.5 * unit(rng.normal(size=3)), 2.0 * unit(rng.normal(size=3))), 1.0)
     speed = np.linalg.norm(run.velocity, axis=1).mean()
     return {
-        "contacts": run.contacts(),
-        "past_limits": run.past_limits(),
+        "contacts": cell.contacts(run),
+        "past_limits": _passed(run),
         "speed": speed,
-        "braked": any(step.status is Status.COLLISION for step in run.steps),
+        "braked": Status.COLLISION in run.step.statuses,
     }
 
 
@@ -163,7 +137,7 @@ def free(cell, rng, lines=10, **settings):
             def there(q, start=start, direction=direction, length=length):
                 return (q - start) @ direction >= length - 0.005
 
-            run = Run(cell, start, **settings).go(JogCommand(direction), length + 1.5, there)
+            run = cell.run(start, **settings).go(JogCommand(direction), length + 1.5, there)
             arrived.append(there(run.q[-1]))
     return {"arrived": np.mean(arrived)}
 
@@ -211,15 +185,15 @@ def approach(cell, rng, speed=0.5, as_points=False, **settings):
     across = np.linspace(-0.5, 0.5, 220) * table.size[0]  # 48,400 points, 2.5 mm apart.
     top = np.stack(np.meshgrid(across, across, [0.5 * table.size[2]]), axis=-1) + table.centre
     cell.set_scene([table], [Points("table", top)] if as_points else None)
-    run = Run(cell, start, **settings).go(TwistCommand(-speed * Z, STILL), drop / speed + 1.5)
+    run = cell.run(start, **settings).go(TwistCommand(-speed * Z, STILL), drop / speed + 1.5)
     rest, gap, lowest = np.abs(run.velocity[-100:]).max(), cell.judge.gap(run.q[-1]), run.moved()[-1, 2]
     run.go(TwistCommand(0.1 * Z, STILL), 1.0)
     return {
         "rest": rest,
         "gap": gap,
-        "off": run.off_line(Z),
+        "off": run.off_line(Z)["off"],
         "back": run.moved()[-1, 2] - lowest,
-        "past_limits": run.past_limits(),
+        "past_limits": _passed(run),
     }
 
 
@@ -234,7 +208,7 @@ def slide(cell, rng, flat=False, **settings):
     starts = (over_table(cell, rng, 0.05, 0.24 * direction, flat) for _ in range(TRIES))
     start, table = first(each for each in starts if _is_even(cell.arm, each[0], 0.24 * direction))
     cell.set_scene([table])
-    run = Run(cell, start, on_limit="slide", **settings).go(TwistCommand(0.08 * (direction - Z), STILL), 3.0)
+    run = cell.run(start, on_limit="slide", **settings).go(TwistCommand(0.08 * (direction - Z), STILL), 3.0)
     rotations = cell.arm.pose(run.q)[:, :3, :3]
     gaps = [cell.judge.gap(q) for q in run.q[round(2.0 / DT) :: 50]]
     acceleration = np.diff(run.velocity[round(1.5 / DT) :], axis=0) / DT
@@ -244,7 +218,7 @@ def slide(cell, rng, flat=False, **settings):
         "gap": max(gaps),
         "turn": Rotation.from_matrix(rotations @ rotations[0].T).magnitude().max(),
         "roughness": np.sqrt((acceleration**2).mean()),
-        "past_limits": run.past_limits(),
+        "past_limits": _passed(run),
     }
 
 
@@ -272,12 +246,12 @@ def dodge(cell, rng, **settings):
         ball = Ball("ball", elbow + (offset - 0.03) * unit(swung - elbow), 0.05)
         cell.set_scene([ball])
         if cell.is_free(start) and _can_swing(cell, way[12], -swing):
-            run = Run(cell, start, **settings).go(TwistCommand(0.1 * direction, STILL), 3.0)
+            run = cell.run(start, **settings).go(TwistCommand(0.1 * direction, STILL), 3.0)
             return {
                 "along": run.moved()[-1] @ direction / 0.3,
-                "off": run.off_line(direction),
-                "contacts": run.contacts(),
-                "past_limits": run.past_limits(),
+                "off": run.off_line(direction)["off"],
+                "contacts": cell.contacts(run),
+                "past_limits": _passed(run),
             }
     raise LookupError("this arm has no line past a ball")
 
@@ -296,18 +270,18 @@ def clap(cell, rng, start, **settings):
     """Two hands are driven at each other, and then apart."""
     cell.set_scene([])
     left, right = cell.arm.tips
-    run = Run(cell, start + rng.uniform(-0.1, 0.1, len(start)), **settings)
+    run = cell.run(start + rng.uniform(-0.1, 0.1, len(start)), **settings)
 
     def apart():
         return cell.arm.pose(run.q[-1], left)[:3, 3] - cell.arm.pose(run.q[-1], right)[:3, 3]
 
     way, seconds = unit(apart()), np.linalg.norm(apart()) / 0.5 + 1.0
     run.go({left: TwistCommand(-0.25 * way, STILL), right: TwistCommand(0.25 * way, STILL)}, seconds)
-    nearest, clearance = apart() @ way, run.servo.clearance
+    nearest, clearance = apart() @ way, run.step.servo.clearance
     run.go({left: TwistCommand(0.1 * way, STILL), right: TwistCommand(-0.1 * way, STILL)}, 1.0)
     return {
-        "contacts": run.contacts(),
+        "contacts": cell.contacts(run),
         "clearance": clearance,
         "back": apart() @ way - nearest,
-        "past_limits": run.past_limits(),
+        "past_limits": _passed(run),
     }

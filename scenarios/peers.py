@@ -5,8 +5,8 @@ import pink
 import pinocchio as pin
 from pink.exceptions import NoSolutionFound
 from pink.limits import AccelerationLimit, ConfigurationLimit, VelocityLimit
-from scenarios import ACCELERATION
 
+from scenarios.run import ACCELERATION
 from velocity_kinematics import textbook_rates
 
 PINK_DAMPING = 1e-6  # With its default of 1e-12, daqp often finds no solution for a redundant arm.

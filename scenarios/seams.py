@@ -5,13 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
-from starts import healthy_posture, unit
 
-from velocity_kinematics import PathCommand, Servo, ServoSettings, Status
+from scenarios.run import DT, SETTINGS
+from scenarios.starts import healthy_posture, unit
+from velocity_kinematics import PathCommand, Servo, Status
 
-SETTINGS = ServoSettings(max_acceleration=10.0, max_linear_speed=2.0, max_angular_speed=6.0)
 KINDS = ("line", "arc", "weave")
-DT = 0.002
 
 
 def seam(first, kind, along, across, turn=(0.0, 0.0, 0.0), count=200):

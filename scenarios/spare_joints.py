@@ -3,10 +3,11 @@
 from xml.etree import ElementTree
 
 import numpy as np
-import starts
-from scenarios import Run, along
 
-from velocity_kinematics import Chain
+from scenarios import starts
+from scenarios.run import Run
+from scenarios.twists import along
+from velocity_kinematics import Chain, TwistCommand
 
 
 def on_slide(urdf, tip, axis, travel, speed):
@@ -28,7 +29,7 @@ def on_slide(urdf, tip, axis, travel, speed):
 def _line(law, chain, rng, arm, direction, slide_at):
     """0.1 m/s for 1.5 s along the slide, from a posture in which the arm alone can do that."""
     start, twist = starts.clear_path(arm, rng, lambda: along(direction, 0.1), 1.5, "base")
-    run = Run(law, chain, np.r_[slide_at, start]).go(twist, 1.5)
+    run = Run(law, chain, np.r_[slide_at, start]).go(TwistCommand(twist[3:]), 1.5)
     return {"share": run.moved()[-1] @ direction / 0.15, **run.off_line(direction)}
 
 
@@ -44,5 +45,7 @@ def slow_torso(law, urdf, arm, rng):
 def long_rail(law, urdf, arm, rng):
     """2 m at 0.25 m/s, along a rail of 3 m."""
     chain, direction = on_slide(urdf, arm.tip, (0, 1, 0), 3.0, 0.5), np.array([0.0, 1, 0])
-    run = Run(law, chain, np.r_[-2.5, starts.healthy_posture(arm, rng)]).go(along(direction, 0.25), 8.0)
+    run = Run(law, chain, np.r_[-2.5, starts.healthy_posture(arm, rng)]).go(
+        TwistCommand(0.25 * direction), 8.0
+    )
     return {"share": run.moved()[-1] @ direction / 2.0, **run.off_line(direction)}

@@ -4,7 +4,6 @@ import json
 import time
 
 import numpy as np
-from arm_zoo import HEALTHY, load
 from control_msgs.msg import JointTrajectoryControllerState
 from controller_manager_msgs.srv import ConfigureController, LoadController, SwitchController
 from rcl_interfaces.srv import GetParameters
@@ -12,6 +11,7 @@ from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 
+from scenarios.arms import HEALTHY, load
 from velocity_kinematics import bundled_urdf
 from velocity_kinematics.demo.processes import node_command
 from velocity_kinematics.ros.arm_node import LATCHED

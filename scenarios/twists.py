@@ -1,31 +1,15 @@
-"""Nine scenarios that measure a servo. The tests hold ours to them; the benchmark runs the peers too.
+"""Scenarios in which the tool follows twists.
 
-A law is a function of a chain that returns `step(q_measured, twist_command, dt) -> (position, velocity)`.
 Each scenario returns its figures, in m, rad and s.
 """
 
 from collections import deque
-from dataclasses import replace
 
 import numpy as np
-import starts
-from scipy.spatial.transform import Rotation
 
-from velocity_kinematics import Servo, ServoSettings, TwistCommand, exp_twist
-
-DT = 0.002
-ACCELERATION = 10.0
-SETTINGS = ServoSettings(max_acceleration=ACCELERATION, max_linear_speed=2.0, max_angular_speed=6.0)
-
-
-def our_law(chain, **settings):
-    servo = Servo(chain, replace(SETTINGS, **settings))
-
-    def step(q, command, dt):
-        result = servo.step(q, command, dt)
-        return result.position, result.velocity
-
-    return step
+from scenarios import starts
+from scenarios.run import DT, Run, our_law, steps_past_a_limit
+from velocity_kinematics import TwistCommand, exp_twist
 
 
 def with_jerk(scenario, max_jerk, chain, rng):
@@ -45,36 +29,8 @@ def with_jerk(scenario, max_jerk, chain, rng):
     return {**scenario(law, chain, rng), "jerk": np.abs(np.diff(sent, 2, axis=0)).max() / DT**2}
 
 
-class Run:
-    """An arm that follows its position command exactly, and its history."""
-
-    def __init__(self, law, chain, start):
-        self.chain, self._step = chain, law(chain)
-        self.q, self.velocity = [np.array(start, dtype=float)], [np.zeros(len(start))]
-        self.start = chain.pose(start)
-
-    def go(self, twist, seconds, frame="base", until=lambda q: False):
-        command = TwistCommand(twist[3:], twist[:3], frame)
-        for _ in range(round(seconds / DT)):
-            position, velocity = self._step(self.q[-1], command, DT)
-            self.q.append(position)
-            self.velocity.append(velocity)
-            if until(position):
-                break
-        return self
-
-    def moved(self):
-        return self.chain.pose(self.q)[:, :3, 3] - self.start[:3, 3]
-
-    def turned(self):
-        return Rotation.from_matrix(self.chain.pose(self.q)[:, :3, :3] @ self.start[:3, :3].T).as_rotvec()
-
-    def off_line(self, direction):
-        off = np.linalg.norm(np.cross(self.moved(), direction), axis=1).max()
-        return {"off": off, "turn": np.linalg.norm(self.turned(), axis=1).max()}
-
-    def last_speed(self, seconds):
-        return np.abs(self.velocity[-round(seconds / DT) :]).max()
+def command_of(twist, frame="base"):
+    return TwistCommand(twist[3:], twist[:3], frame)
 
 
 def along(direction, speed):
@@ -85,7 +41,7 @@ def line(law, chain, rng):
     start, twist = starts.clear_path(
         chain, rng, lambda: along(starts.unit(rng.normal(size=3)), 0.1), 1.5, "base"
     )
-    run, direction = Run(law, chain, start).go(twist, 1.5), starts.unit(twist[3:])
+    run, direction = Run(law, chain, start).go(command_of(twist), 1.5), starts.unit(twist[3:])
     return {"share": run.moved()[-1] @ direction / 0.15, **run.off_line(direction)}
 
 
@@ -94,17 +50,17 @@ def screw(law, chain, rng):
         return np.r_[0.4 * starts.unit(rng.normal(size=3)), 0.06 * starts.unit(rng.normal(size=3))]
 
     start, twist = starts.clear_path(chain, rng, make_twist, 2.0, "tool")
-    run = Run(law, chain, start).go(twist, 2.0, "tool")
+    run = Run(law, chain, start).go(command_of(twist, "tool"), 2.0)
     times = np.linalg.norm(run.turned(), axis=1)[::10] / 0.4
-    helix = np.array([run.start[:3, :3] @ exp_twist(twist * time)[:3, 3] for time in times])
+    helix = np.array([chain.pose(start)[:3, :3] @ exp_twist(twist * time)[:3, 3] for time in times])
     return {"share": times[-1] / 2.0, "off": np.linalg.norm(run.moved()[::10] - helix, axis=1).max()}
 
 
 def reach(law, chain, rng):
     start, direction = starts.outward_line(chain, rng)
-    run = Run(law, chain, start).go(along(direction, 0.25), 5.0)
+    run = Run(law, chain, start).go(TwistCommand(0.25 * direction), 5.0)
     speed, furthest = run.last_speed(0.5), run.moved()[-1]
-    run.go(along(direction, -0.1), 2.0)
+    run.go(TwistCommand(-0.1 * direction), 2.0)
     sides = np.sign(np.linalg.det(chain.hybrid_jacobian(run.q)))
     back = (furthest - run.moved()[-1]) @ direction
     return {
@@ -121,14 +77,16 @@ def escape(law, chain, rng):
     origins, across = chain.joint_origins(start), chain.space_jacobian(start)[:3, 1]
     arm = origins[1] - origins[3]
     direction = starts.unit(arm - (arm @ across) * across)
-    run = Run(law, chain, start).go(along(direction, 0.1), 2.0)
+    run = Run(law, chain, start).go(TwistCommand(0.1 * direction), 2.0)
     return {"back": run.moved()[-1] @ direction, **run.off_line(direction)}
 
 
 def wrist(law, chain, rng, miss):
     start, direction = starts.near_miss(chain, rng, miss)
-    run = Run(law, chain, start)
-    run.go(along(direction, 0.1), 6.0, until=lambda q: (chain.pose(q) - run.start)[:3, 3] @ direction >= 0.16)
+    run, home = Run(law, chain, start), chain.pose(start)
+    run.go(
+        TwistCommand(0.1 * direction), 6.0, until=lambda q: (chain.pose(q) - home)[:3, 3] @ direction >= 0.16
+    )
     return {"share": run.moved()[-1] @ direction / 0.16, "time": len(run.q) * DT, **run.off_line(direction)}
 
 
@@ -144,8 +102,8 @@ def through(law, chain, rng):
         return (start, twist) if fine and path[-1][4] < -0.1 else None
 
     start, twist = starts.search(attempt)
-    run = Run(law, chain, start).go(twist, 2.5)
-    off, roll = np.linalg.norm(run.moved(), axis=1).max(), np.abs(np.array(run.q)[:, 3]).max()
+    run = Run(law, chain, start).go(command_of(twist), 2.5)
+    off, roll = np.linalg.norm(run.moved(), axis=1).max(), np.abs(run.q[:, 3]).max()
     return {"share": run.turned()[-1] @ twist[:3] / 0.4, "off": off, "roll": roll}
 
 
@@ -154,7 +112,7 @@ def joint_limit(law, chain, rng, speed):
     start, direction = starts.line_into_limit(chain, rng)
     run = Run(law, chain, start)
     for _ in range(round(5.0 * chain.size / speed) + 4):
-        if run.go(along(direction, speed), 0.5).last_speed(0.5) < 0.01:
+        if run.go(TwistCommand(speed * direction), 0.5).last_speed(0.5) < 0.01:
             break
     return {"speed": run.last_speed(0.5), "passed": steps_past_a_limit(run), **run.off_line(direction)}
 
@@ -163,16 +121,8 @@ def thrash(law, chain, rng, seconds=3.2):
     run = Run(law, chain, starts.random_posture(chain, rng))
     for _ in range(round(seconds / 0.4)):
         twist = np.r_[3.0 * starts.unit(rng.normal(size=3)), starts.unit(rng.normal(size=3))]
-        run.go(twist, 0.4, str(rng.choice(["base", "tool"])))
+        run.go(command_of(twist, str(rng.choice(["base", "tool"]))), 0.4)
     return {"passed": steps_past_a_limit(run), "travel": np.abs(np.diff(run.q, axis=0)).sum()}
-
-
-def steps_past_a_limit(run):
-    q, limits = np.array(run.q), run.chain.limits
-    velocity = np.diff(q, axis=0, prepend=q[:1]) / DT
-    acceleration = np.diff(velocity, axis=0, prepend=velocity[:1]) / DT
-    past = (q > limits.upper) | (q < limits.lower) | (np.abs(velocity) > limits.velocity + 1e-9)
-    return np.count_nonzero((past | (np.abs(acceleration) > ACCELERATION + 1e-6)).any(axis=1))
 
 
 def real_arm(law, chain, rng):
