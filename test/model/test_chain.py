@@ -96,7 +96,6 @@ def test_the_jacobians_derivatives_match_finite_differences(seed, turning):
     expected = derivative(chain.body_jacobian if turning else chain.hybrid_jacobian, q)
     if turning:
         expected = np.tensordot(np.kron(np.eye(2), posture.rotation), expected, 1)
-    assert_allclose(posture.jacobian_rate(q, turning), expected @ q, atol=1e-6)
     assert_allclose(
         posture.hessian(wrenches, turning), np.einsum("ri,rij->ij", wrenches, expected), atol=1e-6
     )

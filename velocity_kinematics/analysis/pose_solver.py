@@ -78,7 +78,6 @@ class PoseSolver:
         self.units = joint_units(chain, self.length)
         self.columns = self.units * mobility
         self._weights = twist_weights(self.length)
-        self._slides = [index for index, axis in enumerate(chain.geometry.axes) if axis.slides]
         self.periodic = np.ones(len(self.units), dtype=bool)
         """Whether a whole turn of each joint changes nothing. With a mimic joint, it may."""
         for axis in chain.geometry.axes:
@@ -117,22 +116,14 @@ class PoseSolver:
         The turn that is left counts as twice its quaternion's vector part. That is the angle while it is
         small, and its controlled rows are zero however far the tool has turned about a free axis.
         """
-        frames = np.empty((len(self.chain.geometry.axes) + 1, 4, 3, len(q)))
-        for kept, frame in zip(frames, self.chain.product.walk(q.T), strict=True):
-            kept[:] = frame
-        tip = frames[-1].transpose(2, 0, 1)  # Its x, y, z and origin, as rows.
-        along, lever = frames[:-1, 2].T, (frames[-1, 3] - frames[:-1, 3]).T
-        linear = along[:, _AHEAD] * lever[:, _BEHIND] - along[:, _BEHIND] * lever[:, _AHEAD]
-        if self._slides:
-            linear[..., self._slides] = along[..., self._slides]
-            along[..., self._slides] = 0.0
-
-        quaternion = _quaternions(targets[:, :3, :3] @ tip[:, :3])
+        tip, columns = self.chain.pose(q), self.chain.hybrid_jacobian(q)
+        quaternion = _quaternions(targets[:, :3, :3] @ tip[:, :3, :3].swapaxes(1, 2))
         error = (
-            np.concatenate([2.0 * quaternion[:, 1:], targets[:, :3, 3] - tip[:, 3]], axis=1) * self._weights
+            np.concatenate([2.0 * quaternion[:, 1:], targets[:, :3, 3] - tip[:, :3, 3]], axis=1)
+            * self._weights
         )
-        angular = quaternion.dot(_QUATERNION_RATE).reshape(-1, 3, 3) @ along
-        jacobian = self.chain.fold(np.concatenate([angular, linear], axis=1))
+        angular = quaternion.dot(_QUATERNION_RATE).reshape(-1, 3, 3) @ columns[:, :3]
+        jacobian = np.concatenate([angular, columns[:, 3:]], axis=1)
         jacobian *= self._weights[:, None] * self.columns
         if self.axes.complete:
             return error, jacobian

@@ -1,5 +1,6 @@
 """Installed executables as child processes, for the demo, the tests and the benchmarks."""
 
+import codecs
 import contextlib
 import json
 import os
@@ -45,7 +46,7 @@ class Process:
 
     @property
     def output(self) -> str:
-        return self._log.read_text(errors="replace")
+        return codecs.utf_8_decode(self._log.read_bytes())[0]  # The last character may be half written.
 
     @property
     def running(self) -> bool:

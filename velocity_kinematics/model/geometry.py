@@ -1,7 +1,7 @@
 """A chain's constant geometry, from a URDF or from screw axes."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from velocity_kinematics.model.arrays import Array, as_floats, as_pose, require_
 from velocity_kinematics.model.limits import JointLimits, default_velocity
 from velocity_kinematics.model.product import Axis, frame_along
 from velocity_kinematics.model.robot import MAX_JOINTS, Robot
-from velocity_kinematics.model.se3 import exp_twist, inverse_pose
+from velocity_kinematics.model.se3 import inverse_pose
 
 # A screw's ω, or its pitch, below this is rounding error.
 _NEGLIGIBLE = 1e-12
@@ -35,33 +35,24 @@ class Geometry:
     robot: Robot | None = None
 
 
-def axes_between(
-    robot: Robot, base: str, link: str, joints: Sequence[str], others: Mapping[str, float] | None = None
-) -> tuple[list[Axis], Array]:
+def axes_between(robot: Robot, base: str, link: str, joints: Sequence[str]) -> tuple[list[Axis], Array]:
     """The axes that `joints` drive on the way from `base` to `link`, and base_T_link with those at zero.
 
-    Any other joint stands at its position in `others`, else as near to zero as it can. The way may lead up
-    from the base to another branch; seen from below, a joint moves its parent the opposite way.
+    Any other joint stands as near to zero as it can.
     """
-    up, down = robot.route(base, link)
     columns = {name: column for column, name in enumerate(joints)}
-    axes, pose = [], np.eye(4)
-    for joint, sign in [*((joint, -1.0) for joint in reversed(up)), *((joint, 1.0) for joint in down)]:
-        if sign > 0.0:
-            pose = pose @ joint.parent_T_joint
-        if joint.kind != "fixed":
-            driver, multiplier, position = robot.driver(joint)
-            if driver.name in columns:
-                frame = frame_along(pose[:3, :3] @ (joint.screw[:3] + joint.screw[3:]), pose[:3, 3])
-                slides = joint.kind == "prismatic"
-                axes.append(Axis(frame, slides, columns[driver.name], sign * multiplier, joint.name))
-            else:
-                position += multiplier * (others or {}).get(driver.name, driver.nearest_to_zero)
-            if position:
-                pose = pose @ exp_twist(joint.screw * (sign * position))
-        if sign < 0.0:
-            pose = pose @ inverse_pose(joint.parent_T_joint)
-    return axes, pose
+    moving, home = robot.walk(
+        base, link, lambda joint: 0.0 if joint.name in columns else joint.nearest_to_zero
+    )
+    axes = []
+    for joint, sign, pose in moving:
+        driver, multiplier, _ = robot.driver(joint)
+        if driver.name in columns:
+            frame = frame_along(pose[:3, :3] @ (joint.screw[:3] + joint.screw[3:]), pose[:3, 3])
+            axes.append(
+                Axis(frame, joint.kind == "prismatic", columns[driver.name], sign * multiplier, joint.name)
+            )
+    return axes, home
 
 
 def drivers_between(robot: Robot, base: str, tip: str) -> list[str]:

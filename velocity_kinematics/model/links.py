@@ -1,17 +1,14 @@
-"""Where the links of a chain's URDF are, by the chain's own kinematics."""
+"""A chain's `Bodies`, asked for one link at a time, such as the frame that a message names."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.bodies import Bodies
 from velocity_kinematics.model.chain import Chain
-from velocity_kinematics.model.geometry import axes_between
 from velocity_kinematics.model.product import pose_in
 from velocity_kinematics.model.robot import Robot
-from velocity_kinematics.model.se3 import inverse_pose
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +55,7 @@ class Links:
         return self.robot
 
     def _find_mount(self, link: str) -> Mount | None:
-        robot, geometry = self._tree(), self._chain.geometry
-        axes, base_T_link = axes_between(robot, geometry.base, link, geometry.joint_names)
-        moving = sum(joint.kind != "fixed" for way in robot.route(geometry.base, link) for joint in way)
-        if moving > len(axes) or [axis.joint for axis in axes] != [
-            axis.joint for axis in geometry.axes[:moving]
-        ]:
-            return None
-        frame_T_base = inverse_pose(geometry.axes[moving - 1].frame) if moving else np.eye(4)
-        return Mount(moving, frame_T_base @ base_T_link, moving == len(geometry.axes))
+        robot, axes = self._tree(), len(self._chain.geometry.axes)
+        body, body_T_link = Bodies(self._chain, [link]).mounts[link]  # The chain's own bodies come first.
+        moving = sum(joint.kind != "fixed" for way in robot.route(self._chain.base, link) for joint in way)
+        return Mount(body, body_T_link, body == axes) if moving == body <= axes else None

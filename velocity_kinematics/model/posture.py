@@ -31,21 +31,12 @@ class Posture:
         self._coupling = chain.coupling
         self.jacobian = chain.fold(self._screws)
 
-    def jacobian_rate(self, velocity: Array, turning: bool = False) -> Array:
-        """J̇ while the joints move at `velocity`, in the base's axes or in axes `turning` with the tool.
-
-        Each axis is carried by the twist of the joints up to it, less the observer's own twist, so its rate
-        is the Lie bracket of that twist with itself.
-        """
-        screws, coupling = self._screws, self._coupling
-        carrier = np.add.accumulate(screws * (velocity if coupling is None else coupling.dot(velocity)), 1)
-        observed = carrier if turning else carrier[3:]
-        observed -= observed[:, -1:].copy()
-        rate: Array = _BRACKET.dot((carrier[:, None] * screws).reshape(36, -1))
-        return rate if coupling is None else rate.dot(coupling)
-
     def hessian(self, wrenches: Array, turning: bool = False) -> Array:
-        """H[i, j] = wrenches[:, i] · ∂J[:, i]/∂q[j], for wrenches of (6, n); `turning` as above."""
+        """H[i, j] = wrenches[:, i] · ∂J[:, i]/∂q[j], for wrenches of (6, n).
+
+        It is in the base's axes, or in axes `turning` with the tool. Each axis is carried by the twist of the
+        joints up to it, less the observer's own, so its rate is the Lie bracket of that twist with itself.
+        """
         screws, coupling = self._screws, self._coupling
         if coupling is not None:
             wrenches = wrenches @ (coupling != 0.0).T

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -153,27 +153,43 @@ class Robot:
             )
         return [self.joint(name) for name in up], [self.joint(name) for name in down]
 
+    def walk(
+        self, start: str, end: str, position_of: Callable[[Joint], float]
+    ) -> tuple[list[tuple[Joint, float, Array]], Array]:
+        """Each moving joint on the way, with a sign and start_T_joint; and start_T_end.
+
+        `position_of` is asked for the independent joints. The way may lead up to another branch. There the
+        sign is −1: seen from below, a joint moves its parent the opposite way.
+        """
+        up, down = self.route(start, end)
+        moving, pose = [], np.eye(4)
+        for joint, sign in [*((joint, -1.0) for joint in reversed(up)), *((joint, 1.0) for joint in down)]:
+            if sign > 0.0:
+                pose = pose @ joint.parent_T_joint
+            if joint.kind != "fixed":
+                moving.append((joint, sign, pose))
+                driver, multiplier, offset = self.driver(joint)
+                if position := multiplier * position_of(driver) + offset:
+                    pose = pose @ exp_twist(joint.screw * (sign * position))
+            if sign < 0.0:
+                pose = pose @ inverse_pose(joint.parent_T_joint)
+        return moving, pose
+
     def relative_pose(self, start: str, end: str, positions: Mapping[str, float]) -> Array:
         """start_T_end, given the positions of the independent joints between the two links."""
-        top_T_start, top_T_end = (self._compose(joints, positions) for joints in self.route(start, end))
-        return inverse_pose(top_T_start) @ top_T_end
+
+        def position_of(joint: Joint) -> float:
+            if joint.name not in positions:
+                raise InputError(f"link {end!r} needs the position of joint {joint.name!r}")
+            return positions[joint.name]
+
+        return self.walk(start, end, position_of)[1]
 
     def incomplete(self, cause: str) -> UrdfError:
         """The error for links or joints that are missing, as they are where macros were never expanded."""
         if not self._xacro_advice:
             return UrdfError(cause)
         return UrdfError(f"{cause}{'' if cause.endswith(('.', '?')) else '.'} {self._xacro_advice}")
-
-    def _compose(self, joints: list[Joint], positions: Mapping[str, float]) -> Array:
-        pose = np.eye(4)
-        for joint in joints:
-            pose = pose @ joint.parent_T_joint
-            if joint.kind != "fixed":
-                driver, multiplier, offset = self.driver(joint)
-                if driver.name not in positions:
-                    raise InputError(f"link {joint.child!r} needs the position of joint {driver.name!r}")
-                pose = pose @ exp_twist(joint.screw * (multiplier * positions[driver.name] + offset))
-        return pose
 
     def _connect(self, joint: Element, declared: set[str]) -> None:
         name = joint.get("name", "")

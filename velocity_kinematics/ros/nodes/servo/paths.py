@@ -15,7 +15,7 @@ from velocity_kinematics.ros.conversions import LEAST_QUATERNION_NORM, seconds_f
 from velocity_kinematics.runtime.commands.path_request import MOST_POSES, PathRequest
 
 # s that the reader may keep the interpreter from a cycle, which needs it many times. The default is 0.005.
-_SWITCH_INTERVAL = 1e-4
+_SWITCH_INTERVAL = 2e-4
 
 
 class PathReader:
