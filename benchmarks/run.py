@@ -16,6 +16,7 @@ import_module("scenarios")
 del sys.path[0]
 
 PARTS = (
+    "contract",
     "speed",
     "scenarios",
     "reaches",
@@ -23,7 +24,6 @@ PARTS = (
     "two-arms",
     "checks",
     "collisions",
-    "clearance",
     "clouds",
     "controller",
     "node",
@@ -32,31 +32,55 @@ REACHES = 200
 
 
 def main():
+    from scenarios.arms import is_present
+    from scenarios.contract import CONTRACT
+
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument(
+        "parts",
+        nargs="*",
+        metavar="PART",
+        help=f"{', '.join(PARTS)}. Names of scenarios may follow contract.",
+    )
     parser.add_argument(
         "--steps", type=int, default=100_000, help="speed: steps over which memory is watched"
     )
     parser.add_argument(
-        "--seeds", type=int, default=1, help="scenarios, tracking, two-arms, clearance: postures for each arm"
+        "--seeds", type=int, default=1, help="contract, scenarios, tracking: postures for each arm"
     )
+    parser.add_argument("--first-seed", type=int, default=0, help="contract: where the seeds begin")
+    parser.add_argument("--arm", help="contract: this arm alone")
     parser.add_argument("--urdf", default="arm7r", help="reaches: a redundant arm")
     parser.add_argument("--tip", help="reaches: its tip link")
     parser.add_argument("--minutes", default="0.25", help="node, clouds: length of each run")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - set(PARTS):
-        parser.error(f"no part {min(unknown)!r}; choose from {', '.join(PARTS)}")
-    if arguments.steps < 10_000 or arguments.seeds < 1:
-        parser.error("--steps must be at least 10000, and --seeds at least 1")
+    arguments = parser.parse_intermixed_args()
+    names = CONTRACT if "contract" in arguments.parts else ()
+    if unknown := set(arguments.parts) - {*PARTS, *names}:
+        parser.error(f"no part {min(unknown)!r}; choose from {', '.join([*PARTS, *names])}")
+    arms = sorted({arm for scenario in CONTRACT.values() for arm in scenario.arms if is_present(arm)})
+    if arguments.arm not in (None, *arms):
+        parser.error(f"no arm {arguments.arm!r}; choose from {', '.join(arms)}")
+    if arguments.steps < 10_000 or arguments.seeds < 1 or arguments.first_seed < 0:
+        parser.error("--steps must be at least 10000, --seeds at least 1, and --first-seed at least 0")
     logging.disable(logging.WARNING)  # Pink warns at each step past a limit, and the table counts those.
     warnings.filterwarnings("ignore", category=RuntimeWarning, module="pink")
-    return measure(arguments.parts or PARTS, arguments)
+    parts, kept = arguments.parts or PARTS, True
+    if "contract" in parts:
+        import rich
+        from contract_table import contract_table
+
+        seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
+        table, kept = contract_table(
+            [name for name in parts if name in CONTRACT] or CONTRACT, seeds, arguments.arm
+        )
+        rich.print(table)
+    return measure(parts, arguments) or int(not kept)
 
 
 def measure(parts, arguments):
     import rich
     import speed
-    from scenario_table import jerk_table, scenario_table, spare_joints_table
+    from scenario_table import scenario_table
     from self_motion_reaches import arrivals
 
     from velocity_kinematics import Chain, VelocityKinematicsError
@@ -70,7 +94,7 @@ def measure(parts, arguments):
         rich.print(speed.comparison())
         rich.print(speed.growth(arguments.steps))
     if "scenarios" in parts:
-        rich.print(*(table(arguments.seeds) for table in (scenario_table, spare_joints_table, jerk_table)))
+        rich.print(scenario_table(arguments.seeds))
     if "reaches" in parts:
         without, with_it = (arrivals(redundant, REACHES, gain) for gain in (0.0, 1.0))
         print(f"Of {REACHES} reaches, {with_it} arrive with limit avoidance, and {without} without.")
@@ -83,7 +107,7 @@ def measure(parts, arguments):
     if "two-arms" in parts:
         import two_tips_table
 
-        rich.print(two_tips_table.scenario_table(arguments.seeds), two_tips_table.time_table())
+        rich.print(two_tips_table.time_table())
     if "checks" in parts:
         import checks
 
@@ -93,10 +117,6 @@ def measure(parts, arguments):
         from collision_speed import tables
 
         rich.print(*tables())
-    if "clearance" in parts:
-        from clearance_table import clearance_table
-
-        rich.print(clearance_table(arguments.seeds))
     if "clouds" in parts:
         from clouds import cloud_table
 

@@ -6,10 +6,9 @@ import numpy as np
 from rich.progress import track
 from rich.table import Table
 
-from scenarios import peers, spare_joints, twists
+from scenarios import peers, twists
 from scenarios.generated import resized
 from scenarios.run import our_law
-from velocity_kinematics import bundled_urdf
 
 LAWS = {
     "ours": our_law,
@@ -23,7 +22,7 @@ ANY = [*SIX, ("arm7r", 1.0)]
 # Each figure: its label, its factor, and which end is the worst.
 OFF, TURN = ("off", "mm off", 1e3, max), ("turn", "mrad off", 1e3, max)
 SHARE, BACK = ("share", "% done", 100, min), ("back", "m back", 1, min)
-PASSED, JERK = ("passed", "steps past a limit", 1, sum), ("jerk", "rad/s³", 1, max)
+PASSED = ("passed", "steps past a limit", 1, sum)
 ROWS = [
     ("line", [twists.line], ANY, [OFF, TURN, SHARE]),
     ("screw", [twists.screw], ANY, [OFF, SHARE]),
@@ -72,35 +71,7 @@ def scenario_table(seeds):
     return table
 
 
-def spare_joints_table(seeds):
-    table = Table("scenario", "least % done", "most mm off", title="Spare joints")
-    for scenario in (spare_joints.rail, spare_joints.slow_torso, spare_joints.long_rail):
-        runs = [
-            scenario(our_law, bundled_urdf(name), resized(name, 1.0), np.random.default_rng(seed))
-            for name in ("arm6r", "arm7r")
-            for seed in range(seeds)
-        ]
-        table.add_row(scenario.__name__, _worst(runs, SHARE), _worst(runs, OFF))
-    return table
-
-
-def jerk_table(seeds):
-    table = Table(
-        "max_jerk", "most jerk", "least % done", "most mm off", PASSED[1], title="Paths, with a jerk limit"
-    )
-    paths = [row for row in ROWS if row[0] in ("line", "screw", "reach", "escape", "through", "thrash")]
-    for max_jerk in track((200.0, 3750.0), "jerk", transient=True):
-        runs = [
-            twists.with_jerk(scenario, max_jerk, resized(*arm), np.random.default_rng([seed, k]))
-            for _, (scenario,), arms, _ in paths
-            for k, arm in enumerate(arms)
-            for seed in range(seeds)
-        ]
-        table.add_row(f"{max_jerk:,.0f}", *(_worst(runs, each) for each in (JERK, SHARE, OFF, PASSED)))
-    return table
-
-
 def _worst(runs, figure):
     key, _, factor, worst = figure
-    value = factor * worst(run[key] for run in runs if key in run)
+    value = factor * worst(run[key] for run in runs)
     return f"{value:,.0f}" if value >= 1000 else f"{round(value, 4):.3g}"

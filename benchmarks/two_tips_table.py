@@ -1,4 +1,4 @@
-"""The bundled robot with two arms: the scenarios, and the time of a step beside mink's."""
+"""The bundled robot with two arms: the time of a step beside mink's."""
 
 from functools import partial
 from itertools import product
@@ -11,25 +11,6 @@ from tracking_table import step_times
 from scenarios import hands, tracking, two_tips
 from scenarios.run import our_law
 from velocity_kinematics import CollisionModel, Servo, TwistCommand, bundled_urdf
-
-# Each scenario: the robot's base, and its figures with their labels, factors and worst ends.
-SHARE, OFF, TURN = ("share", "% done", 100, min), ("off", "mm off", 1e3, max), ("turn", "mrad off", 1e3, max)
-ROWS = [
-    (two_tips.both, "base_link", [SHARE, OFF]),
-    (two_tips.still, "base_link", [OFF]),
-    (two_tips.alone, "torso", [SHARE]),
-    (two_tips.tray, "base_link", [OFF, TURN]),
-]
-
-
-def scenario_table(seeds):
-    table = Table("scenario", "worst figure", "ours", title="Two tips")
-    for scenario, base, figures in ROWS:
-        robot = two_tips.two_arms(base)
-        results = [scenario(our_law, *robot, np.random.default_rng(seed)) for seed in range(seeds)]
-        for key, label, factor, worst in figures:
-            table.add_row(scenario.__name__, label, f"{factor * worst(each[key] for each in results):.3g}")
-    return table
 
 
 def time_table():

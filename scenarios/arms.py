@@ -6,12 +6,14 @@ A manufacturer's arm is NAME.urdf and NAME.json in `ROBOTS`. The JSON has the ch
 
 import json
 import os
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+
+import numpy as np
 
 from scenarios.generated import KINDS, of_kind, resized
 from scenarios.two_tips import two_arms
-from velocity_kinematics import Chain, bundled_urdf
+from velocity_kinematics import Chain, Tree, bundled_urdf
 
 ROBOTS = Path(os.environ.get("VELOCITY_KINEMATICS_ROBOTS") or Path(__file__).parents[2] / "shared" / "robots")
 PACKAGES = [ROBOTS / "packages"]
@@ -21,7 +23,7 @@ HEALTHY = (0.3, -0.7, 1.2, 0.4, 0.8, -0.5)  # For arm6r.
 
 
 def is_present(name):
-    return name in (*BUNDLED, *SIZES, *KINDS) or ROBOTS.is_dir()
+    return name in (*BUNDLED, *SIZES, *KINDS, "no_waist") or ROBOTS.is_dir()
 
 
 def arm_and_urdf(name):
@@ -32,6 +34,15 @@ def arm_and_urdf(name):
         return Chain.from_urdf_file(bundled_urdf(name)), bundled_urdf(name)
     ends, urdf = json.loads((ROBOTS / f"{name}.json").read_text()), ROBOTS / f"{name}.urdf"
     return Chain.from_urdf_file(urdf, ends["base"], ends["tip"]), urdf
+
+
+def baxter():
+    tree = Tree.from_urdf_file(ROBOTS / "baxter.urdf", "base", ["left_gripper", "right_gripper"])
+    return tree, np.array([-0.6, -0.7, 0.0, 1.6, 0.0, 0.6, 0.0, 0.6, -0.7, 0.0, 1.6, 0.0, 0.6, 0.0])
+
+
+# Each gives a tree, and a posture to work from.
+TWO_HANDED = {"two_arms": two_arms, "no_waist": partial(two_arms, "torso"), "baxter": baxter}
 
 
 @cache

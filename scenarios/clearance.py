@@ -1,4 +1,4 @@
-"""The scenarios that measure clearance. The tests run a few of each, and `./run bench clearance` many.
+"""The scenarios that measure clearance. The tests run a few of each, and `./run bench contract` many.
 
 Each takes a `Cell`, a random generator and changes to the settings, and returns figures in m, rad and s.
 """
@@ -12,7 +12,8 @@ from scipy.spatial.transform import Rotation
 from scenarios.arms import PACKAGES, arm_and_urdf
 from scenarios.contact_judge import Judge, random_posture
 from scenarios.run import DT, Run, our_law, steps_past_a_limit
-from scenarios.starts import unit
+from scenarios.starts import NoStartError, unit
+from scenarios.two_tips import two_arms
 from velocity_kinematics import (
     Ball,
     Box,
@@ -89,7 +90,7 @@ def _passed(run):
 def first(candidates):
     for found in candidates:
         return found
-    raise LookupError("this arm has no start for the scenario")
+    raise NoStartError("this arm has no start for the scenario")
 
 
 def line_from(arm, start, motion, count=20):
@@ -115,7 +116,7 @@ def crash(cell, rng, seconds=8, **settings):
     speed = np.linalg.norm(run.velocity, axis=1).mean()
     return {
         "contacts": cell.contacts(run),
-        "past_limits": _passed(run),
+        "passed": _passed(run),
         "speed": speed,
         "braked": Status.COLLISION in run.step.statuses,
     }
@@ -177,7 +178,7 @@ def over_table(cell, rng, drop, along=STILL, flat=False):
             lifted = line_from(arm, down[16], along)
             if lifted and all(abs(judge.gap(q) - judge.gap(lifted[0])) < 0.002 for q in lifted[::5]):
                 return start, table
-    raise LookupError("this arm has no start above a table")
+    raise NoStartError("this arm has no start above a table")
 
 
 def approach(cell, rng, speed=0.5, as_points=False, **settings):
@@ -189,11 +190,11 @@ def approach(cell, rng, speed=0.5, as_points=False, **settings):
     rest, gap, lowest = np.abs(run.velocity[-100:]).max(), cell.judge.gap(run.q[-1]), run.moved()[-1, 2]
     run.go(TwistCommand(0.1 * Z, STILL), 1.0)
     return {
-        "rest": rest,
+        "speed": rest,
         "gap": gap,
         "off": run.off_line(Z)["off"],
         "back": run.moved()[-1, 2] - lowest,
-        "past_limits": _passed(run),
+        "passed": _passed(run),
     }
 
 
@@ -205,28 +206,20 @@ def slide(cell, rng, flat=False, **settings):
     """`flat` first turns the tool to point straight down, so that its face meets the table's."""
     angle = rng.uniform(-np.pi, np.pi)
     direction = np.cos(angle) * X + np.sin(angle) * Y
-    starts = (over_table(cell, rng, 0.05, 0.24 * direction, flat) for _ in range(TRIES))
-    start, table = first(each for each in starts if _is_even(cell.arm, each[0], 0.24 * direction))
+    start, table = over_table(cell, rng, 0.05, 0.24 * direction, flat)
     cell.set_scene([table])
     run = cell.run(start, on_limit="slide", **settings).go(TwistCommand(0.08 * (direction - Z), STILL), 3.0)
     rotations = cell.arm.pose(run.q)[:, :3, :3]
     gaps = [cell.judge.gap(q) for q in run.q[round(2.0 / DT) :: 50]]
     acceleration = np.diff(run.velocity[round(1.5 / DT) :], axis=0) / DT
     return {
-        "along": run.moved()[-1] @ direction / 0.24,
+        "share": run.moved()[-1] @ direction / 0.24,
         "least_gap": min(gaps),
         "gap": max(gaps),
         "turn": Rotation.from_matrix(rotations @ rotations[0].T).magnitude().max(),
         "roughness": np.sqrt((acceleration**2).mean()),
-        "past_limits": _passed(run),
+        "passed": _passed(run),
     }
-
-
-def _is_even(arm, start, motion):
-    """Whether the line itself is smooth enough in joint space to show chatter. Near full reach it is not."""
-    down = line_from(arm, start, -0.04 * Z)
-    way = down and line_from(arm, down[-1], motion, 60)
-    return way and np.sqrt(np.mean(np.diff(way[30:], 2, axis=0) ** 2)) / (3.0 / 60) ** 2 < 0.15
 
 
 def dodge(cell, rng, **settings):
@@ -248,12 +241,12 @@ def dodge(cell, rng, **settings):
         if cell.is_free(start) and _can_swing(cell, way[12], -swing):
             run = cell.run(start, **settings).go(TwistCommand(0.1 * direction, STILL), 3.0)
             return {
-                "along": run.moved()[-1] @ direction / 0.3,
+                "share": run.moved()[-1] @ direction / 0.3,
                 "off": run.off_line(direction)["off"],
                 "contacts": cell.contacts(run),
-                "past_limits": _passed(run),
+                "passed": _passed(run),
             }
-    raise LookupError("this arm has no line past a ball")
+    raise NoStartError("this arm has no line past a ball")
 
 
 def _can_swing(cell, q, swing):
@@ -266,10 +259,10 @@ def _can_swing(cell, q, swing):
     return cell.is_free(q)
 
 
-def clap(cell, rng, start, **settings):
+def clap(cell, rng, **settings):
     """Two hands are driven at each other, and then apart."""
     cell.set_scene([])
-    left, right = cell.arm.tips
+    (left, right), start = cell.arm.tips, two_arms()[1]
     run = cell.run(start + rng.uniform(-0.1, 0.1, len(start)), **settings)
 
     def apart():
@@ -283,5 +276,5 @@ def clap(cell, rng, start, **settings):
         "contacts": cell.contacts(run),
         "clearance": clearance,
         "back": apart() @ way - nearest,
-        "past_limits": _passed(run),
+        "passed": _passed(run),
     }

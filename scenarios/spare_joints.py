@@ -3,11 +3,12 @@
 from xml.etree import ElementTree
 
 import numpy as np
+from scipy.interpolate import interp1d
 
-from scenarios import starts
-from scenarios.run import Run
+from scenarios import hands, starts, tracking
+from scenarios.run import DT, Run, steps_past_a_limit
 from scenarios.twists import along
-from velocity_kinematics import Chain, TwistCommand
+from velocity_kinematics import Chain, PoseCommand, TwistCommand
 
 
 def on_slide(urdf, tip, axis, travel, speed):
@@ -49,3 +50,32 @@ def long_rail(law, urdf, arm, rng):
         TwistCommand(0.25 * direction), 8.0
     )
     return {"share": run.moved()[-1] @ direction / 2.0, **run.off_line(direction)}
+
+
+def loop(law, chain, rng, by, laps=15, across=0.2, period=2.5):
+    """The hand of a seven-joint arm goes round a circle `by` "twists", or round four "poses" on it."""
+    first, second = 0.5 * across * np.linalg.qr(rng.normal(size=(3, 2)))[0].T
+    angles = np.linspace(0.0, 2 * np.pi, 1 + (4 if by == "poses" else round(period / DT)))
+    points = np.outer(np.sin(angles), first) + np.outer(1.0 - np.cos(angles), second)
+    lap = interp1d(np.linspace(0.0, period, len(points)), np.hstack([0 * points, points]), axis=0)
+    start, _, _ = tracking.followable(chain, rng, lambda: lap, period, smooth=False)
+    run, legs = Run(law, chain, start), np.diff(points, axis=0)
+    if by == "poses":
+        for pose in list(hands.displaced(chain.pose(start), lap.y[1:])) * laps:
+            run.go(PoseCommand(pose), period, lambda q, pose=pose: abs(chain.pose(q) - pose).max() < 1e-4)
+            run.go(None, 0.1)
+    else:
+        run.play([TwistCommand(leg / DT) for leg in legs] * laps).go(TwistCommand(), 0.3)
+    travel = np.linalg.norm(np.diff(run.moved(), axis=0), axis=1).sum()
+    before, after = _arm_plane(chain, start), _arm_plane(chain, run.q[-1])
+    return {
+        "elbow": np.arctan2(np.linalg.norm(np.cross(before, after)), before @ after),
+        "share": travel / (laps * np.linalg.norm(legs, axis=1).sum()),
+        "passed": steps_past_a_limit(run),
+    }
+
+
+def _arm_plane(chain, q):
+    """The normal of the plane through the shoulder, the elbow and the wrist."""
+    shoulder, elbow, wrist = chain.joint_origins(q)[[1, 3, 5]]
+    return np.cross(elbow - shoulder, wrist - shoulder)

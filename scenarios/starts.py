@@ -8,6 +8,10 @@ HEALTHY = 0.15
 SINGULAR = 0.01
 
 
+class NoStartError(LookupError):
+    """The arm has no posture from which a scenario is possible."""
+
+
 def sigma_min(chain, q):
     weights = np.repeat([1.0, 2.0 / chain.size], 3)[:, None]
     return np.linalg.svd(weights * chain.hybrid_jacobian(q), compute_uv=False)[-1]
@@ -30,7 +34,7 @@ def search(attempt, tries=5000):
     for _ in range(tries):
         if (found := attempt()) is not None:
             return found
-    raise LookupError("this arm has no start for the scenario")
+    raise NoStartError("this arm has no start for the scenario")
 
 
 def healthy_posture(chain, rng):

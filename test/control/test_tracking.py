@@ -5,6 +5,7 @@ import pytest
 from arm_zoo import load
 
 from scenarios import tracking
+from scenarios.contract import CONTRACT, misses
 from scenarios.run import our_law
 
 
@@ -14,28 +15,24 @@ def run(scenario, name, seed=0, **options):
     return got
 
 
-@pytest.mark.parametrize(
-    ("name", "rate", "metres", "radians", "roughness"),
-    [("arm7r", 90, 1e-3, 4e-3, 2.0), ("arm6r", 30, 2.5e-3, 8e-3, 2.0), ("arm7r", 10, 10e-3, 25e-3, 2.5)],
-)
+@pytest.mark.parametrize(("name", "rate"), [("arm7r", 90), ("arm6r", 30), ("arm7r", 10)])
 @pytest.mark.parametrize("noise", [0.0, 1.0])
-def test_hand(name, rate, metres, radians, roughness, noise):
+def test_hand(name, rate, noise):
     got = run(tracking.hand, name, rate, rate=rate, seconds=4.0, noise=noise)
-    assert got["off"] <= metres and got["turn"] <= radians and got["roughness"] <= roughness
+    assert misses(f"hand-{rate}", got) == []
 
 
 @pytest.mark.parametrize(("name", "first"), [("arm6r", 0.0), ("arm7r", 0.1)])
 def test_chunks(name, first):
     got = run(tracking.chunks, name, seconds=2.5, first=first)
-    assert got["off"] <= 0.3e-3 and got["turn"] <= 1e-3 and got["roughness"] <= 1.3
+    assert misses("chunks", got) == []
 
 
 @pytest.mark.parametrize("name", ["arm6r", "franka_panda"])
 @pytest.mark.parametrize("noise", [0.0, 1.0])
 def test_halt(name, noise):
     got = run(tracking.halt, name, noise=noise)
-    assert got["overshoot"] <= 20e-3 and got["jump_overshoot"] <= 5e-3
-    assert got["off"] <= 0.1e-3 and got["speed"] <= 0.01
+    assert misses("halt", got) == []
 
 
 def test_leader_arm():
@@ -52,12 +49,14 @@ def test_dead_stream():
 def test_wild():
     """Whether a run ends at home is a share of many runs, which the benchmark measures."""
     got = run(tracking.wild, "arm7r", seconds=10.0)
-    assert got["frozen"] <= 0.02 and got["off"] <= 0.131
+    assert [
+        bound for bound in CONTRACT["wild"].bounds if bound.figure != "home" and not bound.holds([got])
+    ] == []
 
 
 def test_beyond():
     got = run(tracking.beyond, "arm6r")
-    assert got["speed"] <= 0.02 and got["off"] <= 1e-3 and got["flips"] == 0
+    assert misses("beyond", got) == []
 
 
 def test_arch():

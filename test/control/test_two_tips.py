@@ -2,48 +2,37 @@
 
 import numpy as np
 import pytest
-from arm_zoo import ROBOTS, load
+from arm_zoo import load
 
 from scenarios import hands, two_tips
-from scenarios.run import our_law
-from velocity_kinematics import PathCommand, PoseCommand, Servo, ServoSettings, Status, TrackCommand, Tree
+from scenarios.contract import CONTRACT, misses
+from velocity_kinematics import PathCommand, PoseCommand, Servo, ServoSettings, Status, TrackCommand
 
 
-def baxter():
-    load("baxter")  # Skips without the manufacturers' robots.
-    tree = Tree.from_urdf_file(ROBOTS / "baxter.urdf", "base", ["left_gripper", "right_gripper"])
-    return tree, np.array([-0.6, -0.7, 0.0, 1.6, 0.0, 0.6, 0.0, 0.6, -0.7, 0.0, 1.6, 0.0, 0.6, 0.0])
-
-
-ROBOT = {"waist": two_tips.two_arms, "no waist": lambda: two_tips.two_arms("torso"), "baxter": baxter}
-
-
-def run(scenario, name, **options):
-    got = scenario(our_law, *ROBOT[name](), np.random.default_rng(list(name.encode())), **options)
-    assert got["passed"] == 0
-    return got
+def run(name, robot, **options):
+    if robot == "baxter":
+        load(robot)  # Skips without the manufacturers' robots.
+    return CONTRACT[name].trial(robot, np.random.default_rng(list(robot.encode())), **options)
 
 
 def test_both():
-    got = run(two_tips.both, "waist")
-    assert got["share"] >= 0.95 and got["off"] <= 0.1e-3
+    assert misses("both", run("both", "two_arms")) == []
 
 
 def test_still():
-    got = run(two_tips.still, "waist")
-    assert got["share"] >= 0.95 and got["off"] <= 0.1e-3 and got["turn"] <= 0.5e-3
+    got = run("still", "two_arms")
+    assert misses("still", got) == [] and got["turn"] <= 0.5e-3
 
 
-@pytest.mark.parametrize("name", ["no waist", "baxter"])
-def test_alone(name):
-    got = run(two_tips.alone, name)
-    assert got["pushed_share"] <= 0.6 and got["share"] >= 0.95 and got["off"] <= 0.1e-3
+@pytest.mark.parametrize("robot", ["no_waist", "baxter"])
+def test_alone(robot):
+    got = run("alone", robot)
+    assert misses("alone", got) == [] and got["pushed_share"] <= 0.6
 
 
-@pytest.mark.parametrize("name", ["waist", "baxter"])
-def test_tray(name):
-    got = run(two_tips.tray, name, twists=3)
-    assert got["off"] <= 0.5e-3 and got["turn"] <= 2e-3 and got["travel"] >= 0.2
+@pytest.mark.parametrize("robot", ["two_arms", "baxter"])
+def test_tray(robot):
+    assert misses("tray", run("tray", robot, twists=3)) == []
 
 
 def shifted(pose, shifts):

@@ -164,8 +164,10 @@ def write(folder, name, table):
 
 
 if __name__ == "__main__":
-    sys.path.append(str(ROOT / "test"))
+    sys.path.insert(0, str(ROOT))  # Only for this import, or launch/ would pass for ROS 2's package.
     from scenarios.ros_graph import Graph
+
+    del sys.path[0]
 
     for read in (python, interfaces, command_line, demo, launch_arguments):
         write(Path(sys.argv[1]), read.__name__, read())

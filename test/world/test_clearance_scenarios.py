@@ -1,4 +1,4 @@
-"""The clearance scenarios, judged on the URDF's own triangles. `./run bench clearance` runs many more."""
+"""The clearance scenarios, judged on the URDF's own triangles. `./run bench contract` runs many more."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ pytest.importorskip("coal")
 pytest.importorskip("pinocchio")
 
 from scenarios import clearance
-from scenarios.two_tips import two_arms
+from scenarios.contract import misses
 
 
 def cell(name):
@@ -27,8 +27,7 @@ def rng(seed=0):
 )
 def test_wild_commands_touch_nothing(name, on_limit, jerk):
     result = clearance.crash(cell(name), rng(), seconds=4, on_limit=on_limit, max_jerk=jerk)
-    assert result["contacts"] == result["past_limits"] == 0
-    assert result["speed"] >= 0.4
+    assert misses("crash", result) == []
     assert result["braked"] or on_limit == "slide"  # Where a sliding run goes depends on rounding.
 
 
@@ -45,32 +44,30 @@ def test_jogs_that_stay_clear_arrive(name):
 
 
 @pytest.mark.parametrize(
-    ("scenario", "name", "speed", "jerk", "widest"),
+    ("scenario", "name", "speed", "jerk"),
     [
-        (clearance.approach, "arm6r", 0.1, None, 0.02),
-        (clearance.approach, "arm7r", 0.5, 200.0, 0.02),
-        (clearance.approach, "franka_panda", 0.5, None, 0.02),
-        (clearance.cloud, "arm6r", 0.5, None, 0.03),
+        (clearance.approach, "arm6r", 0.1, None),
+        (clearance.approach, "arm7r", 0.5, 200.0),
+        (clearance.approach, "franka_panda", 0.5, None),
+        (clearance.cloud, "arm6r", 0.5, None),
     ],
 )
-def test_the_tool_comes_to_rest_above_a_table_and_can_leave(scenario, name, speed, jerk, widest):
+def test_the_tool_comes_to_rest_above_a_table_and_can_leave(scenario, name, speed, jerk):
     result = scenario(cell(name), rng(), speed, max_jerk=jerk)
-    assert result["rest"] <= 0.01 and 0.008 <= result["gap"] <= widest
-    assert result["off"] <= 1e-3 and result["back"] >= 0.08 and result["past_limits"] == 0
+    assert misses(scenario.__name__, result) == []
 
 
 @pytest.mark.parametrize("name", ["arm6r", "ur5e"])
 def test_a_flat_flange_slides_over_a_table_without_chatter(name):
     result = clearance.slide(cell(name), rng(), flat=True)
-    assert result["along"] >= 0.9 and 0.008 <= result["least_gap"] <= result["gap"] <= 0.02
-    assert result["turn"] <= 0.02 and result["roughness"] <= 0.3
+    assert misses("slide", result) == []
 
 
-def test_the_elbow_goes_round_a_ball():
-    result = clearance.dodge(cell("arm7r"), rng())
-    assert result["along"] >= 0.9 and result["off"] <= 1e-3 and result["contacts"] == 0
+@pytest.mark.parametrize("seed", range(4))
+def test_the_elbow_goes_round_a_ball(seed):
+    assert misses("dodge", clearance.dodge(cell("arm7r"), rng(seed))) == []
 
 
 def test_two_hands_do_not_clap():
-    result = clearance.clap(cell("two_arms"), rng(), two_arms()[1])
-    assert result["contacts"] == 0 and result["clearance"] < 0.006 and result["back"] >= 0.16
+    result = clearance.clap(cell("two_arms"), rng())
+    assert misses("clap", result) == [] and result["clearance"] < 0.006
