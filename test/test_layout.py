@@ -2,6 +2,8 @@
 
 import ast
 import re
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -40,15 +42,18 @@ OPTIONAL = (
 )
 
 
+def imports_in(file):
+    """The dotted name of everything that a module imports."""
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{file} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
 def imports_of(folder):
-    """(file, dotted name) for everything that the folder's modules import."""
-    for file in folder.rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.Import):
-                yield from ((file.name, alias.name) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                assert node.level == 0, f"{file} has a relative import"
-                yield from ((file.name, f"{node.module}.{alias.name}") for alias in node.names)
+    return [(file.name, name) for file in folder.rglob("*.py") for name in imports_in(file)]
 
 
 def test_every_subpackage_is_a_layer():
@@ -59,6 +64,30 @@ def test_every_subpackage_is_a_layer():
 def test_imports_point_one_way(layer):
     banned = tuple(f"velocity_kinematics.{other}" for other in LAYERS[LAYERS.index(layer) + 1 :])
     assert [found for found in imports_of(SOURCE / layer) if found[1].startswith(banned)] == []
+
+
+def test_no_modules_import_each_other():
+    """Not by way of others either, nor for annotations, nor inside a function."""
+    files = {
+        ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file
+        for file in SOURCE.rglob("*.py")
+    }
+    graph = {
+        module: {name if name in files else name.rpartition(".")[0] for name in imports_in(file)}
+        for module, file in files.items()
+    }
+    order = list(TopologicalSorter(graph).static_order())  # Its error lists the circle.
+    assert order.index("velocity_kinematics.model.chain") < order.index("velocity_kinematics.model.tree")
+
+
+def test_no_two_classes_share_a_name():
+    names = Counter(
+        node.name.lstrip("_")
+        for file in SOURCE.rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_bytes()))
+        if isinstance(node, ast.ClassDef)
+    )
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 @pytest.mark.parametrize("layer", LAYERS[:-2])

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from velocity_kinematics import analyze, find_singularity
 from velocity_kinematics.analysis.families import conditions_of
-from velocity_kinematics.analysis.lines import Lines
+from velocity_kinematics.analysis.lines import AxisLines
 
 RIGHT = np.pi / 2
 SEVEN = (0.3, 0.8, 0.4, -1.2, 0.3, 0.9, 0.2)
@@ -237,7 +237,7 @@ def test_a_condition_that_is_met_always_costs_a_direction():
         arm = from_axes(axes, points[-1])
         postures = rng.choice([0, 0, RIGHT, np.pi, 0.7, -1.1], (8, count))
         for q in postures if conditions_of(arm) else ():
-            if any(condition.distance(Lines(arm, q)) < 1e-9 for condition in conditions_of(arm)):
+            if any(condition.distance(AxisLines(arm, q)) < 1e-9 for condition in conditions_of(arm)):
                 met += 1
                 most = np.linalg.matrix_rank(arm.space_jacobian(rng.uniform(-3, 3, count)), 1e-7)
                 assert np.linalg.matrix_rank(arm.space_jacobian(q), 1e-7) < most, (axes, q)

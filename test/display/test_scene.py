@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 
 from velocity_kinematics import InputError, analyze, draw_arm
 from velocity_kinematics.display.drawing import draw_shapes
-from velocity_kinematics.display.scene import NAMESPACES, Scene, Style
-from velocity_kinematics.display.shapes import BLUE, VERMILION, Shape
+from velocity_kinematics.display.scene import NAMESPACES, ArmView, Style
+from velocity_kinematics.display.shapes import BLUE, VERMILION, Glyph
 
 ARM = load("arm6r")
 RATES = np.array([0.3, -0.2, 0.4, 0.5, 0.6, 0.0])
@@ -15,7 +15,7 @@ RATES = np.array([0.3, -0.2, 0.4, 0.5, 0.6, 0.0])
 
 def scene(arm, q, rates=None, **style):
     report = analyze(arm, q)
-    shapes = Scene(
+    shapes = ArmView(
         arm, np.array(q, dtype=float), report, Style(**style), bool(report.families), rates
     ).shapes()
     assert len({(shape.namespace, shape.number) for shape in shapes}) == len(shapes)
@@ -97,6 +97,6 @@ def test_drawing_shows_what_was_asked_for_at_one_scale():
 def test_text_is_not_read_as_mathematics(tmp_path):
     figure = Figure()
     axes = figure.add_subplot(projection="3d")
-    draw_shapes(axes, [Shape("label", 0, "text", np.zeros((1, 3)), BLUE, 0.1, text=r"$\nonsense$")])
+    draw_shapes(axes, [Glyph("label", 0, "text", np.zeros((1, 3)), BLUE, 0.1, text=r"$\nonsense$")])
     figure.savefig(tmp_path / "text.png")
     assert axes.texts[0].get_text() == r"$\nonsense$"

@@ -5,7 +5,7 @@ rclpy = pytest.importorskip("rclpy", reason="needs ROS 2")
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.ros.parameters import Parameter, Parameters, settings_parameters
-from velocity_kinematics.ros.startup import refuse_misspelling, startup_parameters
+from velocity_kinematics.ros.startup import ConfiguredNode, refuse_misspelling
 
 DECLARED = [
     Parameter("rate", 250.0, "Cycles", "Hz", (1, 2000)),
@@ -115,8 +115,9 @@ def test_if_one_change_of_a_request_is_refused_nothing_changes(make_node, refuse
 
 def test_the_start_up_parameters_are_listed_also_with_an_empty_list(module_graph):
     overrides = [rclpy.Parameter("scene.balls.a", value=[1.0]), rclpy.Parameter("output_joints")]
-    found = startup_parameters("subject", context=module_graph.context, parameter_overrides=overrides)
-    assert found == {"scene.balls.a": [1.0], "output_joints": None}
+    node = ConfiguredNode("subject", context=module_graph.context, parameter_overrides=overrides)
+    node.destroy_node()
+    assert node.startup == {"scene.balls.a": [1.0], "output_joints": None}
 
 
 @pytest.mark.parametrize(

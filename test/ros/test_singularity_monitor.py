@@ -13,7 +13,7 @@ from sensor_msgs.msg import JointState
 from visualization_msgs.msg import Marker, MarkerArray
 
 from velocity_kinematics import Tree, analyze, bundled_urdf
-from velocity_kinematics.display.scene import NAMESPACES, Scene, Style
+from velocity_kinematics.display.scene import NAMESPACES, ArmView, Style
 from velocity_kinematics.ros.markers import MarkerSet, shapes_from_markers
 
 ARM = load("arm6r")
@@ -47,7 +47,7 @@ def shown(array, namespace=None):
 
 def test_shapes_survive_the_way_to_markers_and_back():
     q = changed(HEALTHY, q5=0)
-    shapes = Scene(ARM, q, analyze(ARM, q), Style("joint2"), True, np.ones(6)).shapes()
+    shapes = ArmView(ARM, q, analyze(ARM, q), Style("joint2"), True, np.ones(6)).shapes()
     array = MarkerSet("base", 1.0).update(shapes, Time())
     assert_valid(array)
     for before, after in zip(shapes, shapes_from_markers(array), strict=True):

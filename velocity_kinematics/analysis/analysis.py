@@ -15,7 +15,7 @@ from velocity_kinematics.analysis.directions import (
     unit_rows,
 )
 from velocity_kinematics.analysis.families import Condition, conditions_met, names_of
-from velocity_kinematics.analysis.lines import Lines, moving_joints
+from velocity_kinematics.analysis.lines import AxisLines, moving_joints
 from velocity_kinematics.analysis.scaling import (
     ALL_AXES,
     AXES,
@@ -245,8 +245,8 @@ class Analysis:
         return float(self._own_values[self.structural_rank - 1])
 
     @cached_property
-    def _lines(self) -> Lines:
-        return Lines(self._chain, self._q)
+    def _lines(self) -> AxisLines:
+        return AxisLines(self._chain, self._q)
 
     @cached_property
     def _conditions(self) -> list[Condition]:

@@ -9,7 +9,7 @@ import numpy as np
 from velocity_kinematics.analysis.analysis import analyze
 from velocity_kinematics.analysis.families import FAMILIES, Condition, conditions_of
 from velocity_kinematics.analysis.good_posture import good_posture, search_box
-from velocity_kinematics.analysis.lines import Lines
+from velocity_kinematics.analysis.lines import AxisLines
 from velocity_kinematics.analysis.scaling import (
     AT_SINGULAR,
     default_length,
@@ -134,7 +134,7 @@ class _Search:
         return np.asarray(reach * steps[joint])
 
     def _distance(self, condition: Condition, q: Array) -> float:
-        return condition.distance(Lines(self._chain, q))
+        return condition.distance(AxisLines(self._chain, q))
 
     def _newton(self, q: Array, value: float, gradient: Array) -> Array:
         slope = (gradient * self._units).round(7)  # Rounding error must not move a joint that plays no part.

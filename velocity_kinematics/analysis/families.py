@@ -13,7 +13,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from velocity_kinematics.analysis.lines import Lines, moving_joints
+from velocity_kinematics.analysis.lines import AxisLines, moving_joints
 from velocity_kinematics.analysis.scaling import default_length, structural_rank
 from velocity_kinematics.model.chain import Chain
 
@@ -36,12 +36,12 @@ class Condition:
     """One way for the arm to be singular."""
 
     families: tuple[str, ...]
-    distance: Callable[[Lines], float]
-    straightness: Callable[[Lines], float] | None = None
+    distance: Callable[[AxisLines], float]
+    straightness: Callable[[AxisLines], float] | None = None
     """For an elbow: 1 when stretched, −1 when folded."""
 
 
-def conditions_met(chain: Chain, lines: Lines, margin: float) -> list[Condition]:
+def conditions_met(chain: Chain, lines: AxisLines, margin: float) -> list[Condition]:
     """The conditions that account for a posture whose σ / length is as low as `margin`."""
     distances = [(condition, condition.distance(lines)) for condition in conditions_of(chain)]
     nearest = min((distance for _, distance in distances), default=math.inf)
@@ -58,7 +58,7 @@ def names_of(conditions: Sequence[Condition]) -> tuple[str, ...]:
 @lru_cache(maxsize=64)
 def conditions_of(chain: Chain) -> tuple[Condition, ...]:
     """All that this arm's build allows."""
-    home = Lines(chain, np.zeros(len(chain.joint_names)))
+    home = AxisLines(chain, np.zeros(len(chain.joint_names)))
     rank = structural_rank(chain)
     joints = len(moving_joints(chain))
     spare = joints - rank
@@ -74,7 +74,7 @@ def conditions_of(chain: Chain) -> tuple[Condition, ...]:
     return tuple(found)
 
 
-def _planar_elbows(chain: Chain, home: Lines, spare: int) -> Iterator[Condition]:
+def _planar_elbows(chain: Chain, home: AxisLines, spare: int) -> Iterator[Condition]:
     """Three parallel axes in one plane (a UR, a SCARA, a palletiser); with spare joints, as many more."""
     starts = [axis for axis in range(1, len(home)) if not home.parallel(axis - 1, axis)]
     for start, stop in pairwise([0, *starts, len(home)]):
@@ -84,7 +84,7 @@ def _planar_elbows(chain: Chain, home: Lines, spare: int) -> Iterator[Condition]
             yield _straight(hinges)
 
 
-def _bends_freely(chain: Chain, home: Lines, run: list[int]) -> bool:
+def _bends_freely(chain: Chain, home: AxisLines, run: list[int]) -> bool:
     """Whether each of these parallel axes has a joint to itself, or two joints drive a parallelogram."""
     if chain.coupling is None:
         return True
@@ -98,7 +98,7 @@ def _bends_freely(chain: Chain, home: Lines, run: list[int]) -> bool:
 
 
 def _straight(hinges: list[int]) -> Condition:
-    def bends(lines: Lines) -> list[tuple[float, float]]:
+    def bends(lines: AxisLines) -> list[tuple[float, float]]:
         triples = zip(hinges, hinges[1:], hinges[2:], strict=False)
         return [lines.bend(lines.origins[a], b, lines.origins[c]) for a, b, c in triples]
 
@@ -109,7 +109,7 @@ def _straight(hinges: list[int]) -> Condition:
     )
 
 
-def _tool_on_first_axis(chain: Chain, home: Lines) -> Iterator[Condition]:
+def _tool_on_first_axis(chain: Chain, home: AxisLines) -> Iterator[Condition]:
     """The shoulder of a 4R or 5R: its last axis lies on its first."""
     drivers = [axis.driver for axis in chain.geometry.axes]
     last, length = len(home) - 1, default_length(chain)
@@ -120,7 +120,7 @@ def _tool_on_first_axis(chain: Chain, home: Lines) -> Iterator[Condition]:
         )
 
 
-def _dependent_axes(chain: Chain, home: Lines) -> Iterator[Condition]:
+def _dependent_axes(chain: Chain, home: AxisLines) -> Iterator[Condition]:
     """With no joint to spare, any few axes that depend on each other cost a direction."""
     count, length = len(home), default_length(chain)
     wrist = range(count - 3, count)
@@ -138,7 +138,7 @@ def _dependent_axes(chain: Chain, home: Lines) -> Iterator[Condition]:
         yield Condition(("shoulder",), lambda lines: lines.volume(range(3)))
 
 
-def _offset_wrist(home: Lines, pair: range, length: float) -> Iterator[Condition]:
+def _offset_wrist(home: AxisLines, pair: range, length: float) -> Iterator[Condition]:
     """An xArm, of whose last three axes only a `pair` meet.
 
     The offset moves the three singularities of a spherical wrist a little, and blends them into one surface.
@@ -148,7 +148,7 @@ def _offset_wrist(home: Lines, pair: range, length: float) -> Iterator[Condition
     if not shoulder or any(home.passes(2, home.centre(end)) for end in (shoulder, pair)):
         return
 
-    def bend(lines: Lines) -> tuple[float, float]:
+    def bend(lines: AxisLines) -> tuple[float, float]:
         return lines.bend(lines.centre(shoulder), 2, lines.centre(pair))
 
     spherical = [
@@ -160,7 +160,7 @@ def _offset_wrist(home: Lines, pair: range, length: float) -> Iterator[Condition
             Condition(("shoulder",), lambda lines: lines.distance(0, lines.centre(pair)) / length)
         )
 
-    def distance(own: Condition, lines: Lines) -> float:
+    def distance(own: Condition, lines: AxisLines) -> float:
         lead = own.distance(lines) - min(other.distance(lines) for other in spherical)
         return max(_ANGLE_PER_SIGMA * lines.freedom(lines.centre(pair)), lead)
 
@@ -168,7 +168,7 @@ def _offset_wrist(home: Lines, pair: range, length: float) -> Iterator[Condition
         yield replace(condition, distance=partial(distance, condition))
 
 
-def _wrists(home: Lines) -> list[range]:
+def _wrists(home: AxisLines) -> list[range]:
     """Among the last three axes, those that meet: all three, or else any two neighbours."""
     end = len(home)
     if home.meet(range(end - 3, end)):
@@ -176,7 +176,7 @@ def _wrists(home: Lines) -> list[range]:
     return [pair for pair in (range(end - 2, end), range(end - 3, end - 1)) if home.meet(pair)]
 
 
-def _stuck_wrist_point(home: Lines, wrist: range, spare: int) -> Iterator[Condition]:
+def _stuck_wrist_point(home: AxisLines, wrist: range, spare: int) -> Iterator[Condition]:
     """The ways in which the point where the `wrist` axes meet can lose a direction."""
     if not spare and home.turn(0, 1) and not home.parallel(0, 1):
         # It lies in the plane that holds the first axis and is parallel to the second.
@@ -191,7 +191,7 @@ def _stuck_wrist_point(home: Lines, wrist: range, spare: int) -> Iterator[Condit
     if not shoulder or any(home.passes(elbow, home.centre(end)) for end in (shoulder, wrist)):
         return
 
-    def bend(lines: Lines) -> tuple[float, float]:
+    def bend(lines: AxisLines) -> tuple[float, float]:
         return lines.bend(lines.centre(shoulder), elbow, lines.centre(wrist))
 
     yield Condition(
@@ -203,7 +203,7 @@ def _stuck_wrist_point(home: Lines, wrist: range, spare: int) -> Iterator[Condit
         yield from _ball_joints(home, shoulder, wrist)
 
 
-def _upper_arm_start(home: Lines, elbow: int) -> range | None:
+def _upper_arm_start(home: AxisLines, elbow: int) -> range | None:
     """The axis before the elbow if it is parallel to it, or else the two before it if they meet."""
     if not home.turn(elbow - 1, elbow):
         return None
@@ -213,14 +213,14 @@ def _upper_arm_start(home: Lines, elbow: int) -> range | None:
     return range(elbow - 2, elbow) if home.meet(range(elbow - 2, elbow)) else None
 
 
-def _ball_joints(home: Lines, shoulder: range, wrist: range) -> Iterator[Condition]:
+def _ball_joints(home: AxisLines, shoulder: range, wrist: range) -> Iterator[Condition]:
     """A 7R: three axes, an elbow and three more. One set of three may flatten at no cost.
 
     It costs a direction if it flattens square to the elbow's axis, or if both sets flatten.
     """
     first, last = range(3), range(4, 7)
 
-    def square_to_elbow(axes: range, far_end: range) -> Callable[[Lines], float]:
+    def square_to_elbow(axes: range, far_end: range) -> Callable[[AxisLines], float]:
         return lambda lines: max(
             float(np.linalg.norm(lines.directions[list(axes)] @ lines.directions[3])),
             lines.mobility(lines.centre(far_end)),

@@ -20,7 +20,7 @@ def moving_joints(chain: Chain) -> list[int]:
     return sorted({axis.driver for axis in chain.geometry.axes})
 
 
-class Lines:
+class AxisLines:
     """One line for each moving joint, mimic joints included, at one posture and in the base frame."""
 
     def __init__(self, chain: Chain, q: Array) -> None:

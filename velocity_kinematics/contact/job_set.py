@@ -13,7 +13,7 @@ from velocity_kinematics.contact.looking import look
 from velocity_kinematics.contact.pressing import Pressing
 from velocity_kinematics.contact.reports import NOTICE_TIME, Fault, Report
 from velocity_kinematics.contact.settings import JobSettings
-from velocity_kinematics.contact.target import Target
+from velocity_kinematics.contact.target import TargetTrack
 from velocity_kinematics.contact.vectors import length
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.status import Status
@@ -31,7 +31,7 @@ class JobSet:
         self.sensor = ForceSensor()
         self._chain, self._servo = chain, servo
         self._guard = ForceGuard(self.sensor)
-        self._pressing, self._guiding, self._target = Pressing(), Guiding(), Target()
+        self._pressing, self._guiding, self._target = Pressing(), Guiding(), TargetTrack()
         self._notice: Report | None = None
         self._noticed_at = -math.inf
 

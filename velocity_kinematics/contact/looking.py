@@ -6,7 +6,7 @@ import numpy as np
 
 from velocity_kinematics.contact.context import JobContext
 from velocity_kinematics.contact.reports import Report
-from velocity_kinematics.contact.target import Target
+from velocity_kinematics.contact.target import TargetTrack
 from velocity_kinematics.contact.vectors import above, capped, cross, length
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import InputError
@@ -22,7 +22,7 @@ _UNTIMED_GAIN = 3.0  # 1/s: stable for sightings that are up to 0.3 s older than
 _DISTANCE_SHARE = 0.5  # Of the gain, for the distance, which a camera measures less well than the bearing.
 
 
-def look(twist: Array, target: Target, about_tool: bool, context: JobContext) -> tuple[Array, Report]:
+def look(twist: Array, target: TargetTrack, about_tool: bool, context: JobContext) -> tuple[Array, Report]:
     """The rows ω and v in base axes: ω = gain × error + the bearing's rate + the twist's roll.
 
     The twist moves the camera's origin; or the tool point, if the camera is to turn `about_tool`.

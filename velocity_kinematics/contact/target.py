@@ -21,7 +21,7 @@ _FRAME_PERIOD = 0.01  # s between looks at a TF frame: no camera is faster, and 
 _FARTHEST = 1e6  # m: beyond every camera, and far from overflowing when squared.
 
 
-class Target:
+class TargetTrack:
     """A straight line through the recent sightings, each placed with the arm's posture at its stamp."""
 
     def __init__(self) -> None:

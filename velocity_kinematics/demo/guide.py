@@ -7,7 +7,7 @@ from std_srvs.srv import SetBool, Trigger
 from velocity_kinematics.contact.settings import JobSettings
 from velocity_kinematics.demo.cast import LAGGING_ARM, PATIENT_SERVO, NodeParameters
 from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
-from velocity_kinematics.display.shapes import VERMILION, Shape
+from velocity_kinematics.display.shapes import VERMILION, Glyph
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.conversions import wrench_to_msg
@@ -39,7 +39,7 @@ def perform(stage: Stage) -> Results:
     act("Push sideways", PUSH_TIME, (0.0, PUSH, 0.0))
     lift = act("Lift", PUSH_TIME, (0.0, 0.0, PUSH))
     tool = lift[-1]
-    arrow = Shape("push", 0, "arrow", np.array([tool - force * ARROW, tool]) + BESIDE, VERMILION, width=0.006)
+    arrow = Glyph("push", 0, "arrow", np.array([tool - force * ARROW, tool]) + BESIDE, VERMILION, width=0.006)
     steady = len(lift) // 2
     velocity = np.polyfit(np.subtract(stage.stamps[-steady:], stage.stamps[-1]), lift[-steady:], 1)[0]
     stop, rest = act("Let go", STOP_TIME), act("At rest", REST_TIME)

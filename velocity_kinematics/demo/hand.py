@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from velocity_kinematics.demo.cast import LAGGING_ARM, PATIENT_SERVO, NodeParameters
 from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
-from velocity_kinematics.display.shapes import VERMILION, Shape
+from velocity_kinematics.display.shapes import VERMILION, Glyph
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.conversions import NANOSECONDS, pose_to_msg
@@ -55,7 +55,7 @@ def perform(stage: Stage) -> Results:
     hand, tool = offsets(stamps)[:, 3:], (stage.chain.pose(postures) - home)[:, :3, 3]
     errors = np.linalg.norm(tool - hand, axis=1)
     stage.snapshot(
-        "The hand's path, in orange", Shape("hand", 0, "line", home[:3, 3] + hand, VERMILION, 0.006)
+        "The hand's path, in orange", Glyph("hand", 0, "line", home[:3, 3] + hand, VERMILION, 0.006)
     )
     stage.plot("height (mm)", stamps, hand=1e3 * hand[:, 2], tool=1e3 * tool[:, 2])
     stage.plot("error (mm)", stamps, error=1e3 * errors)

@@ -9,7 +9,7 @@ from rclpy.time import Time
 from velocity_kinematics.demo.cast import LAGGING_ARM, PATIENT_SERVO, NodeParameters
 from velocity_kinematics.demo.figures import aim_error
 from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
-from velocity_kinematics.display.shapes import GREY, VERMILION, Shape
+from velocity_kinematics.display.shapes import GREY, VERMILION, Glyph
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.links import Links
@@ -85,16 +85,16 @@ def perform(stage: Stage) -> Results:
     )
 
 
-def _shapes(camera: Camera, stamp: float) -> list[Shape]:
+def _shapes(camera: Camera, stamp: float) -> list[Glyph]:
     """The target with its track, and the optical axis as far as the target."""
     pose, target = camera.pose(-1), camera.target(stamp)
     eye = pose[:3, 3]
     axis = np.array([eye, eye + np.linalg.norm(target - eye) * pose[:3, 2]])
     track = np.array([camera.target(camera.start), camera.target(camera.start + LEG_TIME)])
     return [
-        Shape("target", 0, "ellipsoid", target[None], VERMILION, radii=np.full(3, BALL)),
-        Shape("target", 1, "line", track, GREY, width=0.003),
-        Shape("target", 2, "line", axis, VERMILION, width=0.003),
+        Glyph("target", 0, "ellipsoid", target[None], VERMILION, radii=np.full(3, BALL)),
+        Glyph("target", 1, "line", track, GREY, width=0.003),
+        Glyph("target", 2, "line", axis, VERMILION, width=0.003),
     ]
 
 

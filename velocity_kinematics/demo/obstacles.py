@@ -8,7 +8,7 @@ from sensor_msgs.msg import JointState
 from velocity_kinematics.analysis.good_posture import good_posture
 from velocity_kinematics.demo.cast import LAGGING_ARM, PATIENT_SERVO, NodeParameters
 from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
-from velocity_kinematics.display.shapes import GREY, ORANGE, Shape
+from velocity_kinematics.display.shapes import GREY, ORANGE, Glyph
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
@@ -123,11 +123,11 @@ def perform(stage: Stage) -> Results:
     )
 
 
-def _props(ball: Ball, table: Box) -> list[Shape]:
+def _props(ball: Ball, table: Box) -> list[Glyph]:
     corners = table.centre + 0.5 * table.size * np.array([(x, y, 1) for x in (-1, 1) for y in (-1, 1)])
     edges = [np.array(ends) for ends in combinations(corners, 2)]
-    lines = [Shape("table", number, "line", ends, GREY, width=0.006) for number, ends in enumerate(edges)]
-    return [Shape("ball", 0, "ellipsoid", ball.centre[None], ORANGE, radii=np.full(3, ball.radius)), *lines]
+    lines = [Glyph("table", number, "line", ends, GREY, width=0.006) for number, ends in enumerate(edges)]
+    return [Glyph("ball", 0, "ellipsoid", ball.centre[None], ORANGE, radii=np.full(3, ball.radius)), *lines]
 
 
 DEMO = Demo(

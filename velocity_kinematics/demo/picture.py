@@ -8,7 +8,7 @@ from matplotlib.figure import Figure, SubFigure
 
 from velocity_kinematics.demo.stage import Stage
 from velocity_kinematics.display.drawing import draw_shapes
-from velocity_kinematics.display.shapes import BLUE, VERMILION, Shape
+from velocity_kinematics.display.shapes import BLUE, VERMILION, Glyph
 from velocity_kinematics.errors import InputError
 
 # Inches.
@@ -33,7 +33,7 @@ def save_picture(stage: Stage, file: Path) -> None:
 def _draw_scenes(figure: SubFigure, stage: Stage) -> None:
     trail = stage.chain.pose(stage.postures)[:, :3, 3]
     # Unseen, it makes room for the whole trail in each view.
-    extent = Shape("extent", 0, "line", np.array([trail.min(axis=0), trail.max(axis=0)]), BLUE, opacity=0.0)
+    extent = Glyph("extent", 0, "line", np.array([trail.min(axis=0), trail.max(axis=0)]), BLUE, opacity=0.0)
     for index, (title, (shapes, postures)) in enumerate(stage.snapshots.items(), start=1):
         axes = figure.add_subplot(1, len(stage.snapshots), index, projection="3d", title=title)
         draw_shapes(axes, [extent, *(shape for shape in shapes if shape.namespace not in HIDDEN)])

@@ -6,7 +6,7 @@ from geometry_msgs.msg import WrenchStamped
 from velocity_kinematics.demo.cast import LAGGING_ARM, PATIENT_SERVO, NodeParameters
 from velocity_kinematics.demo.figures import SETTLED, press_figures
 from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
-from velocity_kinematics.display.shapes import GREY, Shape
+from velocity_kinematics.display.shapes import GREY, Glyph
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.conversions import wrench_to_msg
@@ -61,10 +61,10 @@ def perform(stage: Stage) -> Results:
     )
 
 
-def _outline(table: Plane) -> Shape:
+def _outline(table: Plane) -> Glyph:
     uphill = np.cross(table.normal, [1.0, 0.0, 0.0])
     corners = np.array([[1, 1], [1, -1], [-1, -1], [-1, 1], [1, 1]]) @ np.array([[1.0, 0.0, 0.0], uphill])
-    return Shape("table", 0, "line", table.point + TABLE_SIZE * corners, GREY, width=0.004)
+    return Glyph("table", 0, "line", table.point + TABLE_SIZE * corners, GREY, width=0.004)
 
 
 DEMO = Demo("press on a tilted table with 5 N, and wipe it", parameters, perform)

@@ -19,7 +19,7 @@ from visualization_msgs.msg import MarkerArray
 
 from velocity_kinematics.analysis.scaling import structural_rank
 from velocity_kinematics.demo.cast import Cast, NodeParameters
-from velocity_kinematics.display.shapes import Shape
+from velocity_kinematics.display.shapes import Glyph
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
@@ -78,7 +78,7 @@ class Stage:
         self.postures: list[Array] = []  # From every joint state.
         self.stamps: list[float] = []  # Theirs, in s.
         self.readings: list[Reading] = []
-        self.snapshots: dict[str, tuple[list[Shape], int]] = {}  # With the number of postures until then.
+        self.snapshots: dict[str, tuple[list[Glyph], int]] = {}  # With the number of postures until then.
         self.gauges: dict[str, Callable[[], float]] = {}
         self.plots: dict[str, tuple[Array, dict[str, Array]]] = {}  # Times from the start, and named curves.
         self.status = ServoStatus()
@@ -163,7 +163,7 @@ class Stage:
         message.header.frame_id = frame
         self._twists.publish(message)
 
-    def snapshot(self, title: str, *props: Shape) -> None:
+    def snapshot(self, title: str, *props: Glyph) -> None:
         """Keep the monitor's newest markers for the picture; with `props` to show, only the arm's."""
         shapes = [
             each for each in shapes_from_markers(self._markers) if not props or each.namespace.endswith("arm")

@@ -6,7 +6,7 @@ from std_srvs.srv import SetBool
 from velocity_kinematics.bundled import bundled_urdf
 from velocity_kinematics.demo.cast import NODES, PATIENT_SERVO, NodeParameters
 from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
-from velocity_kinematics.display.shapes import VERMILION, Shape
+from velocity_kinematics.display.shapes import VERMILION, Glyph
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.tree import Tree
@@ -63,11 +63,11 @@ def perform(stage: Stage) -> Results:
     )
 
 
-def _outline(tree: Tree, q: Array) -> Shape:
+def _outline(tree: Tree, q: Array) -> Glyph:
     left, right = (tree.pose(q, tip)[:3] for tip in tree.tips)
     near, far = (0.0, 0.0, 0.0, 1.0), (0.0, 0.0, DEPTH, 1.0)
     corners = np.array([left @ near, left @ far, right @ far, right @ near, left @ near])
-    return Shape("tray", 0, "line", corners, VERMILION, width=0.008)
+    return Glyph("tray", 0, "line", corners, VERMILION, width=0.008)
 
 
 DEMO = Demo("carry a tray with two arms on one waist", parameters, perform, two_arms=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from velocity_kinematics.analysis.lines import Lines
+from velocity_kinematics.analysis.lines import AxisLines
 from velocity_kinematics.display.shapes import BLUE, GREY, VERMILION
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
@@ -35,7 +35,8 @@ def animate(figure: Figure, chain: Chain, runs: Mapping[str, Rollout]) -> Iterat
     count = int(np.clip(time[-1] * FRAME_RATE + 1, 2, _MOST_FRAMES))
     steps = np.linspace(0, len(time) - 1, count).round().astype(int)
     arms = {
-        law: np.array([Lines(chain, q).skeleton() for q in run.postures[steps]]) for law, run in runs.items()
+        law: np.array([AxisLines(chain, q).skeleton() for q in run.postures[steps]])
+        for law, run in runs.items()
     }
     corners = np.concatenate(list(arms.values())).reshape(-1, 3)
     figure.set_size_inches(_PANEL_INCHES[0] * len(runs), _PANEL_INCHES[1])

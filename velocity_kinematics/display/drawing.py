@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from velocity_kinematics.analysis.analysis import Analysis, analyze
-from velocity_kinematics.display.scene import NAMESPACES, Scene, Style
-from velocity_kinematics.display.shapes import Shape
+from velocity_kinematics.display.scene import NAMESPACES, ArmView, Style
+from velocity_kinematics.display.shapes import Glyph
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.model.arrays import Array, as_array
 from velocity_kinematics.model.chain import Chain
@@ -48,11 +48,11 @@ def draw_arm(
     posture = as_array(q, count, "q")
     report = analysis or analyze(chain, posture)
     speeds = None if rates is None else as_array(rates, count, "rates")
-    scene = Scene(chain, posture, report, Style(focus_joint), bool(report.families), speeds)
+    scene = ArmView(chain, posture, report, Style(focus_joint), bool(report.families), speeds)
     draw_shapes(axes, [shape for shape in scene.shapes() if shape.namespace in show])
 
 
-def draw_shapes(axes: Axes3D, shapes: Sequence[Shape]) -> None:
+def draw_shapes(axes: Axes3D, shapes: Sequence[Glyph]) -> None:
     """Draw them, and fit the view around them with the same scale on each axis."""
     span = _fit_view(axes, shapes)
     for shape in shapes:
@@ -83,14 +83,14 @@ def draw_shapes(axes: Axes3D, shapes: Sequence[Shape]) -> None:
             )
 
 
-def _surface(shape: Shape) -> Array:
+def _surface(shape: Glyph) -> Array:
     """x, y and z of a mesh on an ellipsoid."""
     around, down = np.meshgrid(np.linspace(0.0, 2.0 * np.pi, 25), np.linspace(0.0, np.pi, 13))
     sphere = np.array([np.cos(around) * np.sin(down), np.sin(around) * np.sin(down), np.cos(down)])
     return np.asarray(np.tensordot(shape.rotation * shape.radii, sphere, 1) + shape.points[0, :, None, None])
 
 
-def _fit_view(axes: Axes3D, shapes: Sequence[Shape]) -> float:
+def _fit_view(axes: Axes3D, shapes: Sequence[Glyph]) -> float:
     """Returns the longest side, in m. The tool's screw axis may be far away, and does not count."""
     near = [shape for shape in shapes if shape.namespace != "tool_screw"] or shapes
     reaches = [(shape.points, np.linalg.norm(shape.rotation * shape.radii, axis=1)) for shape in near]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from velocity_kinematics.analysis.analysis import Analysis
-from velocity_kinematics.analysis.lines import Lines, moving_joints
+from velocity_kinematics.analysis.lines import AxisLines, moving_joints
 from velocity_kinematics.analysis.scaling import AT_SINGULAR, NEAR_SINGULAR, default_length
 from velocity_kinematics.analysis.statics import velocity_shares
 from velocity_kinematics.display.shapes import (
@@ -14,7 +14,7 @@ from velocity_kinematics.display.shapes import (
     VERMILION,
     VIOLET,
     Colour,
-    Shape,
+    Glyph,
     joint_colour,
     nearness_colour,
 )
@@ -63,7 +63,7 @@ def check_focus(chain: Chain, name: str) -> None:
         raise InputError(f"focus_joint cannot be {name!r}{hint} Joints: {listing(chain.joint_names)}")
 
 
-class Scene:
+class ArmView:
     """`near` says whether to mark the posture as singular. With no `rates`, no velocity is shown."""
 
     def __init__(
@@ -73,13 +73,13 @@ class Scene:
         self._chain, self._q, self._analysis, self._style = chain, q, analysis, style
         self._near, self._rates = near, rates
         self._size, self._length = chain.size, default_length(chain)
-        self._lines = Lines(chain, q)
+        self._lines = AxisLines(chain, q)
         self._space = chain.space_jacobian(q)
         self._point = self._lines.tip + chain.pose(q)[:3, :3] @ analysis.point
 
-    def shapes(self) -> list[Shape]:
+    def shapes(self) -> list[Glyph]:
         # Translucent, because many an axis runs inside its link.
-        arm = Shape("arm", 0, "line", self._lines.skeleton(), GREY, 3.0 * _STROKE * self._size, opacity=0.6)
+        arm = Glyph("arm", 0, "line", self._lines.skeleton(), GREY, 3.0 * _STROKE * self._size, opacity=0.6)
         shapes = [arm, *self._screw_axes(), *self._ellipsoids()]
         if self._rates is not None:
             shapes += [*self._velocities(self._rates), *self._tool_screw(self._space @ self._rates)]
@@ -87,20 +87,20 @@ class Scene:
             shapes += self._singularity()
         return shapes
 
-    def _screw_axes(self) -> Iterator[Shape]:
+    def _screw_axes(self) -> Iterator[Glyph]:
         drivers = [axis.driver for axis in self._chain.geometry.axes]
         for index in moving_joints(self._chain):
             column, origin = self._space[:, index], self._lines.origins[drivers.index(index)]
             yield self._focused(self._axis("screw_axes", index, column, origin, joint_colour(index)))
 
-    def _axis(self, namespace: str, number: int, twist: Array, beside: Array, colour: Colour) -> Shape:
+    def _axis(self, namespace: str, number: int, twist: Array, beside: Array, colour: Colour) -> Glyph:
         """The part of a twist's axis that is beside a point; for a translation, its direction from there."""
         screw, half, width = Screw.from_twist(twist), _HALF_AXIS * self._size, _STROKE * self._size
         if (velocity := self._translation(twist, beside)) is not None:
             head = beside + half * velocity / np.linalg.norm(velocity)
-            return Shape(namespace, number, "arrow", np.array([beside, head]), colour, width)
+            return Glyph(namespace, number, "arrow", np.array([beside, head]), colour, width)
         middle = screw.point + screw.direction * (screw.direction @ (beside - screw.point))
-        return Shape(
+        return Glyph(
             namespace, number, "line", middle + np.outer([-half, half], screw.direction), colour, width
         )
 
@@ -110,7 +110,7 @@ class Scene:
         straight = np.linalg.norm(twist[:3]) * self._size < _STRAIGHT * np.linalg.norm(velocity)
         return velocity if straight else None
 
-    def _focused(self, shape: Shape) -> Shape:
+    def _focused(self, shape: Glyph) -> Glyph:
         """A joint's shape, picked out or dimmed."""
         if not self._style.focus_joint:
             return shape
@@ -118,7 +118,7 @@ class Scene:
             return replace(shape, width=2.0 * shape.width)
         return replace(shape, opacity=_DIMMED)
 
-    def _ellipsoids(self) -> Iterator[Shape]:
+    def _ellipsoids(self) -> Iterator[Glyph]:
         analysis, style = self._analysis, self._style
         colour = nearness_colour(analysis.margin, style.warn_threshold, style.error_threshold)
         for namespace, ellipsoid, lever in (
@@ -127,11 +127,11 @@ class Scene:
         ):
             radii = np.maximum(ellipsoid.radii * lever * style.ellipsoid_scale, _LEAST_EXTENT * self._size)
             centre = self._point[None]
-            yield Shape(
+            yield Glyph(
                 namespace, 0, "ellipsoid", centre, colour, opacity=0.4, radii=radii, rotation=ellipsoid.axes
             )
 
-    def _velocities(self, rates: Array) -> Iterator[Shape]:
+    def _velocities(self, rates: Array) -> Iterator[Glyph]:
         shares = velocity_shares(self._chain, self._q, rates) * self._style.velocity_scale
         tail = tip = self._lines.tip
         for index, share in enumerate(shares[:, 3:]):
@@ -143,7 +143,7 @@ class Scene:
         yield from self._arrow("tool_velocity", 0, tip, total[3:], GREY, bold=True)
         yield from self._arrow("tool_velocity", 1, tip, total[:3] * self._length, VIOLET, bold=True)
 
-    def _tool_screw(self, twist: Array) -> Iterator[Shape]:
+    def _tool_screw(self, twist: Array) -> Iterator[Glyph]:
         tip = self._lines.tip
         moved = np.linalg.norm(twist[:3]) * self._length + np.linalg.norm(
             twist[3:] + np.cross(twist[:3], tip)
@@ -154,9 +154,9 @@ class Scene:
         pitch = round(Screw.from_twist(twist).pitch, 3) + 0.0
         words = "translation" if axis.kind == "arrow" else f"pitch {pitch:g} m/rad"
         yield axis
-        yield Shape("tool_screw", 1, "text", axis.points[1:], VIOLET, _TEXT_HEIGHT * self._size, text=words)
+        yield Glyph("tool_screw", 1, "text", axis.points[1:], VIOLET, _TEXT_HEIGHT * self._size, text=words)
 
-    def _singularity(self) -> Iterator[Shape]:
+    def _singularity(self) -> Iterator[Glyph]:
         weakest = self._analysis.weakest
         parts = (("rotation", weakest.twist[3:], VERMILION), ("translation", weakest.twist[:3], VIOLET))
         for number, (absent_from, part, colour) in enumerate(parts):
@@ -165,12 +165,12 @@ class Scene:
                 yield from self._arrow("lost_direction", number, self._point, vector, colour, bold=True)
         above = self._point[None] + (0.0, 0.0, 0.8 * self._length)
         words = self._analysis.describe(near=True)
-        yield Shape("label", 0, "text", above, VERMILION, _TEXT_HEIGHT * self._size, text=words)
+        yield Glyph("label", 0, "text", above, VERMILION, _TEXT_HEIGHT * self._size, text=words)
 
     def _arrow(
         self, namespace: str, number: int, tail: Array, vector: Array, colour: Colour, bold: bool = False
-    ) -> Iterator[Shape]:
+    ) -> Iterator[Glyph]:
         """None, where it would be too short to see."""
         if np.linalg.norm(vector) >= _LEAST_EXTENT * self._size:
             width = _STROKE * self._size * (1.6 if bold else 1.0)
-            yield Shape(namespace, number, "arrow", np.array([tail, tail + vector]), colour, width)
+            yield Glyph(namespace, number, "arrow", np.array([tail, tail + vector]), colour, width)

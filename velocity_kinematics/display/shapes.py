@@ -8,7 +8,7 @@ import numpy as np
 from velocity_kinematics.model.arrays import Array
 
 Colour = tuple[float, float, float]
-ShapeKind = Literal["line", "arrow", "ellipsoid", "text"]
+GlyphKind = Literal["line", "arrow", "ellipsoid", "text"]
 
 # Okabe and Ito's palette, which holds up under the common kinds of colour blindness.
 ORANGE: Colour = (0.90, 0.62, 0.0)
@@ -26,12 +26,12 @@ _JOINT_COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILION, YELLOW)
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class Glyph:
     """One thing to draw, in the base frame and in metres. No two in a scene share namespace and number."""
 
     namespace: str
     number: int
-    kind: ShapeKind
+    kind: GlyphKind
     points: Array
     """Rows: a line's corners, an arrow's tail and head, or the one centre of an ellipsoid or a text."""
     colour: Colour

@@ -21,7 +21,7 @@ from velocity_kinematics.model.geometry import (
     size_of,
     wrist_centre_of,
 )
-from velocity_kinematics.model.group import JointGroup
+from velocity_kinematics.model.joint_set import JointSet
 from velocity_kinematics.model.limits import JointLimits
 from velocity_kinematics.model.product import Axis, Product, coupling_of, pose_in
 from velocity_kinematics.model.robot import Robot
@@ -32,7 +32,7 @@ _ORIGIN = frozen(np.zeros(3))
 _WRIST_TOLERANCE = 0.005
 
 
-class Chain(JointGroup):
+class Chain(JointSet):
     """The joints from a base link to a tip link. Make one with a `from_` method; it never changes.
 
     `q` is one posture, (n,), or a batch, (..., n). A Jacobian is (..., 6, n): rows 0-2 are rad/s per unit
@@ -101,7 +101,12 @@ class Chain(JointGroup):
 
     @property
     def chains(self) -> Mapping[str, Chain]:
+        """Itself under its tip's name, so that it can stand where a `Tree` can."""
         return {self.tip: self}
+
+    @property
+    def tips(self) -> tuple[str, ...]:
+        return (self.tip,)
 
     @property
     def tip(self) -> str:

@@ -61,10 +61,6 @@ class Srdf:
     def from_text(cls, text: str | bytes) -> Srdf:
         return cls(parse_robot_element(text, "the SRDF"), "the SRDF")
 
-    @property
-    def group_names(self) -> tuple[str, ...]:
-        return tuple(self._groups)
-
     def reason_to_skip(self, first: str, second: str) -> str | None:
         """Why the file disables a pair of links, which may be ""; `None` if it does not."""
         pair = frozenset((first, second))

@@ -12,13 +12,13 @@ from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.geometry import drivers_between, geometry_of_robot
-from velocity_kinematics.model.group import JointGroup
+from velocity_kinematics.model.joint_set import JointSet
 from velocity_kinematics.model.limits import JointLimits
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import inverse_pose
 
 
-class Tree(JointGroup):
+class Tree(JointSet):
     """The joints that lead to any tip, each once, in the order of `tips` and from base to tip.
 
     Poses and Jacobians are those of `Chain`, with a column for each of the tree's joints.
@@ -57,7 +57,13 @@ class Tree(JointGroup):
 
     @property
     def chains(self) -> Mapping[str, Chain]:
+        """The chain to each tip. Each has all of the tree's joints, also those that do not move it."""
         return self._chains
+
+    @property
+    def tips(self) -> tuple[str, ...]:
+        """The names of the tip links."""
+        return tuple(self._chains)
 
     @property
     def size(self) -> float:

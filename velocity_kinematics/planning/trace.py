@@ -42,7 +42,7 @@ CAUSES = {
 }
 
 
-class Node(NamedTuple):
+class TracePoint(NamedTuple):
     distance: float
     q: Array
     rates: Array
@@ -54,7 +54,7 @@ class Node(NamedTuple):
 
 
 class Trace(NamedTuple):
-    nodes: list[Node]
+    nodes: list[TracePoint]
     obstacle: str
     """What ends it at its last node; empty if that is the curve's end."""
 
@@ -63,7 +63,7 @@ class Trace(NamedTuple):
         return min(node.speed for node in self.nodes)
 
 
-def cause_of(node: Node, solver: PoseSolver) -> str:
+def cause_of(node: TracePoint, solver: PoseSolver) -> str:
     """What sets a node's speed, in words."""
     if node.status is Status.COLLISION and node.speed:
         return f"the room to brake between {node.subject}"
@@ -101,8 +101,8 @@ class Tracer:
         return Trace(nodes, "" if node.distance == curve.end else cause_of(last_tried, self._solver))
 
     def _step(
-        self, curve: Curve, node: Node, seen: Preview, step: float, speed: float
-    ) -> tuple[Node, Preview]:
+        self, curve: Curve, node: TracePoint, seen: Preview, step: float, speed: float
+    ) -> tuple[TracePoint, Preview]:
         """The next node. Its speed is 0 if the step has failed."""
         solver, bounds = self._solver, self._servo.limits
         # Where the joints hardly move, as along a free axis, the curve must still be looked at.
@@ -134,9 +134,11 @@ class Tracer:
 
     def _node(
         self, distance: float, q: Array, twist: Array, speed: float, near: Array
-    ) -> tuple[Node, Preview]:
+    ) -> tuple[TracePoint, Preview]:
         """For a tool at `speed`, and joints whose velocity is about `near`."""
         found = preview(self._servo.law, self._solver.chain, q, twist * speed, near)
         if found.task.inverse.weakest < _SINGULAR:
-            return Node(distance, q, np.zeros(len(q)), 0.0, Status.SINGULARITY, ""), found
-        return Node(distance, q, found.rates / speed, found.most * speed, found.status, found.subject), found
+            return TracePoint(distance, q, np.zeros(len(q)), 0.0, Status.SINGULARITY, ""), found
+        return TracePoint(
+            distance, q, found.rates / speed, found.most * speed, found.status, found.subject
+        ), found

@@ -6,10 +6,10 @@ from velocity_kinematics.references.commands import PathCommand, capped
 from velocity_kinematics.references.path_curve import PathCurve
 from velocity_kinematics.references.path_entry import enter
 from velocity_kinematics.references.path_timing import Timing, stopping_share
-from velocity_kinematics.references.reference import Clock, Reference, Target, Tool, error_to
+from velocity_kinematics.references.reference import Clock, MovingTool, Reference, Target, error_to
 
 
-class PathReference(Reference[PathCommand, Tool]):
+class PathReference(Reference[PathCommand, MovingTool]):
     """The path has a time of its own. Under "slide" that is the servo's.
 
     Under "stop" it runs only as fast as the tool does.
@@ -22,7 +22,7 @@ class PathReference(Reference[PathCommand, Tool]):
         self._rate = self._haste = 1.0
         self._keeps_time = self._running = False
 
-    def target(self, command: PathCommand, tool: Tool, clock: Clock, slides: bool) -> Target:
+    def target(self, command: PathCommand, tool: MovingTool, clock: Clock, slides: bool) -> Target:
         now, dt = clock.time + clock.delay, clock.dt
         self._keeps_time = slides
         if not _same(command, self._command):
@@ -49,7 +49,7 @@ class PathReference(Reference[PathCommand, Tool]):
             self._rate = share * self._haste
             self._behind += (1.0 - self._rate) * dt
 
-    def _take(self, command: PathCommand, tool: Tool, now: float) -> None:
+    def _take(self, command: PathCommand, tool: MovingTool, now: float) -> None:
         """A path that follows on a running one merges with it. Another, under "stop", is followed whole."""
         curve, waits = PathCurve(command.times, command.poses), not (self._running or self._keeps_time)
         first_span = float(command.times[:2].max()) - curve.start

@@ -8,7 +8,7 @@ import numpy as np
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.references.path_curve import PathCurve
-from velocity_kinematics.references.reference import Tool, error_to
+from velocity_kinematics.references.reference import MovingTool, error_to
 
 # Share of the joints' acceleration that a lead-in adds to the path's own.
 _GENTLE = 0.3
@@ -39,7 +39,7 @@ class Course(NamedTuple):
         return twists
 
 
-class Entry(NamedTuple):
+class PathEntry(NamedTuple):
     """A course, the time on it at which the tool is now, and how fast that time runs for the tool."""
 
     course: Course
@@ -47,7 +47,7 @@ class Entry(NamedTuple):
     rate: float = 1.0
 
 
-class _Gap(NamedTuple):
+class _LeadIn(NamedTuple):
     """Between the tool and the curve at one time."""
 
     seconds: float
@@ -57,44 +57,46 @@ class _Gap(NamedTuple):
     """The share of the curve's twist that the tool has."""
 
 
-def enter(curve: PathCurve, first_span: float, tool: Tool, now: float, earliest: float, waits: bool) -> Entry:
+def enter(
+    curve: PathCurve, first_span: float, tool: MovingTool, now: float, earliest: float, waits: bool
+) -> PathEntry:
     """The way onto a curve, at the time `now` or, if the tool is not much nearer to that, at `earliest`.
 
     If the path `waits`, the tool first goes to that place and then follows all the rest. Otherwise it merges
     with the curve further on.
     """
     if now < curve.start and curve.start - now <= _SAME_CURVE * first_span:
-        return Entry(_merging(curve, tool, now, curve.start), now)
+        return PathEntry(_merging(curve, tool, now, curve.start), now)
     if now < curve.start:
-        return Entry(_stopping(curve, tool, now, curve.start), now)
+        return PathEntry(_stopping(curve, tool, now, curve.start), now)
     gap = _gap(curve, tool, now)
     if earliest < now and (waits or gap.seconds > _LONGEST):
         earlier = _gap(curve, tool, max(earliest, curve.start))
         gap = gap if gap.seconds < 0.5 * earlier.seconds else earlier
     if gap.seconds < _SHORTEST:
-        return Entry(Course(curve), gap.time, gap.rate)
+        return PathEntry(Course(curve), gap.time, gap.rate)
     if waits:
-        return Entry(_stopping(curve, tool, gap.time - gap.seconds, gap.time), gap.time - gap.seconds)
-    return Entry(_merging(curve, tool, gap.time, gap.time + min(gap.seconds, _LONGEST)), gap.time)
+        return PathEntry(_stopping(curve, tool, gap.time - gap.seconds, gap.time), gap.time - gap.seconds)
+    return PathEntry(_merging(curve, tool, gap.time, gap.time + min(gap.seconds, _LONGEST)), gap.time)
 
 
-def _gap(curve: PathCurve, tool: Tool, time: float) -> _Gap:
+def _gap(curve: PathCurve, tool: MovingTool, time: float) -> _LeadIn:
     """A cubic that closes a distance d and a velocity v in the time T accelerates at 6d/T² + 4v/T."""
     rotation, position, twist = curve.at(time)
     away, wanted, present = tool.efforts(np.array([error_to(tool, rotation, position), twist, tool.twist()]))
     rate = min(max(float(present.dot(wanted) / wanted.dot(wanted)), 0.0), 1.0) if wanted.any() else 1.0
     distance, velocity = float(np.abs(away).max()), float(np.abs(present - rate * wanted).max())
     seconds = (2.0 * velocity + math.sqrt(4.0 * velocity**2 + 6.0 * _GENTLE * distance)) / _GENTLE
-    return _Gap(seconds, time, rate)
+    return _LeadIn(seconds, time, rate)
 
 
-def _merging(curve: PathCurve, tool: Tool, start: float, end: float) -> Course:
+def _merging(curve: PathCurve, tool: MovingTool, start: float, end: float) -> Course:
     rotation, position, twist = curve.at(end)
     poses = make_pose(tool.rotation, tool.position), make_pose(rotation, position)
     return Course(curve, PathCurve((start, end), poses, np.array([tool.twist(), twist])))
 
 
-def _stopping(curve: PathCurve, tool: Tool, start: float, end: float) -> Course:
+def _stopping(curve: PathCurve, tool: MovingTool, start: float, end: float) -> Course:
     """Along a straight line to a rest. A tool that is moving keeps only what of its twist leads there."""
     rotation, position, _ = curve.at(end)
     mean = error_to(tool, rotation, position) / (end - start)

@@ -11,7 +11,7 @@ import numpy as np
 
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.references.path_entry import Course
-from velocity_kinematics.references.reference import Tool
+from velocity_kinematics.references.reference import MovingTool
 
 # s of the path's time. The places that are looked at lie dense nearby, to find a corner as it comes.
 _AHEAD = np.append(0.0, np.geomspace(2e-6, 0.8, 47))
@@ -35,7 +35,7 @@ _NO_EFFORT = 1e-9
 class Timing:
     """A plan for the next moments, from the Jacobian at the present posture."""
 
-    def __init__(self, course: Course, tool: Tool, time: float, now: float) -> None:
+    def __init__(self, course: Course, tool: MovingTool, time: float, now: float) -> None:
         self._time, self._expiry = time, now + _LIFETIME
         efforts = tool.efforts(course.twists(time + _AHEAD))
         loads = np.maximum(np.abs(efforts[1:] - efforts[:-1]).max(axis=1) - _SLIGHT, _NO_EFFORT) / _SPANS
@@ -66,7 +66,7 @@ class Timing:
         return min(wanted, math.sqrt(min(self._caps[span], braking)), last + spare / self._sizes[span] * dt)
 
 
-def stopping_share(twist: Array, tool: Tool, left: float) -> float:
+def stopping_share(twist: Array, tool: MovingTool, left: float) -> float:
     """The share of a twist from which the tool can stop within `left` seconds' worth of it."""
     if left > _OFFSETS[-1]:
         return 1.0

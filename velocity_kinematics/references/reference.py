@@ -36,7 +36,7 @@ class Clock(NamedTuple):
     """The speed override, by which the law multiplies every velocity."""
 
 
-class Tool(Protocol):
+class MovingTool(Protocol):
     """A tool in mid-step."""
 
     rotation: Array
@@ -68,12 +68,12 @@ class Reference(ABC, Generic[C, S]):
 
     @abstractmethod
     def target(self, command: C, state: S, clock: Clock, slides: bool) -> Target:
-        """`state` is the `Tool`, or the posture. `slides` is what `on_limit` says."""
+        """`state` is the `MovingTool`, or the posture. `slides` is what `on_limit` says."""
 
     def advance(self, share: float, dt: float) -> None:
         """The step has carried out this share of the command."""
 
 
-def error_to(tool: Tool, rotation: Array, position: Array) -> Array:
+def error_to(tool: MovingTool, rotation: Array, position: Array) -> Array:
     """The way from the tool to a pose."""
     return capped(pose_error(tool.rotation, tool.position, rotation, position))[0]

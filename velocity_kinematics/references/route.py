@@ -31,7 +31,7 @@ class RouteReference(Reference[RouteCommand, Array]):
 
     def __init__(self) -> None:
         self._command: RouteCommand | None = None
-        self._timing: _Timing | None = None
+        self._timing: _SpeedProfile | None = None
         self._time = self._rate = self._whole_rate = 0.0
 
     def prepare(self, velocity: Array, pace: Pace) -> None:
@@ -47,7 +47,7 @@ class RouteReference(Reference[RouteCommand, Array]):
 
         piece, timed = curve.piece(time), command.times is not None
         if self._timing is None or not self._timing.holds(piece, self._pace):
-            self._timing = _Timing(curve, piece, self._pace, 1.0 if timed else math.inf)
+            self._timing = _SpeedProfile(curve, piece, self._pace, 1.0 if timed else math.inf)
         highest, change = self._timing.at(piece, time, dt * override)
         error = curve.at(time + 0.5 * dt * self._rate)[0] - q
         change *= dt if norm(error) < _ASTRAY else -dt
@@ -69,7 +69,7 @@ class RouteReference(Reference[RouteCommand, Array]):
             self._rate = max(float(self._velocity.dot(tangent)), 0.0) / (norm(tangent) ** 2 + _NO_LOAD)
 
 
-class _Timing:
+class _SpeedProfile:
     """The highest rate along some pieces of a curve, from which the joints can stop at the end of them."""
 
     def __init__(self, curve: RouteCurve, first: int, pace: Pace, fastest: float) -> None:

@@ -8,7 +8,7 @@ from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from velocity_kinematics.display.shapes import Colour, Shape, ShapeKind
+from velocity_kinematics.display.shapes import Colour, Glyph, GlyphKind
 from velocity_kinematics.ros.conversions import (
     duration_to_msg,
     pose_from_msg,
@@ -16,7 +16,7 @@ from velocity_kinematics.ros.conversions import (
     vector_from_msg,
 )
 
-_KINDS: dict[int, ShapeKind] = {
+_KINDS: dict[int, GlyphKind] = {
     Marker.LINE_STRIP: "line",
     Marker.ARROW: "arrow",
     Marker.SPHERE: "ellipsoid",
@@ -36,7 +36,7 @@ class MarkerSet:
         self._frame_id, self._lifetime = frame_id, duration_to_msg(lifetime)
         self._markers: dict[tuple[str, int], Marker] = {}
 
-    def update(self, shapes: Iterable[Shape], stamp: Time) -> MarkerArray:
+    def update(self, shapes: Iterable[Glyph], stamp: Time) -> MarkerArray:
         """The complete array. The next update changes it."""
         for marker in self._markers.values():
             marker.action = Marker.DELETE
@@ -55,7 +55,7 @@ def colour_to_msg(colour: Colour, opacity: float) -> ColorRGBA:
     return ColorRGBA(r=red, g=green, b=blue, a=opacity)
 
 
-def _fill(marker: Marker, shape: Shape) -> None:
+def _fill(marker: Marker, shape: Glyph) -> None:
     marker.action, marker.type, marker.text = Marker.ADD, _TYPES[shape.kind], shape.text
     colour, scale, position = marker.color, marker.scale, marker.pose.position
     colour.r, colour.g, colour.b, colour.a = *shape.colour, shape.opacity
@@ -71,7 +71,7 @@ def _fill(marker: Marker, shape: Shape) -> None:
     scale.x, scale.y, scale.z = _scale(shape)
 
 
-def _scale(shape: Shape) -> list[float]:
+def _scale(shape: Glyph) -> list[float]:
     width = float(shape.width)
     if shape.kind == "ellipsoid":  # Diameters.
         return [2.0 * radius for radius in shape.radii.tolist()]
@@ -83,14 +83,14 @@ def _scale(shape: Shape) -> list[float]:
     return [width, width, width]
 
 
-def shapes_from_markers(array: MarkerArray) -> list[Shape]:
+def shapes_from_markers(array: MarkerArray) -> list[Glyph]:
     """What a viewer shows of one array from a `MarkerSet`."""
     return [_shape(marker) for marker in array.markers if marker.action == Marker.ADD]
 
 
-def _shape(marker: Marker) -> Shape:
+def _shape(marker: Marker) -> Glyph:
     kind, pose, scale = _KINDS[marker.type], pose_from_msg(marker.pose), vector_from_msg(marker.scale)
-    return Shape(
+    return Glyph(
         marker.ns,
         marker.id,
         kind,

@@ -51,13 +51,6 @@ class ConfiguredNode(Node):
                 refuse_misspelling(name, declared)
 
 
-def startup_parameters(name: str, **options: Any) -> dict[str, Any]:
-    """What a node of this name will be started with."""
-    node = ConfiguredNode(name, **{**options, "enable_rosout": False, "start_parameter_services": False})
-    node.destroy_node()
-    return node.startup
-
-
 def refuse_misspelling(name: str, known: Collection[str]) -> None:
     """Raises an error for an unknown name that seems to be meant for this node."""
     root, *rest = re.split(r"[./]", name)

@@ -24,8 +24,8 @@ from velocity_kinematics.runtime.outputs.settings import (
 from velocity_kinematics.sim.controllers import (
     ForwardPosition,
     ForwardVelocity,
+    JointMotion,
     SimController,
-    State,
     TrajectoryController,
     check_trajectory,
 )
@@ -121,7 +121,7 @@ class SimArm:
         channel = self._channels[controller]
         channel.settings = replace(channel.settings, allow_trajectory_replacement=on)
 
-    def setpoint(self, controller: str = "") -> State:
+    def setpoint(self, controller: str = "") -> JointMotion:
         """Where a controller wants its joints, in its order."""
         return self._channels[controller].setpoint
 
@@ -137,7 +137,7 @@ class SimArm:
         for cycle in cycles:
             self._cycle, self.time = cycle, self._epoch + cycle * self._period
             self._move(self._under_way.popleft(), deflection)
-            measured, target = State(self.positions, self._velocities), self._target.copy()
+            measured, target = JointMotion(self.positions, self._velocities), self._target.copy()
             for channel in self._channels.values():
                 target[channel.columns] = channel.update(self.time, self._period, measured, self._target)
             self._target = target
@@ -221,7 +221,7 @@ class _Channel:
         self._pending: deque[tuple[float, SimController]] = deque()
 
     @property
-    def setpoint(self) -> State:
+    def setpoint(self) -> JointMotion:
         return self._running.setpoint
 
     def array(self, values: ArrayLike) -> Array:
@@ -233,11 +233,11 @@ class _Channel:
 
     def hold(self, target: Array, keep_until: float) -> None:
         self._running: SimController = ForwardPosition(target[self.columns])
-        self._running.setpoint = State(target[self.columns], np.zeros(len(self.columns)))
+        self._running.setpoint = JointMotion(target[self.columns], np.zeros(len(self.columns)))
         self._pending = deque(entry for entry in self._pending if not entry[0] > keep_until)
 
-    def update(self, time: float, period: float, measured: State, target: Array) -> Array:
-        measured = State(measured.position[self.columns], measured.velocity[self.columns])
+    def update(self, time: float, period: float, measured: JointMotion, target: Array) -> Array:
+        measured = JointMotion(measured.position[self.columns], measured.velocity[self.columns])
         newest = None
         while self._pending and self._pending[0][0] <= time:
             newest = self._pending.popleft()[1]

@@ -19,7 +19,7 @@ from velocity_kinematics.sim.settings import SimArmSettings
 _FLOAT_EPSILON = 2.0**-23
 
 
-class State(NamedTuple):
+class JointMotion(NamedTuple):
     position: Array
     velocity: Array
 
@@ -27,23 +27,23 @@ class State(NamedTuple):
 class SimController(ABC):
     """A controller's handling of one message, which lasts until the next."""
 
-    setpoint: State
+    setpoint: JointMotion
     """Where the joints are to be, as of the last cycle."""
 
-    def start(self, time: float, measured: State, before: "SimController") -> None:
+    def start(self, time: float, measured: JointMotion, before: "SimController") -> None:
         """Called in the first cycle after the message has arrived, with the one in force until then."""
         self.setpoint = before.setpoint
 
     @abstractmethod
-    def update(self, time: float, period: float, measured: State, target: Array) -> Array:
+    def update(self, time: float, period: float, measured: JointMotion, target: Array) -> Array:
         """One cycle, with the hardware's interface: the drives' next target, from their present one."""
 
 
 class ForwardPosition(SimController):
     def __init__(self, positions: Array) -> None:
-        self._command = State(positions, np.zeros_like(positions))
+        self._command = JointMotion(positions, np.zeros_like(positions))
 
-    def update(self, time: float, period: float, measured: State, target: Array) -> Array:
+    def update(self, time: float, period: float, measured: JointMotion, target: Array) -> Array:
         self.setpoint = self._command
         return self._command.position
 
@@ -54,8 +54,8 @@ class ForwardVelocity(SimController):
     def __init__(self, velocities: Array) -> None:
         self._velocities = velocities
 
-    def update(self, time: float, period: float, measured: State, target: Array) -> Array:
-        self.setpoint = State(target + self._velocities * period, self._velocities)
+    def update(self, time: float, period: float, measured: JointMotion, target: Array) -> Array:
+        self.setpoint = JointMotion(target + self._velocities * period, self._velocities)
         return self.setpoint.position
 
 
@@ -68,7 +68,7 @@ class TrajectoryController(SimController):
         """`order` has the place in the message of each of the controller's joints."""
         self._points, self._stamp, self._order, self._settings = points, stamp, np.array(order), settings
 
-    def start(self, time: float, measured: State, before: SimController) -> None:
+    def start(self, time: float, measured: JointMotion, before: SimController) -> None:
         self.setpoint = setpoint = before.setpoint
         self._time = self._sampled = time - self._stamp if self._stamp else 0.0
         if self._settings.allow_trajectory_replacement and isinstance(before, TrajectoryController):
@@ -81,7 +81,7 @@ class TrajectoryController(SimController):
         self._knots, self._times = points, [each.time for each in points]
         self._segments: dict[int, BPoly] = {}
 
-    def update(self, time: float, period: float, measured: State, target: Array) -> Array:
+    def update(self, time: float, period: float, measured: JointMotion, target: Array) -> Array:
         settings, now = self._settings, self._time
         self._sampled = now
         self._time += period * settings.speed_scaling
@@ -116,16 +116,16 @@ class TrajectoryController(SimController):
         ]
         self._time = 0.0
 
-    def _sample(self, time: float) -> State:
+    def _sample(self, time: float) -> JointMotion:
         """Before the first point and after the last, it is that point at rest."""
         index, order = bisect_right(self._times, time), self._order
         start = np.take(self._knots[max(index - 1, 0)].positions, order)
         if index in (0, len(self._times)):
-            return State(start, np.zeros(len(order)))
+            return JointMotion(start, np.zeros(len(order)))
         if index not in self._segments:
             self._segments[index] = _segment(*self._knots[index - 1 : index + 1])
         segment = self._segments[index]
-        return State(start + segment(time)[order], segment(time, 1)[order])
+        return JointMotion(start + segment(time)[order], segment(time, 1)[order])
 
 
 def _segment(before: Waypoint, after: Waypoint) -> BPoly:

@@ -81,13 +81,13 @@ def tracker(first: Solid, second: Obstacle, *, own: bool = False) -> Tracker:
     return _HullTracker(first, second, own)
 
 
-class _Node:
+class _HullPair:
     """A hull of each solid, as last measured. Where one is too loose, `children` stand for the node."""
 
     def __init__(self, a: Piece, b: Piece, poses: tuple[Any, Any], travel: float, needed: float) -> None:
         self.a, self.b, self.needed = a, b, needed
         """The hulls hold the arm back if they are nearer than `needed` m."""
-        self.children: list[_Node] = []
+        self.children: list[_HullPair] = []
         self.split_lasts = max(a.excess, b.excess) / _COARSENESS
         self.measure(poses, travel)
 
@@ -127,11 +127,11 @@ class _HullTracker(Tracker):
     def __init__(self, first: Solid, second: Solid, own: bool) -> None:
         self._swapped, self._own = second.piece.radius < first.piece.radius, own
         self._small, self._large = (second, first) if self._swapped else (first, second)
-        self._root: _Node | None = None
+        self._root: _HullPair | None = None
         self._posed: tuple[Placement, tuple[Any, Any]] | None = None
         self._corners: list[Anchor] = []
         self._corners_until = -math.inf
-        self._nodes: list[_Node] = []
+        self._nodes: list[_HullPair] = []
         """Those that `near` last gave."""
         self._limit = 0.0
         self._face: _Face | None = None
@@ -188,14 +188,14 @@ class _HullTracker(Tracker):
 
     def _search(
         self, at: Placement, travel: float, limit: float, reach: float, sinks: bool
-    ) -> tuple[list[_Node], float]:
+    ) -> tuple[list[_HullPair], float]:
         """The nodes within `reach` of `limit`, and how much further the others are.
 
         If the limit `sinks`, it falls to the least distance that is found.
         """
         found, others = [], [math.inf]
 
-        def visit(node: _Node) -> None:
+        def visit(node: _HullPair) -> None:
             nonlocal limit
             if node.bound - travel >= limit + reach:
                 return others.append(node.bound)
@@ -209,7 +209,9 @@ class _HullTracker(Tracker):
                 if gap >= reach:
                     return others.append(node.bound)
             if not node.children and node.place.distance <= max(limit, node.needed) and node.is_loose(limit):
-                node.children = [_Node(*each, self._poses(at), travel, node.needed) for each in _halves(node)]
+                node.children = [
+                    _HullPair(*each, self._poses(at), travel, node.needed) for each in _halves(node)
+                ]
             if children := node.children:
                 children.sort(key=_BOUND)
                 for child in children:
@@ -221,12 +223,12 @@ class _HullTracker(Tracker):
                     limit = node.place.distance
 
         if self._root is None:
-            self._root = _Node(self._small.piece, self._large.piece, self._poses(at), travel, -math.inf)
+            self._root = _HullPair(self._small.piece, self._large.piece, self._poses(at), travel, -math.inf)
         visit(self._root)
         self._limit = limit
         return found, min(others) - travel - limit - reach
 
-    def _find_corners(self, at: Placement, travel: float, node: _Node, margin: float) -> None:
+    def _find_corners(self, at: Placement, travel: float, node: _HullPair, margin: float) -> None:
         # Against a convex obstacle, such as a table, the corners are those of the whole solid.
         a, b = node.a if self._large.piece.parts else self._small.piece, node.b
         gap, poses = max(node.place.distance - margin, 0.0), self._poses(at)
@@ -314,7 +316,7 @@ def _looseness(a: Piece, b: Piece, poses: tuple[Any, Any], place: Place) -> tupl
     return a.excess if loose_a else 0.0, b.excess if loose_b else 0.0
 
 
-def _halves(node: _Node) -> list[tuple[Piece, Piece]]:
+def _halves(node: _HullPair) -> list[tuple[Piece, Piece]]:
     """The looser hull gives way to its parts."""
     assert node.looseness
     if node.looseness[0] > node.looseness[1]:

@@ -34,7 +34,7 @@ _PARALLEL = 0.999
 _FLATNESS = 1e-4
 
 
-class _Node:
+class _MeshPart:
     """Some of the mesh, with its hull. `points` lie on its triangles, and `inner` on cuts within it."""
 
     def __init__(self, triangles: Array, points: Array, inner: Array, surface: Surface) -> None:
@@ -43,7 +43,7 @@ class _Node:
         self.excess, self.deepest = surface.excess(self.vertices[self.faces])
         # A speck may lie far from any of the surface's points, and yet has nothing to cut.
         self.excess = min(self.excess, float(np.ptp(self.vertices, axis=0).max()))
-        self.halves: list[_Node] = []
+        self.halves: list[_MeshPart] = []
 
     def cut(self, normal: Array, offset: float, surface: Surface) -> None:
         heights = self.vertices @ normal - offset
@@ -57,7 +57,7 @@ class _Node:
                 each[side * (each @ normal - offset) <= 0.0] for each in (self.points, self.inner)
             )
             triangles = _clipped(self.triangles, side * normal, side * offset)
-            self.halves.append(_Node(triangles, points, np.vstack([inner, buried]), surface))
+            self.halves.append(_MeshPart(triangles, points, np.vstack([inner, buried]), surface))
 
     def piece(self) -> Piece:
         parts = tuple(half.piece() for half in self.halves)
@@ -81,7 +81,7 @@ def split(triangles: Array) -> Piece:
 
 
 def _split(triangles: Array, surface: Surface) -> Piece:
-    root = _Node(triangles, surface.points, np.empty((0, 3)), surface)
+    root = _MeshPart(triangles, surface.points, np.empty((0, 3)), surface)
     area = ConvexHull(root.vertices, qhull_options="QJ").area
     allowed = int(np.clip(_ALLOWED_PER_AREA * area, _FEWEST_ALLOWED, _MOST_ALLOWED))
     leaves = [root]
@@ -95,7 +95,7 @@ def _split(triangles: Array, surface: Surface) -> Piece:
     return root.piece()
 
 
-def _along_a_wall(node: _Node, surface: Surface) -> tuple[Array, float] | None:
+def _along_a_wall(node: _MeshPart, surface: Surface) -> tuple[Array, float] | None:
     """The plane just before the wall that best spans the hull and faces air within it, if there is one.
 
     A room's or a bin's hulls lose no volume until most walls are cut off, so `_best_cut` is blind to them.
@@ -137,7 +137,7 @@ def _area_vectors(triangles: Array) -> Array:
     return 0.5 * np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
 
 
-def _best_cut(node: _Node, cell: float) -> tuple[Array, float]:
+def _best_cut(node: _MeshPart, cell: float) -> tuple[Array, float]:
     """Of some planes through the middle and through the deepest hollow, the one that leaves least volume."""
     random = np.random.default_rng(0)
     chosen = random.choice(len(node.points), min(len(node.points), _TRIAL_POINTS), replace=False)

@@ -12,8 +12,8 @@ from visualization_msgs.msg import MarkerArray
 from velocity_kinematics.analysis.analysis import Analysis
 from velocity_kinematics.analysis.monitor import Level, MonitorSettings, RateEstimate
 from velocity_kinematics.declare import declarations
-from velocity_kinematics.display.scene import Scene, Style, check_focus
-from velocity_kinematics.display.shapes import Shape
+from velocity_kinematics.display.scene import ArmView, Style, check_focus
+from velocity_kinematics.display.shapes import Glyph
 from velocity_kinematics.errors import listing
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.group import JointGroup
@@ -85,11 +85,11 @@ class SingularityMonitor(ArmNode):
             shapes = self._shapes(q, analyses, None if stale else rates)
             self._markers.publish(self._marker_set.update(shapes, self.get_clock().now().to_msg()))
 
-    def _shapes(self, q: Array, analyses: dict[str, Analysis], rates: Array | None) -> Iterator[Shape]:
+    def _shapes(self, q: Array, analyses: dict[str, Analysis], rates: Array | None) -> Iterator[Glyph]:
         """With several tips, each namespace begins with its tip."""
         style = Style(**{name: getattr(self._settings, name) for name in Style.__dataclass_fields__})
         for tip, analysis in analyses.items():
-            scene = Scene(self.arm.chains[tip], q, analysis, style, self._levels[tip] > Level.OK, rates)
+            scene = ArmView(self.arm.chains[tip], q, analysis, style, self._levels[tip] > Level.OK, rates)
             for shape in scene.shapes():
                 yield replace(shape, namespace=f"{tip}/{shape.namespace}") if len(analyses) > 1 else shape
 

@@ -163,9 +163,9 @@ def _deletion(marker: Marker) -> Marker:
     return Marker(ns=marker.ns, id=marker.id, header=marker.header, action=Marker.DELETE)
 
 
-def _pair(index: int, contact: Contact, margin: float) -> Iterator[drawn.Shape]:
+def _pair(index: int, contact: Contact, margin: float) -> Iterator[drawn.Glyph]:
     colour, ends = drawn.nearness_colour(contact.distance, 2.0 * margin, margin), np.array(contact.points)
     text = f"{' / '.join(contact.names)}: {contact.distance * 1000:.0f} mm"
-    yield drawn.Shape("nearest_pairs", 2 * index, "line", ends, colour, _LINE)
+    yield drawn.Glyph("nearest_pairs", 2 * index, "line", ends, colour, _LINE)
     if index == 0:  # More labels would lie on top of each other.
-        yield drawn.Shape("nearest_pairs", 1, "text", ends.mean(axis=0)[None], colour, _TEXT, text=text)
+        yield drawn.Glyph("nearest_pairs", 1, "text", ends.mean(axis=0)[None], colour, _TEXT, text=text)

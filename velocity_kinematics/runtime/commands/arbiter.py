@@ -24,7 +24,7 @@ ContextOf = Callable[[str, Command | None, bool], RequestContext]
 
 
 @dataclass(slots=True)
-class _Entry:
+class _Submission:
     request: Request
     source: str
     received: float
@@ -39,7 +39,7 @@ class Arbiter:
         self.locks: dict[str, HoldCommand] = {}
         """The tips that keep their pose relative to another. A lock moves nothing, so it outlasts a fault."""
         self._tips = tuple(tips)
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, _Submission] = {}
         self._previous: dict[str, tuple[Command, type[Request], float]] = {}
         self._just_placed: list[str] = []
         self._frame_missing_since: dict[str, float] = {}
@@ -62,7 +62,7 @@ class Arbiter:
         key = JOINTS if request.for_joints and len(self._tips) > 1 else tip
         for displaced in self._tips if key == JOINTS else [JOINTS]:
             self._drop(displaced)
-        self._entries[key] = _Entry(request, source, now)
+        self._entries[key] = _Submission(request, source, now)
         self._interruptions[key] += not isinstance(request, PathRequest)
 
     def withdraw(self, source: str) -> None:
@@ -137,7 +137,7 @@ class Arbiter:
             if (command := entry.command or self._place(key, entry, context_of)) is not None
         }
 
-    def _place(self, key: str, entry: _Entry, context_of: ContextOf) -> Command | None:
+    def _place(self, key: str, entry: _Submission, context_of: ContextOf) -> Command | None:
         request = entry.request
         previous, kind, received = self._previous.get(key, (None, None, -math.inf))
         in_series = kind is type(request) and entry.received - received < _SERIES_GAP
