@@ -5,7 +5,7 @@ import pytest
 from arm_zoo import HEALTHY, X, Y, Z, assert_parallel, changed, from_axes, load, planar, scara
 from numpy.testing import assert_allclose
 
-from velocity_kinematics import InputError, analyze, exp_twist
+from velocity_kinematics import Chain, InputError, analyze, bundled_urdf, exp_twist
 
 ARM = load("arm6r")
 STRETCHED = changed(HEALTHY, q1=0, q2=-np.pi / 4, q3=0)
@@ -191,3 +191,21 @@ def test_a_bent_torch_that_may_spin_has_no_wrist_singularity_but_still_an_elbow(
 def test_axes_that_no_joint_moves_are_refused():
     with pytest.raises(InputError, match="no joint moves the tool along z"):
         analyze(planar(0.4, 0.3), (0, 1), controlled_axes=["z"])
+
+
+def on_slides(travel):
+    """arm6r on a slide along x and one along y."""
+    slides = "".join(
+        f'<link name="{parent}"/><joint name="{parent}_slide" type="prismatic"><parent link="{parent}"/>'
+        f'<child link="{child}"/><axis xyz="{axis}"/><limit upper="{travel}" velocity="1"/></joint>'
+        for parent, child, axis in (("floor", "bridge", "1 0 0"), ("bridge", ARM.base, "0 1 0"))
+    )
+    return Chain.from_urdf(bundled_urdf("arm6r").read_text("utf-8").replace("</robot>", f"{slides}</robot>"))
+
+
+@pytest.mark.parametrize("travel", [0.5, 9.9, 10.1])
+def test_a_slides_travel_does_not_change_how_singular_an_arm_is(travel):
+    arm, endless, q = on_slides(travel), on_slides(1000.0), (0.2, 0.3, *HEALTHY)
+    assert arm.size == pytest.approx(ARM.size)
+    assert analyze(arm, q).margin == pytest.approx(analyze(endless, q).margin)
+    assert analyze(arm, q).margin >= analyze(ARM, HEALTHY).margin  # More joints lose no direction.

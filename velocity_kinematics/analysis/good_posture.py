@@ -29,9 +29,9 @@ def good_posture(chain: Chain) -> Array:
 
 
 def search_box(chain: Chain) -> tuple[Array, Array]:
-    """The joint limits, cut to one turn, or for an endless slide to twice the arm's size, around zero."""
+    """The joint limits, cut to one turn, or for an endless slide to twice the arm's extent, around zero."""
     lower, upper = chain.limits.lower, chain.limits.upper
-    half = np.where(chain.prismatic, chain.size, np.pi)
+    half = np.where(chain.prismatic, chain.extent, np.pi)
     width = np.minimum(upper - lower, 2.0 * half)
     start = np.maximum(np.minimum(-half, upper - width), lower)
     return start, start + width

@@ -33,7 +33,7 @@ from velocity_kinematics.world.shapes import Plane
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Coordinates of more than this many times the arm's size were probably not meant as metres.
+# Coordinates of more than this many times the arm's extent were probably not meant as metres.
 _FAR = 5.0
 _TITLE_COLUMNS = 115
 
@@ -107,7 +107,7 @@ def _collisions(chain: Chain, args: argparse.Namespace) -> CollisionModel | None
 def _unit_hint(chain: Chain, file: PathFile) -> list[Table | str]:
     farthest = np.abs(file.poses[:, :3, 3]).max()
     hint = f"The file has a coordinate of {farthest:g} m. If it is in millimetres, add --units mm."
-    return [hint] if farthest > _FAR * chain.size else []
+    return [hint] if farthest > _FAR * chain.extent else []
 
 
 def _verdict(check: PathCheck) -> str:

@@ -29,7 +29,7 @@ def run(chain: Chain, checker: PathChecker, poses: Array, args: argparse.Namespa
     if not np.ptp(poses[:, :3, 3], axis=0).any():
         raise InputError("--place needs a path on which the tool moves; for one pose, use sweep --slice")
     base = chain.joint_origins(np.zeros(len(chain.joint_names)))[0, :2]
-    area = args.area or (base[:, None] + (-chain.size, chain.size)).ravel().tolist()
+    area = args.area or (base[:, None] + (-chain.extent, chain.extent)).ravel().tolist()
     if len(area) != 4 or area[0] >= area[1] or area[2] >= area[3]:
         raise InputError("--area needs four values: the least and the greatest x, then those of y")
     x, y = np.linspace(area[::2], area[1::2], steps).T

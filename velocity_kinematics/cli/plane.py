@@ -39,7 +39,7 @@ def run(chain: Chain, args: argparse.Namespace, steps: int) -> Result:
     across, up = (axis for axis in range(3) if axis != normal)
     origins = chain.joint_origins(q)
     shoulder = np.append(origins[0, :2], origins[:2, 2][-1])
-    sides = shoulder + _HALF_SIDE * chain.size * np.linspace(-1.0, 1.0, steps)[:, None]
+    sides = shoulder + _HALF_SIDE * chain.extent * np.linspace(-1.0, 1.0, steps)[:, None]
     grid = np.full((steps, steps, 3), level)
     grid[..., across], grid[..., up] = np.meshgrid(sides[:, across], sides[:, up])
 

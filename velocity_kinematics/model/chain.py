@@ -19,6 +19,7 @@ from velocity_kinematics.model.geometry import (
     geometry_of_robot,
     geometry_of_screws,
     size_of,
+    travel_of,
     wrist_centre_of,
 )
 from velocity_kinematics.model.joint_set import JointSet
@@ -115,8 +116,13 @@ class Chain(JointSet):
 
     @cached_property
     def size(self) -> float:
-        """About the arm's reach, in m: the perpendiculars from axis to axis, plus any sliding travel."""
+        """The scale of every threshold, in m: the perpendiculars from one turning axis to the next."""
         return size_of(self.geometry)
+
+    @cached_property
+    def extent(self) -> float:
+        """`size` plus the slides' travel, in m: about how much room a picture or a search must cover."""
+        return self.size + travel_of(self.geometry)
 
     @cached_property
     def wrist_centre(self) -> Array | None:

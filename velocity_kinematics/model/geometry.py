@@ -16,7 +16,7 @@ from velocity_kinematics.model.se3 import inverse_pose
 
 # A screw's ω, or its pitch, below this is rounding error.
 _NEGLIGIBLE = 1e-12
-# m. More travel than this is a track or a mobile base, and says nothing about the arm's size.
+# m. More travel than this is a track or a mobile base, whose whole range no picture or search should cover.
 _LONG_RAIL = 10.0
 
 
@@ -111,19 +111,24 @@ def geometry_of_screws(screws: ArrayLike, home: ArrayLike) -> Geometry:
 def size_of(geometry: Geometry) -> float:
     """The length of a walk from the tip to the first axis, in m; 1 for a chain that has no extent.
 
-    The walk drops a perpendicular onto each turning axis in turn, and adds the travel of each sliding one.
-    It is the same at any posture, and wherever along its axis a URDF puts a joint's origin.
+    The walk drops a perpendicular onto each turning axis in turn. It is the same at any posture, and
+    wherever along its axis a URDF puts a joint's origin. Slides do not count: their limits are not in the
+    Jacobian, so they must not change how singular an arm is.
     """
     point, size = geometry.home[:3, 3], 0.0
-    travel = geometry.limits.upper - geometry.limits.lower
     for axis in reversed(geometry.axes):
-        if axis.slides:
-            size += abs(axis.multiplier) * travel[axis.driver] if travel[axis.driver] <= _LONG_RAIL else 0.0
-        else:
+        if not axis.slides:
             direction, origin = axis.frame[:3, 2], axis.frame[:3, 3]
             foot = origin + direction * (direction @ (point - origin))
             point, size = foot, size + math.dist(point, foot)
     return float(size) if size > 1e-6 else 1.0
+
+
+def travel_of(geometry: Geometry) -> float:
+    """The travel of all the slides together, in m, without the long rails."""
+    ranges = geometry.limits.upper - geometry.limits.lower
+    slides = [axis for axis in geometry.axes if axis.slides and ranges[axis.driver] <= _LONG_RAIL]
+    return float(sum(abs(axis.multiplier) * ranges[axis.driver] for axis in slides))
 
 
 def wrist_centre_of(geometry: Geometry, tolerance: float) -> Array | None:

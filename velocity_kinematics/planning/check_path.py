@@ -192,7 +192,7 @@ def _why_unreachable(solver: PoseSolver, pose: Array) -> str:
     chain, limits = solver.chain, solver.chain.limits
     if postures_at(solver, pose):
         return "a first pose to which the start does not lead"
-    turning = np.where(chain.prismatic, chain.size, np.inf)
+    turning = np.where(chain.prismatic, chain.extent, np.inf)
     unlimited = chain.with_limits(
         JointLimits(limits.lower - turning, limits.upper + turning, limits.velocity)
     )
