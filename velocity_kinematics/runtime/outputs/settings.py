@@ -46,7 +46,7 @@ class OutputSettings(Settings):
     trajectory_stamps: str = setting(
         "auto",
         "name",
-        "Whether trajectories are stamped. Auto: if the controller's clock agrees with ours",
+        "Auto: in the controller's time, if its clock keeps pace with ours. Always: in our time",
         choices=("auto", "always", "never"),
     )
     velocity_gain: float = setting(
