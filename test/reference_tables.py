@@ -17,10 +17,11 @@ from velocity_kinematics.runtime.commands.gamepad import GamepadSettings
 from velocity_kinematics.runtime.settings import FIXED_SETTINGS, SupervisorSettings
 from velocity_kinematics.runtime.states import RUNNING, TRANSITIONS, Event, State
 from velocity_kinematics.sim.sensor import SimSensorSettings
-from velocity_kinematics.sim.settings import SimArmSettings
+from velocity_kinematics.sim.settings import PhysicsSettings, SimArmSettings
 
 PAGES = sorted((Path(__file__).parents[1] / "docs").glob("*.md"))
-SETTINGS = SupervisorSettings, ServoSettings, JobSettings, GamepadSettings, SimArmSettings, SimSensorSettings
+SETTINGS = SupervisorSettings, ServoSettings, JobSettings, GamepadSettings
+SETTINGS += SimArmSettings, SimSensorSettings, PhysicsSettings
 MARKED = re.compile(r"(<!-- from the code: (\w+) -->\n)((?:.+\n)*)")
 
 

@@ -125,6 +125,11 @@ def test_an_arm_that_is_too_heavy_for_its_drives_says_so():
         PhysicsArm(LEVER, [0], "hobby", payload=1.0)
 
 
+def test_an_arm_that_starts_inside_a_shape_says_so():
+    with pytest.warns(UserWarning, match="'tool0' starts inside 'floor'"):
+        PhysicsArm(LEVER, [0], shapes=[Plane("floor", [0, 0, 0], [0, 0, 1])])
+
+
 def test_friction_holds_a_joint_until_the_drive_overcomes_it():
     band = 0.2 * 0.17 / 2.9
     arm = PhysicsArm(LEVER, [0], Drives(full_effort_error=0.17, lag=0.2, max_effort=2.9), friction=0.2)

@@ -136,7 +136,8 @@ class SimArm:
         before, deflection = self.positions, self._deflection()
         for cycle in cycles:
             self._cycle, self.time = cycle, self._epoch + cycle * self._period
-            self._move(self._under_way.popleft(), deflection)
+            positions = self._respond(self._under_way.popleft(), deflection)
+            self.positions, self._velocities = positions, (positions - self.positions) / self._period
             measured, target = JointMotion(self.positions, self._velocities), self._target.copy()
             for channel in self._channels.values():
                 target[channel.columns] = channel.update(self.time, self._period, measured, self._target)
@@ -168,15 +169,17 @@ class SimArm:
         for channel in self._channels.values():
             channel.hold(self._target, keep_until=now + self.settings.jitter)
 
-    def _move(self, target: Array, deflection: Array) -> None:
-        """One cycle of τ q̇ = target − deflection − q."""
-        goal, lag = target - deflection, self.settings.lag
-        if len(self._wrapped):  # Such a driver takes a command for the nearest equal angle.
+    def _respond(self, target: Array, deflection: Array) -> Array:
+        """The positions after one cycle of τ q̇ = target − deflection − q."""
+        goal, lag = self._nearest_turn(target - deflection), self.settings.lag
+        return goal + (self.positions - goal) * (lag / (lag + self._period)) if lag else goal
+
+    def _nearest_turn(self, goal: Array) -> Array:
+        """A driver that wraps its angles takes a command for the nearest equal one."""
+        if len(self._wrapped):
+            goal = goal.copy()
             goal[self._wrapped] -= math.tau * np.round((goal - self.positions)[self._wrapped] / math.tau)
-        if lag:
-            goal += (self.positions - goal) * (lag / (lag + self._period))
-        self._velocities = (goal - self.positions) / self._period
-        self.positions = goal
+        return goal
 
     def _deflection(self) -> Array:
         """How far each joint stays below its target. Sag is that of a weight at each tip, with z up."""

@@ -94,9 +94,8 @@ class PhysicsArm:
         """The joints off the chain that have a drive, such as a gripper's."""
         for chain in arm.chains.values():
             mujoco_model.add_tool(urdf, chain)
-        self._links = len(
-            self._spec.bodies
-        )  # MuJoCo numbers bodies in this order, so the robot's come first.
+        # MuJoCo numbers bodies in this order, so the robot's come first.
+        self._links = len(self._spec.bodies)
         for shape in shapes:
             mujoco_model.add_shape(self._spec, shape, arm.chains[arm.tips[0]].joint_origins(start)[0])
         mujoco_model.set_options(self._spec, as_array(gravity, (3,), "gravity"))
@@ -113,7 +112,7 @@ class PhysicsArm:
         self._ticks = 0
         for tip in arm.tips:
             self.set_payload(payload, tip=tip)
-        self.warnings = (*urdf.warnings, *self._overloads())
+        self.warnings = (*urdf.warnings, *self._overlaps(), *self._overloads())
         """What is left out, or cannot work. Each was also given to Python's `warnings`."""
         for note in self.warnings:
             warnings.warn(note, stacklevel=2)
@@ -145,6 +144,12 @@ class PhysicsArm:
         """The true positions of `other_joints`."""
         positions = self.data.qpos[self._addresses[self._count :]].tolist()
         return dict(zip(self.other_joints, positions, strict=True))
+
+    @property
+    def objects(self) -> list[str]:
+        """The names of the scene's bodies that have a joint, and so can move."""
+        bodies = self._spec.bodies[self._links :]
+        return [name for each in bodies if each.joints and (name := each.name.removeprefix(SCENE))]
 
     def grip(self, setpoints: Mapping[str, float]) -> None:
         """Send some of `other_joints` to these positions. Fingers squeeze a part that is in their way."""
@@ -251,6 +256,11 @@ class PhysicsArm:
         for a, b in sorted(pairs):
             if a > 0 and b < self._links:
                 self._spec.add_exclude(bodyname1=model.body(a).name, bodyname2=model.body(b).name)
+
+    def _overlaps(self) -> list[str]:
+        self._mujoco.mj_forward(self.model, self.data)
+        deep = (sorted(each.geom, key=self._rank) for each in self.data.contact if each.dist < -_NEAR)
+        return list(dict.fromkeys(f"{self._name(a)!r} starts inside {self._name(b)!r}" for a, b in deep))
 
     def _overloads(self) -> list[str]:
         self._mujoco.mj_forward(self.model, self.data)

@@ -9,12 +9,14 @@ import numpy as np
 from velocity_kinematics.contact.force_sensor import to_sensor, weight
 from velocity_kinematics.contact.settings import GRAVITY
 from velocity_kinematics.declare import Settings, setting
+from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array, as_array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.links import Links
 from velocity_kinematics.world.shapes import Plane
 
 _PUSH_TIME = 0.25  # s for which one push lasts, so that the hand lets go when its publisher ends.
+_STRONGEST_PUSH = 1e4  # N and N·m. Far more would make the physics diverge.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,8 +75,16 @@ class SimSensor:
 
     def push(self, wrench: Array, frame: str, q: Array, now: float) -> None:
         """What a hand exerts on the tool point: (moment, force) in the axes of a link, or of the base."""
+        if np.abs(wrench).max() > _STRONGEST_PUSH:
+            raise InputError(f"a push must be within ±{_STRONGEST_PUSH:g} N and N·m")
         rotation = self._links.pose(frame, q)[:3, :3] if frame else np.eye(3)
         self._push, self._pushed_at = wrench.reshape(2, 3) @ rotation.T, now
+
+    def exert(self, now: float) -> None:
+        """Pass the hand's push on to the arm. Only an arm in physics gives way to it."""
+
+    def _hand(self, now: float) -> Array:
+        return self._push * (0.0 <= now - self._pushed_at <= _PUSH_TIME)
 
     def read(self, q: Array, now: float = 0.0) -> Array:
         """(moment, force) that the world exerts on the tool, about the tip link's origin and in its axes."""
@@ -83,8 +93,7 @@ class SimSensor:
             self._links.pose(self._chain.tip, q) if self._chain.tip in self._links else base_T_tool
         )
         wrench = weight(base_T_tool, settings.tool_mass, settings.tool_centre_of_mass, GRAVITY)
-        if 0.0 <= now - self._pushed_at <= _PUSH_TIME:
-            wrench += self._push
+        wrench += self._hand(now)
         clearance, normal = self.surface.clearance(base_T_tool[:3, 3])
         wrench[1] += normal * (settings.surface_stiffness * max(-clearance, 0.0))
         reading = to_sensor(wrench, base_T_tool, base_T_sensor)

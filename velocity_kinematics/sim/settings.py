@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from velocity_kinematics.contact.settings import GRAVITY
 from velocity_kinematics.declare import Settings, setting
+from velocity_kinematics.sim.drives import DRIVES
 
 PER_JOINT = ("droop", "p_gain", "d_gain", "ff_velocity_scale", "inertia")
 
@@ -75,3 +77,24 @@ class SimArmSettings(Settings):
     )
     noise: float = setting(0.0, "number", "Standard deviation of a reported position", "rad", (0.0, 1.0))
     seed: int = setting(0, "integer", "Seed of the noise and the jitter", "", (0, 2**31 - 1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PhysicsSettings(Settings):
+    """The parameters of `sim_arm` for MuJoCo."""
+
+    physics: bool = setting(False, "flag", "Whether MuJoCo moves the arm")
+    physics_scene: str = setting("", "name", "An MJCF file with further objects, which may be loose")
+    drives: str = setting("stiff", "name", "The kind of position drives", choices=tuple(DRIVES))
+    gravity: Sequence[float] = setting(GRAVITY, "numbers", "In the base frame", "m/s²", (-100.0, 100.0))
+    gravity_compensation: bool = setting(True, "flag", "Whether the drives allow for the links' own weight")
+    payload: float = setting(
+        0.0, "number", "Mass at each tool point. It may be changed while the node runs", "kg", (0.0, 1000.0)
+    )
+    friction: float | Sequence[float] = setting(
+        0.0,
+        "number_or_numbers",
+        "Added to the URDF's: one for all joints, or one for each",
+        "N·m",
+        (0.0, 1e6),
+    )

@@ -1,23 +1,25 @@
 """`sim_arm`: stands in for ros2_control and the arm behind it."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import WrenchStamped
+from geometry_msgs.msg import PoseStamped, WrenchStamped
 from rcl_interfaces.msg import SetParametersResult
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64, Float64MultiArray
+from std_msgs.msg import Float64, Float64MultiArray, Header
 from trajectory_msgs.msg import JointTrajectory
 
 from velocity_kinematics.contact.frames import off_chain_joints
 from velocity_kinematics.control.tail import Waypoint
-from velocity_kinematics.errors import VelocityKinematicsError
+from velocity_kinematics.declare import declarations
+from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.tree import Tree
@@ -25,6 +27,7 @@ from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
 from velocity_kinematics.ros.conversions import (
     NANOSECONDS,
     floats_to_msg,
+    pose_to_msg,
     seconds_from_msg,
     wrench_from_msg,
     wrench_to_msg,
@@ -34,16 +37,19 @@ from velocity_kinematics.ros.nodes.servo.controllers import declare_controllers,
 from velocity_kinematics.ros.nodes.servo.trajectory_blending import BLENDING, controller_node
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.parameters import Parameters, settings_parameters
+from velocity_kinematics.ros.scene.parameters import COLLISION_PARAMETERS, declare_shapes
 from velocity_kinematics.ros.spin import run_node
 from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS, Controller, OutputSettings
 from velocity_kinematics.sim.arm import SimArm
+from velocity_kinematics.sim.physics import PhysicsArm
+from velocity_kinematics.sim.physics_rig import PhysicsSensor, PhysicsSimArm
 from velocity_kinematics.sim.sensor import SimSensor, SimSensorSettings
-from velocity_kinematics.sim.settings import SimArmSettings
+from velocity_kinematics.sim.settings import PhysicsSettings, SimArmSettings
 from velocity_kinematics.sim.start import start_posture
 
 _CONTROLLER_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _STATE_DEPTH = 10  # Joint states kept for a reliable subscriber that is a little behind.
-_REPORT_PERIOD = 0.04  # s between reports of the controllers' setpoints and of the speed slider.
+_REPORT_PERIOD = 0.04  # s between reports of the controllers' setpoints, the speed slider and loose objects.
 
 
 class SimArmNode(ArmNode):
@@ -52,13 +58,28 @@ class SimArmNode(ArmNode):
         self._settings = SimArmSettings(**Parameters(self, settings_parameters(SimArmSettings)))
         self._sensor_settings = SimSensorSettings(**Parameters(self, settings_parameters(SimSensorSettings)))
         self._named = declare_controllers(self)
+        self._physics: PhysicsArm | None = None
+        self._physics_parameters = Parameters(
+            self, settings_parameters(PhysicsSettings, live=["payload"]), self._change_payload
+        )
+        if self._physics_parameters["physics"]:
+            self._shapes = declare_shapes(self)
+            folders = [each for each in COLLISION_PARAMETERS if each.name == "package_dirs"]
+            self._package_dirs = Parameters(self, folders)["package_dirs"]
+        else:
+            _require_defaults(self._physics_parameters)
         # The simulation's time counts from here: seconds since 1970 have too few digits left for a spline.
         self._epoch = self.get_clock().now().nanoseconds
 
     def on_arm(self, arm: Chain | Tree) -> None:
         settings = self._settings
         start = np.array(settings.initial_positions) if settings.initial_positions else start_posture(arm)
-        self._sim = sim = SimArm(arm, start, settings, self._named)
+        if self._physics_parameters["physics"]:
+            self._start_physics(arm, start)
+        else:
+            self._sim = SimArm(arm, start, settings, self._named)
+            self._sensor = SimSensor(self.chain, self._sensor_settings, settings.seed, self._posture)
+        sim = self._sim
         others = off_chain_joints(arm) if settings.publish_other_joints else {}
         others = {name: position for name, position in others.items() if name not in sim.joints}
         self._others = floats_to_msg(list(others.values())), floats_to_msg([0.0] * len(others))
@@ -80,11 +101,41 @@ class SimArmNode(ArmNode):
             )
 
         sensor = self._sensor_settings
-        self._sensor = SimSensor(self.chain, sensor, settings.seed, self._posture)
-        if sensor.surface_stiffness or sensor.force_sensor:
+        if sensor.surface_stiffness or sensor.force_sensor or self._physics:
             self._obey(WrenchStamped, "push", "~/push", self._take_push)
+        if sensor.surface_stiffness or sensor.force_sensor:
             self._wrenches = publisher_for(self, WrenchStamped, sensor.wrench_topic, "wrench_topic")
             self.create_timer(1 / sensor.wrench_rate, self._publish_wrench)
+
+    def _start_physics(self, arm: Chain | Tree, start: Array) -> None:
+        settings, physics = self._settings, PhysicsSettings(**self._physics_parameters)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)  # They go to the log instead.
+            sim = PhysicsSimArm(arm, start, settings, physics, self._named, self._shapes, self._package_dirs)
+        for warning in sim.physics.warnings:
+            self.get_logger().warning(warning)
+        self._sim, self._physics = sim, sim.physics
+        self._sensor = PhysicsSensor(sim.physics, self.chain, self._sensor_settings, settings.seed)
+        for name in sim.physics.objects:
+            self._report_object(sim.physics, name)
+
+    def _report_object(self, physics: PhysicsArm, name: str) -> None:
+        with topic_errors("a body of physics_scene", name):
+            publisher = self.create_publisher(PoseStamped, f"~/objects/{name}", 1)
+        header = Header(frame_id=self.frame_id(self.arm.base))
+
+        def report() -> None:
+            header.stamp = self._state.header.stamp
+            publisher.publish(PoseStamped(header=header, pose=pose_to_msg(physics.pose(name))))
+
+        self.create_timer(_REPORT_PERIOD, report)
+
+    def _change_payload(self, values: dict[str, Any]) -> None:
+        if not values["physics"]:
+            _require_defaults(values)
+        if self._physics:
+            for tip in self.arm.tips:
+                self._physics.set_payload(values["payload"], tip=tip)
 
     @property
     def _posture(self) -> Array:
@@ -181,6 +232,7 @@ class SimArmNode(ArmNode):
 
     def _advance(self, message: JointState | WrenchStamped) -> None:
         """Move the arm on to the present, and stamp the message with the controllers' last cycle."""
+        self._sensor.exert(self._time())
         self._sim.advance(self._time())
         nanoseconds = self._epoch + round(self._sim.time * NANOSECONDS)
         message.header.stamp.sec, message.header.stamp.nanosec = divmod(nanoseconds, NANOSECONDS)
@@ -199,6 +251,13 @@ class SimArmNode(ArmNode):
             message.header.frame_id = self.frame_id(self.chain.tip)
             message.wrench = wrench_to_msg(self._sensor.read(self._posture, self._time()))
             self._wrenches.publish(message)
+
+
+def _require_defaults(values: Mapping[str, Any]) -> None:
+    """Without physics these would do nothing. `gravity` may be meant for `servo_node`."""
+    for name, declaration in declarations(PhysicsSettings).items():
+        if name != "gravity" and values[name] != declaration.default:
+            raise InputError(f"parameter {name} needs physics:=true")
 
 
 def main() -> int:
