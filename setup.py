@@ -22,7 +22,7 @@ setup(
     },
     packages=[*find_packages(include=["velocity_kinematics*"]), "velocity_kinematics.urdf"],
     package_dir={"velocity_kinematics.urdf": "urdf"},
-    package_data={"velocity_kinematics": ["py.typed"], "velocity_kinematics.urdf": ["*.urdf"]},
+    package_data={"velocity_kinematics": ["py.typed"], "velocity_kinematics.urdf": ["*.urdf", "*.xacro"]},
     entry_points={
         "console_scripts": [
             "velocity-kinematics = velocity_kinematics.cli.main:main",

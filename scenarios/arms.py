@@ -17,7 +17,7 @@ from velocity_kinematics import Chain, Tree, bundled_urdf
 
 ROBOTS = Path(os.environ.get("VELOCITY_KINEMATICS_ROBOTS") or Path(__file__).parents[2] / "shared" / "robots")
 PACKAGES = [ROBOTS / "packages"]
-BUNDLED = ("arm6r", "arm7r", "two_arms")
+BUNDLED = ("arm6r", "arm7r", "two_arms", "arm6r_gripper")
 SIZES = {"small": 0.6, "large": 3.0}  # Of arm6r.
 HEALTHY = (0.3, -0.7, 1.2, 0.4, 0.8, -0.5)  # For arm6r.
 
@@ -31,7 +31,8 @@ def arm_and_urdf(name):
     if name == "two_arms":
         return two_arms()[0], bundled_urdf(name)
     if name in BUNDLED:
-        return Chain.from_urdf_file(bundled_urdf(name)), bundled_urdf(name)
+        tip = "tcp" if name == "arm6r_gripper" else None
+        return Chain.from_urdf_file(bundled_urdf(name), tip=tip), bundled_urdf(name)
     ends, urdf = json.loads((ROBOTS / f"{name}.json").read_text()), ROBOTS / f"{name}.urdf"
     return Chain.from_urdf_file(urdf, ends["base"], ends["tip"]), urdf
 

@@ -5,17 +5,17 @@ from pathlib import Path
 from velocity_kinematics.errors import InputError
 
 PACKAGE = "velocity_kinematics"
-BUNDLED_ARMS = ("arm6r", "arm7r", "two_arms")
+BUNDLED_ARMS = ("arm6r", "arm7r", "two_arms", "arm6r_gripper")
 
 
 def bundled_urdf(name: str) -> Path:
-    """The URDF file of a bundled robot: "arm6r", "arm7r" or "two_arms"."""
+    """The URDF file of "arm6r", "arm7r" or "two_arms", or the xacro file of "arm6r_gripper"."""
     if name not in BUNDLED_ARMS:
         raise InputError(f"no bundled arm {name!r}; choose from {', '.join(BUNDLED_ARMS)}")
     package = Path(__file__).resolve().parent
     # An install has the folder inside the Python package; the checkout has it alongside.
     folder = package / "urdf" if (package / "urdf").is_dir() else package.parent / "urdf"
-    return folder / f"{name}.urdf"
+    return min(folder.glob(f"{name}.urdf*"))
 
 
 def locate_urdf(name_or_path: str) -> Path:
