@@ -23,6 +23,7 @@ PARTS = (
     "tracking",
     "two-arms",
     "checks",
+    "routes",
     "collisions",
     "clouds",
     "controller",
@@ -50,6 +51,7 @@ def main():
     )
     parser.add_argument("--first-seed", type=int, default=0, help="contract: where the seeds begin")
     parser.add_argument("--arm", help="contract: this arm alone")
+    parser.add_argument("--routes", type=int, default=25, help="routes: runs for each arm")
     parser.add_argument("--urdf", default="arm7r", help="reaches: a redundant arm")
     parser.add_argument("--tip", help="reaches: its tip link")
     parser.add_argument("--minutes", default="0.25", help="node, clouds: length of each run")
@@ -60,8 +62,8 @@ def main():
     arms = sorted({arm for scenario in CONTRACT.values() for arm in scenario.arms if is_present(arm)})
     if arguments.arm not in (None, *arms):
         parser.error(f"no arm {arguments.arm!r}; choose from {', '.join(arms)}")
-    if arguments.steps < 10_000 or arguments.seeds < 1 or arguments.first_seed < 0:
-        parser.error("--steps must be at least 10000, --seeds at least 1, and --first-seed at least 0")
+    if arguments.steps < 10_000 or min(arguments.seeds, arguments.routes) < 1 or arguments.first_seed < 0:
+        parser.error("the least --steps is 10000, --seeds and --routes 1, and --first-seed 0")
     logging.disable(logging.WARNING)  # Pink warns at each step past a limit, and the table counts those.
     warnings.filterwarnings("ignore", category=RuntimeWarning, module="pink")
     parts, kept = arguments.parts or PARTS, True
@@ -113,6 +115,11 @@ def measure(parts, arguments):
 
         for result in checks.report():
             rich.print(result)
+    if "routes" in parts:
+        import routes_table
+
+        rich.print(routes_table.wall_table(arguments.routes))
+        rich.print(routes_table.pick_table(arguments.routes))
     if "collisions" in parts:
         from collision_speed import tables
 

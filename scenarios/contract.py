@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib import import_module
 from itertools import product
 from typing import NamedTuple
 
@@ -70,6 +71,11 @@ def in_a_cell(name, arm, rng, **options):
     from scenarios import clearance  # Only these scenarios need coal and Pinocchio.
 
     return getattr(clearance, name)(clearance.cell(arm), rng, **options)
+
+
+def on_a_route(name, arm, rng, **options):
+    """Each has a module of its own, which needs ompl."""
+    return getattr(import_module(f"scenarios.{name}"), name)(arm, rng, **options)
 
 
 def under_a_jerk_limit(arm, rng, path, max_jerk):
@@ -230,6 +236,16 @@ CONTRACT = {
         two_hands(two_tips.tray),
         ("two_arms", "baxter"),
         [*within(0.5, 2), at_least("travel", 200, "mm"), WITHIN_LIMITS],
+    ),
+    "wall": Scenario(
+        partial(on_a_route, "wall"),
+        TRACKING,
+        [at_least("planned", 98, "%", on_average=True), at_most("stuck", 0), NO_CONTACT, WITHIN_LIMITS],
+    ),
+    "pick": Scenario(
+        partial(on_a_route, "pick"),
+        ("arm6r_gripper", "franka_panda"),
+        [*within(2), at_most("touched", 0, "pairs"), at_most("time", 15, "s")],
     ),
     **AMONG_OBSTACLES,
     **{
