@@ -6,6 +6,7 @@ uint8 OK=1
 uint8 BRAKING=2
 uint8 POSE_REACHED=3
 uint8 PATH_DONE=4
+uint8 PLANNING=6
 
 # The servo does less than it was told.
 uint8 SPEED_OVERRIDE=10
@@ -54,6 +55,10 @@ uint8 STREAM_TOO_FAR=46
 uint8 CONTROLLER_BUSY=47
 uint8 GOAL_BLOCKED=48
 uint8 SCENE_UNKNOWN=49
+uint8 CANCELLED=50
+uint8 REPLACED=51
+uint8 NO_ROUTE=52
+uint8 GRIPPER_FAILED=53
 
 std_msgs/Header header  # frame_id is the base link
 uint8 code              # One of the constants

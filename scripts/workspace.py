@@ -25,7 +25,7 @@ APT_HINT = "on Debian or Ubuntu: sudo apt install build-essential cmake python3-
 ACTIVE = "_VELOCITY_KINEMATICS_ACTIVE"  # The checkout whose environment a process is already in.
 LOG_LINES_SHOWN = 10  # Of a step that failed: pip and colcon end with the cause.
 
-COMPILED = ("package.xml", "CMakeLists.txt", "cmake", "msg", "srv")  # An edit to these needs a build.
+COMPILED = ("package.xml", "CMakeLists.txt", "cmake", "action", "msg", "srv")  # An edit needs a build.
 LINKED = ("launch", "config", "urdf", "rviz", "examples")  # Installed as links: only a new name needs one.
 
 

@@ -11,6 +11,7 @@ from velocity_kinematics.analysis.monitor import MonitorSettings
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.ros.arm_node import ARM_PARAMETERS
 from velocity_kinematics.ros.moveit.parameters import PREFIX, TAKEN
+from velocity_kinematics.ros.nodes.servo.grippers import GRIPPER_PARAMETERS
 from velocity_kinematics.ros.nodes.servo.handle import HANDLE
 from velocity_kinematics.ros.scene.parameters import COLLISION_PARAMETERS
 from velocity_kinematics.runtime.commands.gamepad import GamepadSettings
@@ -72,6 +73,7 @@ def tables(old):
         "MonitorSettings": parameter_table(declarations(MonitorSettings)),
         "arm": parameter_table({each.name: each.declaration for each in ARM_PARAMETERS}),
         "scene": parameter_table({each.name: each.declaration for each in (*COLLISION_PARAMETERS, HANDLE)}),
+        "gripper": parameter_table({each.name: each.declaration for each in GRIPPER_PARAMETERS}),
         "moveit": table(
             ["parameter", "here"],
             [[f"`{each.name.removeprefix(PREFIX)}`", each.declaration.meaning] for each in TAKEN],

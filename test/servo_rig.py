@@ -64,7 +64,9 @@ class FakeSurroundings:
 class Rig:
     """`settings` go to each of ServoSettings, SupervisorSettings and SimArmSettings that has them."""
 
-    def __init__(self, chain=None, start=START, workcell=None, simulated_time=False, **settings):
+    def __init__(
+        self, chain=None, start=START, workcell=None, simulated_time=False, collisions=None, **settings
+    ):
         kinds = ServoSettings, SupervisorSettings, SimArmSettings
         assert all(any(name in declarations(kind) for kind in kinds) for name in settings)
         servo, own, sim = (
@@ -75,7 +77,7 @@ class Rig:
         self.arm = SimArm(self.chain, np.array(start, dtype=float), sim)
         self.states = JointStates.to_command(self.chain)
         self.surroundings = FakeSurroundings()
-        self.servo = Servo(self.chain, servo, workcell)
+        self.servo = Servo(self.chain, servo, workcell, collisions=collisions)
         self.supervisor = Supervisor(
             self.servo, self.states, self.surroundings, own, simulated_time=simulated_time
         )

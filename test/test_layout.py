@@ -37,6 +37,7 @@ OPTIONAL = (
     "control_msgs",
     "moveit_msgs",
     "interactive_markers",
+    "velocity_kinematics.action",
     "velocity_kinematics.msg",
     "velocity_kinematics.srv",
 )

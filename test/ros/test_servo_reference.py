@@ -12,8 +12,8 @@ from reference_tables import PAGES, updated
 from velocity_kinematics import Status
 from velocity_kinematics.msg import ServoStatus
 
-# What rclpy and tf2_ros give every node.
-STANDARD = re.compile(r".*(parameter|type_description).*|/rosout|/tf|/tf_static|use_sim_time")
+# What rclpy and tf2_ros give every node, and the parts of an action.
+STANDARD = re.compile(r".*(parameter|type_description|/_action/).*|/rosout|/tf|/tf_static|use_sim_time")
 
 
 def test_the_message_has_a_constant_for_each_status():

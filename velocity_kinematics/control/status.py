@@ -25,6 +25,7 @@ class Status(IntEnum):
     BRAKING = 2, "braking to rest"
     POSE_REACHED = 3, "pose reached"
     PATH_DONE = 4, "end of the path reached"
+    PLANNING = 6, "planning a route"
 
     # The servo does less than it was told.
     SPEED_OVERRIDE = 10, "slowed by the speed override"
@@ -73,6 +74,10 @@ class Status(IntEnum):
     CONTROLLER_BUSY = 47, "waiting for another goal on the controller"
     GOAL_BLOCKED = 48, "the goal was blocked, and has been given up"
     SCENE_UNKNOWN = 49, "a part of the scene cannot be checked"
+    CANCELLED = 50, "the goal was cancelled"
+    REPLACED = 51, "another command has taken over"
+    NO_ROUTE = 52, "no route to the goal"
+    GRIPPER_FAILED = 53, "the gripper has failed"
 
     @property
     def brakes(self) -> bool:
@@ -89,7 +94,14 @@ class Status(IntEnum):
         return f"{self.meaning}: {subject}" if subject else self.meaning
 
 
-_ROUTINE = (Status.COMMAND_TIMEOUT, Status.ARM_MOVED, Status.PAUSED, Status.STOPPING)
+_ROUTINE = (
+    Status.COMMAND_TIMEOUT,
+    Status.ARM_MOVED,
+    Status.PAUSED,
+    Status.STOPPING,
+    Status.CANCELLED,
+    Status.REPLACED,
+)
 
 
 def rank_of(status: Status) -> int:

@@ -120,7 +120,7 @@ class ArmNode(ConfiguredNode):
         tips = self.arm.tips
         if len(tips) == 1 and not self._arm["tip_links"]:
             return {"~/": tips[0]}
-        words = [re.sub(r"[^A-Za-z0-9]+|^(?=\d)", "_", tip) for tip in tips]
+        words = [topic_word(tip) for tip in tips]
         if len(set(words)) < len(words):
             raise InputError(f"the tips {listing(tips)} would share their topics; rename one of these links")
         own = {f"~/{word}/": tip for word, tip in zip(words, tips, strict=True)}
@@ -220,6 +220,11 @@ class ArmNode(ConfiguredNode):
     def _remind(self) -> None:
         if subject := self.waiting_for():
             self.get_logger().warning(f"waiting for {subject}")
+
+
+def topic_word(link: str) -> str:
+    """A link's name as a part of a topic's."""
+    return re.sub(r"[^A-Za-z0-9]+|^(?=\d)", "_", link)
 
 
 def _tool_pose(name: str, offset: tuple[float, ...]) -> Array:

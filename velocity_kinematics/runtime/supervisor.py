@@ -1,7 +1,7 @@
 """Everything around the servo that decides: which command counts, when to brake, and what is sent."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -65,6 +65,10 @@ class Supervisor:
         self.machine = self.runner.machine
         self.scene_fault: Report | None = None
         """Why the scene is not known. While it is set, the arm brakes and commands are dropped."""
+        self.on_interruption: Callable[[Report], None] = lambda _: None
+        """Is told when commands are cancelled, and before a new one is taken."""
+        self.goal_speed = 1.0
+        """The share of the speed limits that the running goal asks for."""
         self.last_step: ServoStep | None = None
         self.settings = settings
         self._report = Report(Status.NO_JOINT_STATES, listing(states.names))
@@ -99,8 +103,8 @@ class Supervisor:
         return self.machine.state is State.PAUSED
 
     def set_servo_settings(self, settings: ServoSettings) -> None:
-        """The servo gets them with `speed_override` multiplied by the arm's own speed slider."""
-        scale = self.output.speed_scale
+        """The servo gets them with `speed_override` multiplied by the arm's own slider and `goal_speed`."""
+        scale = self.output.speed_scale * self.goal_speed
         self.servo.settings = replace(settings, speed_override=settings.speed_override * scale)
         self._servo_settings, self._speed_scale = settings, scale
 
@@ -114,6 +118,8 @@ class Supervisor:
     def submit(self, request: Request, source: str, now: float, tip: str | None = None) -> None:
         """Take a request that was received at `now`. `source` names its topic."""
         if self.machine.takes_commands:
+            if not request.is_zero:
+                self.on_interruption(Report(Status.REPLACED, source))
             self.arbiter.submit(request, source, now, tip or self.arm.tips[0])
 
     def submit_joint_targets(self, targets: Mapping[str, float], source: str, now: float) -> None:
@@ -132,6 +138,7 @@ class Supervisor:
         if own:
             self.submit(PostureRequest(own), source, now)
         if others and self.machine.takes_commands:
+            self.on_interruption(Report(Status.REPLACED, source))
             self.output.set_targets(others)
 
     def submit_elbow_target(self, point: Array, frame_id: str, stamp: float, now: float, tip: str) -> None:
@@ -160,7 +167,7 @@ class Supervisor:
         tick = self._clock.advance(now, real_time, self.settings.stall_timeout)
         if tick.jump:
             self._on_jump(tick, now)
-        if self.output.speed_scale != self._speed_scale:
+        if self.output.speed_scale * self.goal_speed != self._speed_scale:
             self.set_servo_settings(self._servo_settings)
         if self.output.running_goal and (self.output.active or self.machine.state is State.ACTIVE):
             self.fail(Report(Status.CONTROLLER_BUSY, self.output.running_goal))
@@ -317,6 +324,7 @@ class Supervisor:
         return self.states.stale(now, self.settings.joint_state_timeout + self._clock.resolution)
 
     def _cancel(self) -> None:
+        self.on_interruption(self.machine.report or Report(Status.STALLED))
         self.arbiter.cancel()
         self.output.cancel_targets()
         for elbow in self.elbows.values():

@@ -24,7 +24,7 @@ from velocity_kinematics.world.convex import MAX_LENGTH, load_coal, with_boxes_j
 from velocity_kinematics.world.link_geometry import read_link_geometry
 from velocity_kinematics.world.narrow_phase import tracker
 from velocity_kinematics.world.pairs import Pair, link_pairs, sample_postures
-from velocity_kinematics.world.scene import Arm, Scene, entry_of
+from velocity_kinematics.world.scene import ArmGeometry, Scene, entry_of
 from velocity_kinematics.world.shapes import Shape
 from velocity_kinematics.world.solids import Linkage
 
@@ -85,7 +85,7 @@ class CollisionModel:
         postures = sample_postures(self.group.limits.lower, self.group.limits.upper, self._others)
         pairs, self._skipped = link_pairs(self._robot, linkage, links, semantics, postures)
         solids = tuple(solid for each in links.values() for solid in each)
-        self._now = Scene(Arm(linkage, solids, tuple(pairs)))
+        self._now = Scene(ArmGeometry(linkage, solids, tuple(pairs)))
         notes = [f"link {link!r} is not checked: {why}" for link, why in unplaced.items() if link in pieces]
         notes += [f"this is not checked: {fault}" for fault in faults]
         if bare := [link for link in placed if link not in pieces and self._should_have_geometry(link)]:

@@ -51,7 +51,7 @@ class Boxes:
 
 
 @dataclass(frozen=True, eq=False)
-class Arm:
+class ArmGeometry:
     """The links, what they carry, and what may touch."""
 
     linkage: Linkage
@@ -138,7 +138,7 @@ class Arm:
 class Scene:
     """The arm and its obstacles."""
 
-    arm: Arm
+    arm: ArmGeometry
     obstacles: Mapping[str, Entry] = field(default_factory=dict)
     count: int = 0
     """Of the obstacles' solids."""

@@ -13,7 +13,7 @@ from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.links import Links
 from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.world.convex import Piece
-from velocity_kinematics.world.scene import Arm, Entry, Scene
+from velocity_kinematics.world.scene import ArmGeometry, Entry, Scene
 from velocity_kinematics.world.shapes import Box, Plane
 from velocity_kinematics.world.solids import Linkage, Solid, Wall
 
@@ -66,7 +66,7 @@ def workcell_scene(workcell: Workcell, arm: JointGroup, linkage: Linkage) -> Sce
     spheres = [solid(each.link, own.mounts[each.link], each.centre, each.radius) for each in workcell.spheres]
     # By number, because two walls may have one name.
     walls = {str(number): _entry(shape) for number, shape in enumerate(workcell.obstacles)}
-    return Scene(Arm(linkage, (*tools, *spheres), ()), walls, len(walls))
+    return Scene(ArmGeometry(linkage, (*tools, *spheres), ()), walls, len(walls))
 
 
 def _entry(shape: Plane | Box) -> Entry:

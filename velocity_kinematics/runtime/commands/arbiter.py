@@ -15,8 +15,8 @@ from velocity_kinematics.runtime.commands.requests import Request, RequestContex
 from velocity_kinematics.runtime.job_runner import TipCommands
 from velocity_kinematics.runtime.settings import SupervisorSettings
 
-_FRAME_PATIENCE = 0.25  # s that a pose waits for its frame, whose transform may be just behind it.
-_FRAME_FAULTS = Status.UNKNOWN_FRAME, Status.STALE_TRANSFORM
+FRAME_PATIENCE = 0.25  # s that a pose waits for its frame, whose transform may be just behind it.
+FRAME_FAULTS = Status.UNKNOWN_FRAME, Status.STALE_TRANSFORM
 _SERIES_GAP = 1.0  # s. A request that comes later than this after the last finds the arm settled.
 
 ContextOf = Callable[[str, Command | None, bool], RequestContext]
@@ -145,10 +145,10 @@ class Arbiter:
         try:
             command = request.command(context)
         except Fault as fault:
-            if fault.report.status not in _FRAME_FAULTS:
+            if fault.report.status not in FRAME_FAULTS:
                 raise
             since = self._frame_missing_since.setdefault(key, context.now)
-            if request.waits_for_frame and context.now - since < _FRAME_PATIENCE:
+            if request.waits_for_frame and context.now - since < FRAME_PATIENCE:
                 return None
             raise
         self._frame_missing_since.pop(key, None)

@@ -1,4 +1,7 @@
-"""A handle on each tip in RViz. While it is dragged, the tool follows it as it does a stream of poses."""
+"""A handle on each tip in RViz. While it is dragged, the tool follows it as it does a stream of poses.
+
+Its menu lets it be placed without the arm, and sends the tool there by a planned route.
+"""
 
 import math
 import time
@@ -14,6 +17,7 @@ from visualization_msgs.msg import (
     InteractiveMarkerControl,
     InteractiveMarkerFeedback,
     Marker,
+    MenuEntry,
 )
 
 from velocity_kinematics.contact.reports import Report
@@ -25,7 +29,10 @@ from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.conversions import pose_from_msg, pose_to_msg
 from velocity_kinematics.ros.markers import colour_to_msg
 from velocity_kinematics.ros.parameters import Parameter
+from velocity_kinematics.runtime.commands.arm_goals import MoveGoal
+from velocity_kinematics.runtime.commands.goals import GoalRunner
 from velocity_kinematics.runtime.commands.pose_stream import PoseStream
+from velocity_kinematics.runtime.commands.requests import PoseRequest
 from velocity_kinematics.runtime.supervisor import Supervisor
 
 HANDLE = Parameter("handle", False, "Whether each tip has a handle in RViz, which moves the arm when dragged")
@@ -43,6 +50,9 @@ _HALF = math.sqrt(0.5)
 # A control works along, or about, its own x.
 _AXES = {"x": Quaternion(), "y": Quaternion(z=_HALF, w=_HALF), "z": Quaternion(y=-_HALF, w=_HALF)}
 
+_GO, _PLACE, _RETURN = 1, 2, 3
+_MENU = {_PLACE: "Place a goal", _GO: "Go here", _RETURN: "Back to the tool"}
+
 
 @dataclass(frozen=True, eq=False)
 class _Drag:
@@ -56,8 +66,9 @@ class _Drag:
 class Handles:
     """An interactive marker server on `~/handle`."""
 
-    def __init__(self, node: ArmNode, supervisor: Supervisor, markers: ModuleType) -> None:
-        self._node, self._supervisor = node, supervisor
+    def __init__(self, node: ArmNode, supervisor: Supervisor, goals: GoalRunner, markers: ModuleType) -> None:
+        self._node, self._supervisor, self._goals = node, supervisor, goals
+        self._loose: set[str] = set()  # The tips whose handle stays where it is put, and moves nothing.
         self._drags: dict[str, _Drag] = {}
         self._shown: dict[str, Array] = {}
         self._inserted: set[str] = set()
@@ -70,7 +81,11 @@ class Handles:
 
     def _on_feedback(self, feedback: InteractiveMarkerFeedback) -> None:
         tip = feedback.marker_name
-        if feedback.event_type == feedback.MOUSE_UP:
+        if feedback.event_type == feedback.MENU_SELECT:
+            self._on_menu(tip, feedback)
+        elif tip in self._loose:
+            return
+        elif feedback.event_type == feedback.MOUSE_UP:
             self._release(tip)
         elif feedback.event_type == feedback.POSE_UPDATE:
             stream = self._drags[tip].stream if tip in self._drags else PoseStream()
@@ -79,6 +94,20 @@ class Handles:
             except VelocityKinematicsError as error:
                 return self._fail(tip, error)
             self._drags[tip] = _Drag(stream, pose, feedback.header.frame_id, time.monotonic())
+
+    def _on_menu(self, tip: str, feedback: InteractiveMarkerFeedback) -> None:
+        self._release(tip)
+        if feedback.menu_entry_id == _RETURN:
+            self._loose.discard(tip)
+        elif feedback.menu_entry_id == _PLACE:
+            self._loose.add(tip)
+        elif feedback.menu_entry_id == _GO:
+            try:
+                target = PoseRequest(pose_from_msg(feedback.pose), feedback.header.frame_id)
+            except VelocityKinematicsError as error:
+                return self._fail(tip, error)
+            self._loose.add(tip)
+            self._goals.start(MoveGoal(self._supervisor, f"Go here for {tip}", target, tip), self._node.now())
 
     def _update(self) -> None:
         for tip, drag in list(self._drags.items()):
@@ -89,7 +118,7 @@ class Handles:
                 self._follow(tip, drag)
         if self._supervisor.states.complete:
             for tip, chain in self._node.arm.chains.items():
-                if tip not in self._drags:
+                if tip not in self._drags and tip not in self._loose:
                     self._show(tip, chain.pose(self._supervisor.states.positions), chain.size)
         self._server.applyChanges()
 
@@ -137,4 +166,7 @@ def _marker(tip: str, pose: Array, size: float) -> InteractiveMarker:
     for axis, turn in _AXES.items():
         controls.append(Control(name=f"move_{axis}", orientation=turn, interaction_mode=Control.MOVE_AXIS))
         controls.append(Control(name=f"turn_{axis}", orientation=turn, interaction_mode=Control.ROTATE_AXIS))
-    return InteractiveMarker(name=tip, pose=pose_to_msg(pose), scale=float(size), controls=controls)
+    menu = [MenuEntry(id=number, title=title) for number, title in _MENU.items()]
+    return InteractiveMarker(
+        name=tip, pose=pose_to_msg(pose), scale=float(size), controls=controls, menu_entries=menu
+    )

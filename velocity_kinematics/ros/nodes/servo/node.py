@@ -20,15 +20,18 @@ from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.limits_file import read_limits_file
 from velocity_kinematics.model.tree import Tree
 from velocity_kinematics.ros.arm_node import ArmNode
+from velocity_kinematics.ros.nodes.servo.actions import Actions
 from velocity_kinematics.ros.nodes.servo.commands import CommandTopics
 from velocity_kinematics.ros.nodes.servo.controllers import ControllerLink, declare_controllers
 from velocity_kinematics.ros.nodes.servo.gamepad import RosGamepad
+from velocity_kinematics.ros.nodes.servo.grippers import GRIPPER_PARAMETERS
 from velocity_kinematics.ros.nodes.servo.handle import HANDLE, Handles
 from velocity_kinematics.ros.nodes.servo.jobs import RosJobs
 from velocity_kinematics.ros.nodes.servo.state import StatePublisher
 from velocity_kinematics.ros.nodes.servo.status import StatusReporter
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.parameters import Parameters, settings_parameters
+from velocity_kinematics.ros.scene.service import SceneService
 from velocity_kinematics.ros.scene.servo_scene import ServoScene
 from velocity_kinematics.ros.surroundings import RosSurroundings
 from velocity_kinematics.ros.workcell_parameters import declare_workcell
@@ -60,6 +63,7 @@ class ServoNode(ArmNode):
         self._controllers = declare_controllers(self)
         self._jobs, self._gamepad = RosJobs(self), RosGamepad(self)
         self.scene = ServoScene(self)
+        self._grippers = Parameters(self, GRIPPER_PARAMETERS)
         self._wants_handles = Parameters(self, [HANDLE])["handle"]
         self._handles: Handles | None = None
         self._last_sent = -_FAREWELL
@@ -92,8 +96,10 @@ class ServoNode(ArmNode):
         self._expect_force_sensors()
         self._gamepad.attach(supervisor)
         self.scene.attach(supervisor, self.reporter)
+        SceneService(self, supervisor)
+        self._actions = Actions(self, supervisor, self._grippers)
         if self._wants_handles and (markers := import_optional(self, "interactive_markers")):
-            self._handles = Handles(self, supervisor, markers)
+            self._handles = Handles(self, supervisor, self._actions.runner, markers)
 
         # A timer on the system clock would stop for as long as that clock is set back.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
@@ -116,6 +122,8 @@ class ServoNode(ArmNode):
         return "simulated time on /clock" if self.now() == 0.0 else self._link.waiting_for()
 
     def begin_shutdown(self) -> None:
+        if self._actions.runner.goal:
+            self._last_sent = time.monotonic()  # Its result, too, must get out.
         self.supervisor.stop()
 
     def ready_to_exit(self) -> bool:
@@ -156,6 +164,7 @@ class ServoNode(ArmNode):
         if commands is not None:
             self._link.send(commands)
             self._last_sent = time.monotonic()
+        self._actions.on_cycle()
         self.reporter.on_cycle()
 
     def _change_own(self, values: dict[str, Any]) -> None:

@@ -47,11 +47,14 @@ class PathReader:
 
 
 def read_path(data: bytes) -> PathRequest:
-    """From a serialized message. Its quaternions need not have unit length."""
     try:
-        path = deserialize_message(data, Path)
+        return path_from_msg(deserialize_message(data, Path))
     except (RuntimeError, UnicodeDecodeError) as error:
         raise InputError(f"the path cannot be read: {error}") from error
+
+
+def path_from_msg(path: Path) -> PathRequest:
+    """Its quaternions need not have unit length."""
     if not 0 < len(path.poses) <= MOST_POSES:
         raise InputError(f"a path must have 1 to {MOST_POSES:,} poses, not {len(path.poses):,}")
     pairs = ((each.pose.position, each.pose.orientation) for each in path.poses)

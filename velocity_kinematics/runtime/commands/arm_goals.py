@@ -1,0 +1,300 @@
+"""The goals that move the arm. Each begins at rest, and is planned or rehearsed before anything moves."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from velocity_kinematics.contact.reports import Fault, Report
+from velocity_kinematics.control.status import Status
+from velocity_kinematics.errors import InputError, listing, suggestion
+from velocity_kinematics.model.arrays import Array, norm
+from velocity_kinematics.model.se3 import pose_error
+from velocity_kinematics.planning.plan_route import plan_route
+from velocity_kinematics.references.commands import JOINTS, Command, PathCommand, PoseCommand, RouteCommand
+from velocity_kinematics.runtime.commands.arbiter import FRAME_FAULTS, FRAME_PATIENCE
+from velocity_kinematics.runtime.commands.forked import in_a_fork
+from velocity_kinematics.runtime.commands.goal_watch import GoalWatch
+from velocity_kinematics.runtime.commands.goals import Goal, Steps
+from velocity_kinematics.runtime.commands.path_request import PathRequest
+from velocity_kinematics.runtime.commands.rehearsal import rehearse
+from velocity_kinematics.runtime.commands.requests import (
+    PoseRequest,
+    Request,
+    RequestContext,
+    nearest_turn,
+    within_range,
+)
+from velocity_kinematics.runtime.states import ARRIVALS, Event
+from velocity_kinematics.runtime.supervisor import Supervisor
+
+T = TypeVar("T")
+
+MOST_PLANS = 4  # For one goal. What blocks the last route too is likely to move with the arm.
+_BLOCKED = 0.3  # s at a standstill, after which a route is given up. Something that only passes takes less.
+_PLANNING = Report(Status.PLANNING)
+# The arm has caught up once no joint moves by _STILL rad in _GLANCE s, or after _SETTLING s.
+_STILL, _GLANCE, _SETTLING = 1e-4, 0.05, 0.5
+_LEVER = 0.2  # m: in a line's progress, a turn of 1 rad counts as this much.
+
+
+class UnknownJointError(InputError):
+    """A goal names a joint that the servo does not drive."""
+
+
+class ArmGoal(Goal):
+    def __init__(self, supervisor: Supervisor, source: str, speed: float = 0.0) -> None:
+        super().__init__(supervisor, source, speed)
+        self.route: Array | None = None
+        """The postures that the arm follows, if it follows any."""
+        self._ends: dict[str, Array] = {}  # base_T_tool at the goal, by tip
+
+    def errors(self) -> tuple[float, float]:
+        """The m and rad from the measured tool to the goal; the most, of several. NaN if not known."""
+        states, chains = self.supervisor.states, self.supervisor.arm.chains
+        if not (self._ends and states.complete):
+            return math.nan, math.nan
+        errors = [_apart(chains[tip].pose(states.positions), end) for tip, end in self._ends.items()]
+        return max(each[0] for each in errors), max(each[1] for each in errors)
+
+    @property
+    def posture(self) -> Array:
+        """As last commanded."""
+        position = self.supervisor.servo.position
+        return self.supervisor.states.positions if position is None else position
+
+    def _columns(self, names: Sequence[str]) -> list[int]:
+        known = self.supervisor.arm.joint_names
+        for name in names:
+            if name not in known:
+                raise UnknownJointError(
+                    f"no joint {name!r}{suggestion(name, known)} Joints: {listing(known)}"
+                )
+        if not 0 < len(names) == len(set(names)):
+            raise UnknownJointError(f"the goal must name its joints, each once, not {list(names)}")
+        return [known.index(name) for name in names]
+
+    def _end_at(self, q: Array) -> None:
+        self._ends = {tip: chain.pose(q) for tip, chain in self.supervisor.arm.chains.items()}
+
+    def _place(self, request: Request, tip: str) -> Steps[Command]:
+        """The command in the base frame. Its frame is waited for as on a topic."""
+        supervisor, began = self.supervisor, self.now
+        settings, servo = supervisor.settings, supervisor.servo
+        while True:
+            arm = supervisor.arm.chains[tip], supervisor.frames[tip], self.posture
+            measured, offset = supervisor.states.positions, servo.time - self.now
+            try:
+                return request.command(
+                    RequestContext(settings, servo, *arm, measured, self.now, offset, None, False)
+                )
+            except Fault as fault:
+                if fault.report.status not in FRAME_FAULTS or abs(self.now - began) >= FRAME_PATIENCE:
+                    raise
+            yield
+
+    def _think(self, work: Callable[[], T]) -> Steps[T]:
+        machine, steps = self.supervisor.machine, in_a_fork(work)
+        try:
+            while True:
+                machine.fire(Event.DONE, _PLANNING)
+                try:
+                    next(steps)
+                except StopIteration as end:
+                    result: T = end.value
+                    return result
+                yield
+        finally:
+            steps.close()
+            if machine.report is _PLANNING:
+                machine.fire(Event.DONE)
+
+    def _rehearse(self, command: Command, tip: str = JOINTS) -> Steps[None]:
+        servo, locks = self.supervisor.servo, self.supervisor.arbiter.locks
+        return self._think(partial(rehearse, servo, self.posture, tip, command, locks))
+
+    def _follow(self, request: Request, tip: str = JOINTS, patience: float = math.inf) -> Steps[Report]:
+        """Returns the arrival, or `GOAL_BLOCKED` after `patience` s at a standstill."""
+        supervisor, servo, arbiter = self.supervisor, self.supervisor.servo, self.supervisor.arbiter
+        watch, time, whole = GoalWatch(servo), servo.time, self._way_left()
+        arbiter.submit(request, self.source, self.now, tip or supervisor.arm.tips[0])
+        try:
+            while request in arbiter.requests:
+                yield
+                dt, time, step = servo.time - time, servo.time, supervisor.last_step
+                if step and step.progress is not None:
+                    self.progress = step.progress
+                elif whole and isinstance(request, _Fixed) and not request.for_joints:
+                    self.progress = max(1.0 - self._way_left() / whole, self.progress)
+                if blocked := watch.running(supervisor.runner.wanted, supervisor.report, dt, patience):
+                    return blocked
+        finally:
+            arbiter.withdraw(self.source)
+        arrival = supervisor.machine.report or Report(Status.REPLACED, "a tip was locked")
+        if arrival.status not in ARRIVALS:
+            raise Fault(arrival.status, arrival.subject)
+        self.progress = 1.0
+        yield from self._settle()
+        return arrival
+
+    def _settle(self) -> Steps[None]:
+        yield from self.rest()
+        states, servo = self.supervisor.states, self.supervisor.servo
+        for _ in range(round(_SETTLING / _GLANCE)):
+            before, until = states.positions, servo.time + _GLANCE
+            while servo.time < until:
+                yield
+            if np.abs(states.positions - before).max() < _STILL:
+                return
+
+    def _way_left(self) -> float:
+        distance, angle = self.errors()
+        return distance + _LEVER * angle
+
+
+class MoveGoal(ArmGoal):
+    """To a pose, or to the positions of some joints: by a planned route, or else `straight`."""
+
+    def __init__(
+        self,
+        supervisor: Supervisor,
+        source: str,
+        target: PoseRequest | Mapping[str, float],
+        tip: str = "",
+        speed: float = 0.0,
+        straight: bool = False,
+    ) -> None:
+        super().__init__(supervisor, source, speed)
+        self._target, self._straight = target, straight
+        if isinstance(target, PoseRequest):
+            self._tip = self.named_tip(tip)
+        else:
+            self._named = self._columns(list(target))
+            within_range(np.array(list(target.values())), "the joint target")
+
+    def run(self) -> Steps[Report]:
+        if isinstance(self._target, PoseRequest):
+            command = yield from self._place(self._target, self._tip)
+            assert isinstance(command, PoseCommand)
+            self._ends = {self._tip: command.pose}
+            yield from self.rest()
+            if not self._straight:
+                return (yield from self._by_route(self._ends))
+            yield from self._rehearse(command, self._tip)
+            return (yield from self._follow(_Fixed(command), self._tip))
+        yield from self.rest()
+        start, end = self.posture, self.posture.copy()
+        end[self._named] = list(self._target.values())
+        self._end_at(end := nearest_turn(end, start, self.supervisor.arm))
+        if not self._straight:
+            return (yield from self._by_route(end))
+        line = RouteCommand([start, end])
+        yield from self._rehearse(line)
+        self.route = line.positions
+        return (yield from self._follow(_Fixed(line)))
+
+    def _by_route(self, goal: Array | Mapping[str, Array]) -> Steps[Report]:
+        servo = self.supervisor.servo
+        plan = partial(plan_route, servo.arm, collisions=servo.collisions, workcell=servo.workcell)
+        for _ in range(MOST_PLANS):
+            self.route, self.progress = None, 0.0
+            self.route = yield from self._think(partial(plan, self.posture, goal, settings=servo.settings))
+            patience = min(_BLOCKED, self.supervisor.settings.blocked_timeout / 2)
+            outcome = yield from self._follow(_Fixed(RouteCommand(self.route)), patience=patience)
+            if outcome.status in ARRIVALS:
+                return outcome
+            yield from self.rest()
+        raise Fault(outcome.status, outcome.subject)
+
+
+class PathGoal(ArmGoal):
+    """Along a path of poses."""
+
+    def __init__(
+        self, supervisor: Supervisor, source: str, path: PathRequest, tip: str = "", speed: float = 0.0
+    ) -> None:
+        super().__init__(supervisor, source, speed)
+        self._path, self._tip = path, self.named_tip(tip)
+
+    def run(self) -> Steps[Report]:
+        yield from self.rest()
+        command = yield from self._place(self._path, self._tip)
+        assert isinstance(command, PathCommand)
+        self._ends, began = {self._tip: command.poses[-1]}, self.supervisor.servo.time
+        yield from self._rehearse(command, self._tip)
+        delay = self.supervisor.servo.time - min(began, command.times[0])  # None of it is skipped.
+        later = PathCommand(command.times + delay, command.poses)
+        return (yield from self._follow(_Fixed(later), self._tip))
+
+
+class TrajectoryGoal(ArmGoal):
+    """Through the postures of some joints, no sooner than their `times` after `start`, a time of the node."""
+
+    def __init__(
+        self,
+        supervisor: Supervisor,
+        source: str,
+        names: Sequence[str],
+        positions: Sequence[ArrayLike],
+        times: Sequence[float],
+        start: float = 0.0,
+        tolerances: Mapping[str, float] | None = None,
+    ) -> None:
+        """`tolerances` says how near some joints must be measured to the last posture."""
+        super().__init__(supervisor, source)
+        self._named, self._start, self._tolerances = self._columns(names), start, tolerances or {}
+        if self._tolerances:
+            self._columns(list(self._tolerances))
+        if not len(positions) or any(np.size(row) != len(names) for row in positions):
+            raise InputError(f"the trajectory must have points, each with {len(names)} positions")
+        self._positions = within_range(np.array(positions, dtype=float), "the trajectory")
+        self._times = np.array(times, dtype=float)
+        if self._times[0] < 0.0 or (np.diff(self._times) <= 0.0).any():
+            raise InputError("the trajectory's time_from_start must increase from point to point")
+
+    def run(self) -> Steps[Report]:
+        yield from self.rest()
+        q, arm, settings = self.posture, self.supervisor.arm, self.supervisor.servo.settings
+        rows = np.tile(q, (len(self._times) + 1, 1))
+        rows[1:, self._named] = self._positions
+        rows[:, arm.continuous] = np.unwrap(rows[:, arm.continuous], axis=0)
+        times = np.append(0.0, self._times)
+        if not self._times[0]:  # That point is where its planner measured the arm, with the sag.
+            gaps = np.abs(rows[1] - q)
+            if gaps.max() > settings.max_following_error:
+                joint = arm.joint_names[int(gaps.argmax())]
+                raise InputError(f"the trajectory starts {gaps.max():.3f} away from where {joint} is")
+            rows, times = np.delete(rows, 1, axis=0), times[1:]
+        command = RouteCommand(rows, times)
+        self._end_at(rows[-1])
+        yield from self._rehearse(command)
+        self.route = command.positions
+        while self.now < self._start:
+            yield
+        arrival = yield from self._follow(_Fixed(command))
+        errors = np.abs(nearest_turn(self.supervisor.states.positions, rows[-1], arm) - rows[-1])
+        for name, error in zip(arm.joint_names, errors.tolist(), strict=True):
+            if error > self._tolerances.get(name, math.inf):
+                raise Fault(Status.NOT_FOLLOWING, f"{name} ends {error:.4f} away, beyond its goal tolerance")
+        return replace(arrival, status=Status.PATH_DONE)
+
+
+class _Fixed(Request):
+    """A command that is in the base frame and on the servo's time already."""
+
+    has_end = True
+
+    def __init__(self, command: Command) -> None:
+        self._command, self.for_joints = command, isinstance(command, RouteCommand)
+
+    def command(self, context: RequestContext) -> Command:
+        return self._command
+
+
+def _apart(a: Array, b: Array) -> tuple[float, float]:
+    error = np.array(pose_error(a[:3, :3], a[:3, 3], b[:3, :3], b[:3, 3]))
+    return norm(error[3:]), norm(error[:3])

@@ -1,0 +1,34 @@
+"""Whether the servo would get to the end of a line, a path or a trajectory, found by letting it try."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from velocity_kinematics.contact.reports import Fault, Report
+from velocity_kinematics.control.servo import Servo
+from velocity_kinematics.control.status import Status
+from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.references.commands import JOINTS, Command, HoldCommand, PathCommand
+from velocity_kinematics.runtime.commands.goal_watch import GoalWatch
+from velocity_kinematics.runtime.states import ARRIVALS
+
+_DT = 0.02  # s: the longest step at which the servo behaves as it does at its usual rates.
+_STUCK = 1.0  # s without progress. Nothing moves out of the way in a rehearsal.
+_MOST_STEPS = 3000  # A minute of motion, in some seconds. The rest is checked only as the arm gets there.
+
+
+def rehearse(servo: Servo, q: Array, tip: str, command: Command, locks: Mapping[str, HoldCommand]) -> None:
+    """Raises a `Fault` with what would hold the arm up. This steps the servo, so give it a copy."""
+    servo.reset()
+    servo.settings = replace(servo.settings, speed_override=1.0)
+    if isinstance(command, PathCommand):
+        command = PathCommand(command.times - command.times[0] + servo.time, command.poses)
+    commands: Any = command if tip == JOINTS else {tip: command, **locks}
+    watch = GoalWatch(servo)
+    for _ in range(_MOST_STEPS):
+        step = servo.step(q, commands, _DT)
+        q = step.position
+        if step.status in ARRIVALS:
+            return
+        if watch.running({tip: command}, Report(step.status, step.subject), _DT, _STUCK):
+            raise Fault(Status.NO_ROUTE, f"the arm would stop on the way ({step.message})")
