@@ -17,6 +17,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from velocity_kinematics import Ball, Box, Status
 from velocity_kinematics.action import MoveTo
 from velocity_kinematics.client import Arm, ServoError
+from velocity_kinematics.msg import ServoState
 from velocity_kinematics.ros.arm_node import LATCHED
 
 NAMES = arm6r().joint_names
@@ -37,6 +38,7 @@ def arm(module_graph):
 def test_a_part_is_carried_over_a_wall_and_its_route_is_drawn(arm, module_graph):
     pytest.importorskip("ompl", reason="needs ompl")
     drawn = module_graph.record(MarkerArray, "servo_node/route", LATCHED)
+    states = module_graph.record(ServoState, "servo_node/state")
     arm.move_to(HOME)
     start, goal = arm6r().pose([LEFT, RIGHT])
     arm.add(WALL)
@@ -51,11 +53,13 @@ def test_a_part_is_carried_over_a_wall_and_its_route_is_drawn(arm, module_graph)
         return [line for line in points if line and np.allclose(line[-1], goal[:3, 3], atol=2e-3)]
 
     line = np.array(module_graph.wait_for(lines, "the route")[0])
-    carrying.join()
+    module_graph.wait_for(lambda: not carrying.is_alive(), "the arrival")
     np.testing.assert_allclose(line[0], start[:3, 3], atol=2e-3)
     assert np.linalg.norm(line[:, None] - AROUND, axis=2).min() > 0.03
     np.testing.assert_allclose(arm.pose(), goal, atol=2e-3)
     module_graph.wait_for(lambda: drawn[-1].markers[0].action == Marker.DELETE, "the route to go")
+    targets = [each.joint_target for each in states if each.command == ServoState.POSTURE]
+    np.testing.assert_allclose(targets[-1], RIGHT, atol=0.02)
 
     arm.detach("part")
     with pytest.raises(ServoError, match="part"):

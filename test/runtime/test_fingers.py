@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from arm_zoo import ROBOTS, load
+from goal_rig import PARALLEL_HAND, finger
 from scipy.spatial.transform import Rotation
 from servo_rig import START, FakeSurroundings
 
@@ -19,17 +20,8 @@ from velocity_kinematics.runtime.supervisor import Supervisor
 MARGIN, DT = 0.01, 0.004
 
 
-def finger(name, y, joint):
-    """10 mm thick and 60 mm long, along the z of tool0. Its inner face is at y = 0 of its link."""
-    shape = f'<origin xyz="0 {0.005 * y} 0.05"/><geometry><box size="0.02 0.01 0.06"/></geometry>'
-    return f"""<link name="{name}"><collision>{shape}</collision></link>
-    <joint {joint}<parent link="tool0"/><child link="{name}"/></joint>"""
-
-
-SLIDES = '<limit lower="0" upper="0.04" velocity="0.2"/>'
 HANDS = {
-    "parallel": finger("left", 1, f'name="grip" type="prismatic"><axis xyz="0 1 0"/>{SLIDES}')
-    + finger("right", -1, f'name="other" type="prismatic"><axis xyz="0 -1 0"/>{SLIDES}<mimic joint="grip"/>'),
+    "parallel": PARALLEL_HAND,
     "one jaw": finger(
         "left", 1, 'name="grip" type="revolute"><axis xyz="-1 0 0"/><limit lower="0" upper="1" velocity="2"/>'
     )

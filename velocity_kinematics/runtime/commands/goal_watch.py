@@ -8,7 +8,13 @@ from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.references.commands import Command, PathCommand, PoseCommand, PostureCommand
+from velocity_kinematics.references.commands import (
+    Command,
+    PathCommand,
+    PoseCommand,
+    PostureCommand,
+    RouteCommand,
+)
 
 _BLOCKING = (
     Status.JOINT_LIMIT,
@@ -53,7 +59,7 @@ class GoalWatch:
 
     def _place(self, tip: str, command: Command, q: Array, report: Report) -> Array | None:
         """What changes while the goal makes progress. `None` if it is no goal, or none that is held up."""
-        if isinstance(command, PostureCommand):
+        if isinstance(command, PostureCommand | RouteCommand):
             return q
         if isinstance(command, PoseCommand):
             end = command.pose

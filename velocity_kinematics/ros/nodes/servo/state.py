@@ -18,6 +18,7 @@ from velocity_kinematics.references.commands import (
     PathCommand,
     PoseCommand,
     PostureCommand,
+    RouteCommand,
     TrackCommand,
     TwistCommand,
 )
@@ -34,6 +35,7 @@ _KINDS = {
     PathCommand: "PATH",
     JogCommand: "JOG",
     PostureCommand: "POSTURE",
+    RouteCommand: "POSTURE",
     HoldCommand: "LOCKED",
 }
 
@@ -75,8 +77,9 @@ class StatePublisher:
             message.twist = twist_to_msg([axes @ command.angular, axes @ command.linear])
         elif isinstance(command, JogCommand):
             message.twist = twist_to_msg(chain.hybrid_jacobian(commanded) @ command.velocity)
-        elif isinstance(command, PostureCommand):
-            target, message.joint_target = chain.pose(command.position), floats_to_msg(command.position)
+        elif isinstance(command, PostureCommand | RouteCommand):
+            end = command.position if isinstance(command, PostureCommand) else command.positions[-1]
+            target, message.joint_target = chain.pose(end), floats_to_msg(end)
         elif isinstance(command, PoseCommand | TrackCommand):
             target = command.pose
         error = pose_error(tool[:3, :3], tool[:3, 3], target[:3, :3], target[:3, 3])
