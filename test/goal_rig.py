@@ -1,11 +1,11 @@
-"""Goals on a supervisor and a simulated arm6r with a hand. No ROS."""
+"""Goals on a supervisor and a simulated arm, and a hand for arm6r. No ROS."""
 
 import time
 
 import numpy as np
 from servo_rig import Rig, arm6r
 
-from velocity_kinematics import Box, Chain, CollisionModel, Status, bundled_urdf
+from velocity_kinematics import Box, CollisionModel, Status, bundled_urdf
 from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.runtime.commands.goals import GoalRunner
 
@@ -31,10 +31,15 @@ WALL = Box("wall", AROUND - (0, 0, 0.08), (0.2, 0.02, 0.2))
 class GoalRig(Rig):
     """`ends` has what ended each goal, in their order."""
 
-    def __init__(self, hand=False, start=LEFT, **settings):
-        chain = Chain.from_urdf(HAND_URDF) if hand else arm6r()
+    def __init__(self, chain=None, start=LEFT, **settings):
+        chain = chain or arm6r()
         self.model, self.runner, self.ends = CollisionModel(chain), None, []
-        settings = {"rate": 100, "max_linear_speed": 1.0, "max_angular_speed": 3.0} | settings
+        settings = {
+            "rate": 100,
+            "planning_timeout": 60.0,
+            "max_linear_speed": 1.0,
+            "max_angular_speed": 3.0,
+        } | settings
         super().__init__(chain, start, collisions=self.model, **settings)
         self.runner = GoalRunner(self.supervisor)
 

@@ -1,7 +1,10 @@
 """A user's side of `servo_node`, over DDS."""
 
+from contextlib import contextmanager
+
 import numpy as np
 from geometry_msgs.msg import PoseStamped, TwistStamped
+from rclpy.action import ActionClient
 from sensor_msgs.msg import JointState
 from servo_rig import START, arm6r
 from std_msgs.msg import Float64MultiArray, Header
@@ -13,7 +16,7 @@ from velocity_kinematics.ros.conversions import pose_to_msg, seconds_from_msg, t
 from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS
 
 # So that a loaded machine does not raise the faults that a test is not about.
-PATIENT = {"stall_timeout": 2.0, "command_timeout": 2.0, "joint_state_timeout": 2.0}
+PATIENT = {"stall_timeout": 2.0, "command_timeout": 2.0, "joint_state_timeout": 2.0, "planning_timeout": 30.0}
 SIM_ARM = {"urdf_file": "arm6r", "initial_positions": list(START), "rate": 100}
 
 
@@ -23,6 +26,24 @@ def twist_message(linear=(0, 0, 0), angular=(0, 0, 0), frame="", **header):
 
 def pose_message(pose, frame=""):
     return PoseStamped(header=Header(frame_id=frame), pose=pose_to_msg(pose))
+
+
+@contextmanager
+def send_goal(graph, kind, name, goal, feedback=None):
+    """The goal's handle. `feedback` is a list that grows."""
+    client = ActionClient(graph.node, kind, name)
+    graph.wait_for(client.server_is_ready, name)
+    sent = client.send_goal_async(goal, lambda each: feedback is None or feedback.append(each.feedback))
+    graph.wait_for(sent.done, f"{name} to take the goal")
+    yield sent.result()
+    client.destroy()
+
+
+def act(graph, *goal):
+    """The same, to its end. Returns the `status` and the `result`."""
+    with send_goal(graph, *goal) as handle:
+        graph.wait_for((ended := handle.get_result_async()).done, "the goal's end")
+    return ended.result()
 
 
 class ServoClient:

@@ -9,8 +9,7 @@ pytest.importorskip("rclpy", reason="needs ROS 2")
 pytest.importorskip("coal", reason="needs coal")
 
 from goal_rig import AROUND, HAND_URDF, LEFT, RIGHT, WALL
-from rclpy.action import ActionClient
-from servo_client import PATIENT
+from servo_client import PATIENT, send_goal
 from servo_rig import arm6r
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -99,18 +98,18 @@ def test_a_refusal_raises_with_the_servos_own_words_and_nothing_moves(arm):
 
 @pytest.mark.parametrize("ending", ["cancel", "stop", "another goal"])
 def test_a_goal_gives_feedback_and_says_what_ended_it(arm, module_graph, ending):
-    graph, client, feedback = module_graph, ActionClient(module_graph.node, MoveTo, "servo_node/move_to"), []
-    graph.wait_for(client.server_is_ready, "the action")
+    graph, feedback = module_graph, []
     goal = MoveTo.Goal(joint_names=["joint1"], positions=[2.5], speed=0.02)
-    sent = client.send_goal_async(goal, lambda message: feedback.append(message.feedback))
-    graph.wait_for(lambda: sent.done() and feedback and 0.0 < feedback[-1].progress < 1.0, "progress")
-    ended = sent.result().get_result_async()
-    {"cancel": sent.result().cancel_goal_async, "stop": arm.stop, "another goal": lambda: arm.move_to(HOME)}[
-        ending
-    ]()
-    graph.wait_for(ended.done, "the result")
+    with send_goal(graph, MoveTo, "servo_node/move_to", goal, feedback) as handle:
+        graph.wait_for(lambda: feedback and 0.0 < feedback[-1].progress < 1.0, "progress")
+        ends = {
+            "cancel": handle.cancel_goal_async,
+            "stop": arm.stop,
+            "another goal": lambda: arm.move_to(HOME),
+        }
+        ends[ending]()
+        graph.wait_for((ended := handle.get_result_async()).done, "the result")
     result = ended.result().result
     assert result.code == (Status.REPLACED if ending == "another goal" else Status.CANCELLED)
     assert not result.reached
     assert result.position_error > 0.1
-    client.destroy()

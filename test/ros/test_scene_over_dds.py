@@ -13,6 +13,7 @@ from sensor_msgs.msg import JointState, PointCloud2, PointField
 from servo_client import PATIENT, SIM_ARM, ServoClient
 from servo_rig import START, arm6r
 from visualization_msgs.msg import InteractiveMarkerFeedback, InteractiveMarkerUpdate, Marker, MarkerArray
+from visualization_msgs.srv import GetInteractiveMarkers
 
 from velocity_kinematics import Ball, Box, CollisionModel, InputError, Status, bundled_urdf
 from velocity_kinematics.ros.conversions import pose_from_msg, pose_to_msg
@@ -225,6 +226,42 @@ def test_the_tool_follows_its_handle_which_snaps_back_on_release(client):
 
     graph.wait_for(on_the_tool, "the handle to snap back")
     client.move(0.1, (0, -0.25, 0))
+
+
+def test_the_handles_menu_places_a_goal_and_sends_the_tool_there(client):
+    pytest.importorskip("interactive_markers", reason="needs interactive_markers")
+    graph, Feedback, start = client.graph, InteractiveMarkerFeedback, client.tool
+    (marker,) = graph.wait_for(
+        lambda: graph.call(GetInteractiveMarkers, "servo_node/handle/get_interactive_markers").markers
+    )
+    menu = {entry.title: entry.id for entry in marker.menu_entries}
+    feedback = graph.publisher(Feedback, "servo_node/handle/feedback")
+    updates = graph.record(InteractiveMarkerUpdate, "servo_node/handle/update")
+    routes = graph.record(MarkerArray, "servo_node/route")
+    goal = start + np.outer([0, -0.05, 0.05, 0], [0, 0, 0, 1])
+
+    def send(event, entry=""):
+        where = {"header": marker.header, "marker_name": "tool0", "pose": pose_to_msg(goal)}
+        feedback.publish(Feedback(event_type=event, menu_entry_id=menu.get(entry, 0), **where))
+
+    def handle_is_at(pose):
+        shown = [each.pose for update in updates for each in update.poses]
+        return shown and np.allclose(pose_from_msg(shown[-1]), pose, atol=2e-3)
+
+    send(Feedback.MENU_SELECT, "Place a goal")
+    graph.wait_for(lambda: send(Feedback.POSE_UPDATE) or handle_is_at(goal), "the handle to move")
+    send(Feedback.MOUSE_UP)
+    graph.spin_for(0.3)
+    assert handle_is_at(goal)
+    np.testing.assert_allclose(client.tool, start, atol=1e-3)
+
+    send(Feedback.MENU_SELECT, "Go here")
+    graph.wait_for(lambda: np.allclose(client.tool, goal, atol=1e-3), "the tool to arrive")
+    end = routes[0].markers[0].points[-1]
+    np.testing.assert_allclose((end.x, end.y, end.z), goal[:3, 3], atol=1e-3)
+    send(Feedback.MENU_SELECT, "Back to the tool")
+    client.move(0.05, (0, 0.1, -0.1))
+    graph.wait_for(lambda: handle_is_at(client.tool), "the handle to follow the tool")
 
 
 def test_a_cloud_stops_the_arm_but_not_by_its_own_body(client):

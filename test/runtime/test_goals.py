@@ -9,9 +9,9 @@ from servo_rig import REAL_ARM, arm6r, twist
 
 pytest.importorskip("coal", reason="needs coal")
 
-from goal_rig import LEFT, RIGHT, WALL, GoalRig
+from goal_rig import HAND_URDF, LEFT, RIGHT, WALL, GoalRig
 
-from velocity_kinematics import Ball, InputError, Status
+from velocity_kinematics import Ball, Chain, InputError, Status, Tree, bundled_urdf
 from velocity_kinematics.runtime.commands.arm_goals import MoveGoal, PathGoal, TrajectoryGoal
 from velocity_kinematics.runtime.commands.grip_goal import GripGoal, Gripper
 from velocity_kinematics.runtime.commands.path_request import PathRequest
@@ -238,16 +238,53 @@ def test_a_trajectory_waits_for_its_stamp_keeps_its_times_and_may_come_back():
     assert turn.argmin() * rig.period == pytest.approx(1.5, abs=0.15)
 
 
-def test_a_trajectory_that_ends_outside_its_goal_tolerance_has_failed():
-    rig = GoalRig(droop=0.001)
-    rig.start(TrajectoryGoal, ["joint1"], [[0.4]], [0.5], 0.0, {"joint2": 1e-9, "joint1": 1e-9})
-    assert "goal tolerance" in rig.finish().message
+@pytest.mark.parametrize("kind", ["path_tolerance", "goal_tolerance"])
+def test_a_trajectory_that_leaves_a_tolerance_has_failed(kind):
+    rig = GoalRig(**REAL_ARM)
+    rig.start(TrajectoryGoal, ["joint1"], [[0.3]], [0.5], **{kind: {"joint1": 0.2}})
+    assert rig.finish().status is Status.PATH_DONE
+    tolerance = 0.005 if kind == "path_tolerance" else 1e-9
+    rig.start(TrajectoryGoal, ["joint1"], [[0.0]], [0.5], **{kind: {"joint1": tolerance}})
+    assert kind in rig.finish().message
+    assert (rig.arm.positions[0] > 0.2) == (kind == "path_tolerance")
+
+
+def test_feedback_does_not_repeat_how_the_last_goal_ended():
+    rig = GoalRig()
+    rig.start(MoveGoal, {"joint2": 9.0})
+    rig.finish()
+    rig.start(MoveGoal, {"joint1": 0.45})
+    rig.forget()
+    rig.finish()
+    assert Status.NO_ROUTE not in rig.statuses
+
+
+def test_each_of_two_hands_takes_goals_and_a_lock_is_kept():
+    tree = Tree.from_urdf_file(bundled_urdf("two_arms"), tips=["left_hand", "right_hand"])
+    rig = GoalRig(tree, start=[0.0] + [0.0, 1.1, 0.0, -1.6, 0.0, 0.5, 0.0] * 2)
+
+    def hands():
+        return np.array([chain.pose(rig.arm.positions) for chain in tree.chains.values()])
+
+    left = hands()[0]
+    with pytest.raises(InputError, match="must name its tip"):
+        rig.start(MoveGoal, PoseRequest(left))
+    rig.start(MoveGoal, PoseRequest(shifted(left, 0, 0, 0.03)), "left_hand")
+    assert rig.finish().status is Status.POSE_REACHED
+    before = hands()
+    np.testing.assert_allclose(before[0], shifted(left, 0, 0, 0.03), atol=1e-3)
+    rig.supervisor.arbiter.lock("right_hand", "left_hand")
+    rig.start(MoveGoal, PoseRequest(left), "left_hand")
+    assert "locked" in rig.finish().message
+    rig.start(MoveGoal, PoseRequest(left), "left_hand", straight=True)
+    assert rig.finish().status is Status.POSE_REACHED
+    np.testing.assert_allclose(hands(), shifted(before, 0, 0, -0.03), atol=1e-3)
 
 
 @pytest.fixture
 def hand():
     """A rig whose fingers are shut, and stop at its `part`."""
-    rig = GoalRig(hand=True, output_joints=(*NAMES, "grip"))
+    rig = GoalRig(Chain.from_urdf(HAND_URDF), output_joints=(*NAMES, "grip"))
     grippers, rig.part = {"tool0": Gripper(rig.supervisor, "tool0")}, 0.0
 
     def report_state(q):
@@ -297,6 +334,6 @@ def test_an_impossible_grip_is_refused(hand, position, words):
 
 
 def test_a_grip_without_a_gripper_says_how_to_get_one():
-    rig = GoalRig(hand=True)
+    rig = GoalRig(Chain.from_urdf(HAND_URDF))
     with pytest.raises(InputError, match="set gripper_action, or add its joint to output_joints"):
         rig.start(GripGoal, {"tool0": Gripper(rig.supervisor, "tool0")}, 0.0)

@@ -39,6 +39,7 @@ class SupervisorSettings(OutputSettings):
         "s",
         (0.1, 3600.0),
     )
+    planning_timeout: float = setting(5.0, "number", "How long a route is searched for", "s", (0.01, 60.0))
     accumulate_poses: bool = setting(False, "flag", "A pose in the tool's frame starts from the last target")
     arm_delay: float = setting(
         0.0,

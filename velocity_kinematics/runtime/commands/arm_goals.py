@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -114,8 +113,7 @@ class ArmGoal(Goal):
                 machine.fire(Event.DONE)
 
     def _rehearse(self, command: Command, tip: str = JOINTS) -> Steps[None]:
-        servo, locks = self.supervisor.servo, self.supervisor.arbiter.locks
-        return self._think(partial(rehearse, servo, self.posture, tip, command, locks))
+        return self._think(partial(rehearse, self.supervisor, self.posture, tip, command))
 
     def _follow(self, request: Request, tip: str = JOINTS, patience: float = math.inf) -> Steps[Report]:
         """Returns the arrival, or `GOAL_BLOCKED` after `patience` s at a standstill."""
@@ -125,6 +123,7 @@ class ArmGoal(Goal):
         try:
             while request in arbiter.requests:
                 yield
+                self._on_the_way()
                 dt, time, step = servo.time - time, servo.time, supervisor.last_step
                 if step and step.progress is not None:
                     self.progress = step.progress
@@ -140,6 +139,9 @@ class ArmGoal(Goal):
         self.progress = 1.0
         yield from self._settle()
         return arrival
+
+    def _on_the_way(self) -> None:
+        """Called in each cycle of the motion. It may raise a `Fault`."""
 
     def _settle(self) -> Steps[None]:
         yield from self.rest()
@@ -199,10 +201,15 @@ class MoveGoal(ArmGoal):
 
     def _by_route(self, goal: Array | Mapping[str, Array]) -> Steps[Report]:
         servo = self.supervisor.servo
-        plan = partial(plan_route, servo.arm, collisions=servo.collisions, workcell=servo.workcell)
+
+        def plan() -> Array:
+            cell: dict[str, Any] = {"collisions": servo.collisions, "workcell": servo.workcell}
+            timeout = self.supervisor.settings.planning_timeout
+            return plan_route(servo.arm, self.posture, goal, settings=servo.settings, timeout=timeout, **cell)
+
         for _ in range(MOST_PLANS):
             self.route, self.progress = None, 0.0
-            self.route = yield from self._think(partial(plan, self.posture, goal, settings=servo.settings))
+            self.route = yield from self._think(plan)
             patience = min(_BLOCKED, self.supervisor.settings.blocked_timeout / 2)
             outcome = yield from self._follow(_Fixed(RouteCommand(self.route)), patience=patience)
             if outcome.status in ARRIVALS:
@@ -242,13 +249,13 @@ class TrajectoryGoal(ArmGoal):
         positions: Sequence[ArrayLike],
         times: Sequence[float],
         start: float = 0.0,
-        tolerances: Mapping[str, float] | None = None,
+        path_tolerance: Mapping[str, float] | None = None,
+        goal_tolerance: Mapping[str, float] | None = None,
     ) -> None:
-        """`tolerances` says how near some joints must be measured to the last posture."""
+        """The tolerances say how near some joints must be measured to their commands, and to their ends."""
         super().__init__(supervisor, source)
-        self._named, self._start, self._tolerances = self._columns(names), start, tolerances or {}
-        if self._tolerances:
-            self._columns(list(self._tolerances))
+        self._named, self._start = self._columns(names), start
+        self._path_tolerance, self._goal_tolerance = map(self._per_joint, (path_tolerance, goal_tolerance))
         if not len(positions) or any(np.size(row) != len(names) for row in positions):
             raise InputError(f"the trajectory must have points, each with {len(names)} positions")
         self._positions = within_range(np.array(positions, dtype=float), "the trajectory")
@@ -275,12 +282,26 @@ class TrajectoryGoal(ArmGoal):
         self.route = command.positions
         while self.now < self._start:
             yield
-        arrival = yield from self._follow(_Fixed(command))
-        errors = np.abs(nearest_turn(self.supervisor.states.positions, rows[-1], arm) - rows[-1])
-        for name, error in zip(arm.joint_names, errors.tolist(), strict=True):
-            if error > self._tolerances.get(name, math.inf):
-                raise Fault(Status.NOT_FOLLOWING, f"{name} ends {error:.4f} away, beyond its goal tolerance")
-        return replace(arrival, status=Status.PATH_DONE)
+        yield from self._follow(_Fixed(command))
+        self._require_near(rows[-1], self._goal_tolerance, "goal_tolerance")
+        return Report(Status.PATH_DONE)
+
+    def _on_the_way(self) -> None:
+        self._require_near(self.posture, self._path_tolerance, "path_tolerance")
+
+    def _per_joint(self, given: Mapping[str, float] | None) -> Array:
+        tolerance = np.full(len(self.supervisor.arm.joint_names), math.inf)
+        if given:
+            tolerance[self._columns(list(given))] = list(given.values())
+        return tolerance
+
+    def _require_near(self, q: Array, tolerance: Array, name: str) -> None:
+        arm = self.supervisor.arm
+        errors = np.abs(nearest_turn(self.supervisor.states.positions, q, arm) - q)
+        if (errors > tolerance).any():
+            worst = int((errors - tolerance).argmax())
+            subject = f"{arm.joint_names[worst]} is {errors[worst]:.4f} away, beyond its {name}"
+            raise Fault(Status.NOT_FOLLOWING, subject)
 
 
 class _Fixed(Request):

@@ -3,6 +3,7 @@
 A thread would take Python's lock from the cycle, and could not be stopped when its goal ends.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -17,7 +18,7 @@ from velocity_kinematics.runtime.commands.goals import Steps, report_of
 
 T = TypeVar("T")
 
-_LONGEST = 60  # s after which the copy ends by itself: it has hung, or the servo is gone.
+_LONGEST = 120  # s after which the copy ends by itself: it has hung, or the servo is gone.
 _NICENESS = 5  # The cycle comes first, and a busy machine still gives the plan a quarter of a core.
 
 
@@ -44,6 +45,7 @@ def in_a_fork(work: Callable[[], T]) -> Steps[T]:
 
 
 def _answer(work: Callable[[], object], answer: Connection) -> None:
+    gc.freeze()  # The garbage that it inherits may hold handles of the middleware, which is not ours here.
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.alarm(_LONGEST)
     os.nice(_NICENESS)

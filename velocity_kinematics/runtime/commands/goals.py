@@ -7,7 +7,7 @@ from typing import TypeVar
 from velocity_kinematics.contact.reports import Fault, Report
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import InputError, VelocityKinematicsError, listing, suggestion
-from velocity_kinematics.runtime.states import State
+from velocity_kinematics.runtime.states import Event, State
 from velocity_kinematics.runtime.supervisor import Supervisor
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ class Goal(ABC):
         while True:
             yield
             if supervisor.machine.state is State.ACTIVE:
-                raise Fault(Status.REPLACED, "the arm presses, is guided or looks")
+                raise Fault(Status.REPLACED, "the arm presses, is guided or looks, and that must end first")
             if supervisor.machine.running and supervisor.servo.at_rest and supervisor.finished:
                 return
 
@@ -66,6 +66,7 @@ class GoalRunner:
         if not supervisor.machine.takes_commands:
             return self._end(supervisor.machine.report or supervisor.report)
         supervisor.arbiter.cancel()
+        supervisor.machine.fire(Event.QUIET)  # How the last command ended is no feedback on this one.
         supervisor.goal_speed = goal.speed
         self.update(now)
 

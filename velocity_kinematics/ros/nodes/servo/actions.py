@@ -159,7 +159,10 @@ class Actions:
             [point.positions for point in trajectory.points],
             [seconds_from_msg(point.time_from_start) for point in trajectory.points],
             seconds_from_msg(trajectory.header.stamp),
-            {each.name: each.position for each in message.goal_tolerance if each.position > 0.0},
+            *(
+                {each.name: each.position for each in tolerances if each.position > 0.0}
+                for tolerances in (message.path_tolerance, message.goal_tolerance)
+            ),
         )
 
     def _trajectory_feedback(self, kind: Any, goal: TrajectoryGoal) -> Any:
