@@ -42,6 +42,7 @@ __all__ = ["Arm", "ServoError"]
 _POLL = 0.02  # s between looks at a condition, and between two twists.
 _STATUS_DELAY = 0.25  # s after which the status is about our twist, and not about what came before it.
 _DEPTH = 10
+_RESTING = 0.02  # rad/s: above the noise of a measured velocity.
 # While the servo reports one of these, it is starting up, and would drop a goal.
 _STARTING = (Status.NO_JOINT_STATES, Status.NO_CONTROLLER, Status.STALE_CLOUD, Status.CLOCK)
 _NO_END_OF_A_TWIST = (Status.COMMAND_TIMEOUT, Status.ARM_MOVED)
@@ -266,7 +267,12 @@ class Arm:
         return states[0]
 
     def _rest(self) -> None:
-        self._state(lambda state: not any(state.commanded.velocity), "bring the arm to rest")
+        def rests(state: Any) -> bool:
+            return not any(state.commanded.velocity) and all(
+                abs(v) < _RESTING for v in state.measured.velocity
+            )
+
+        self._state(rests, "bring the arm to rest")
 
     def _raise_if_braking(self) -> None:
         if (status := Status(self._status.code)).brakes and status not in _NO_END_OF_A_TWIST:
