@@ -14,7 +14,7 @@ setup(
     description=MANIFEST.findtext("description"),
     license=MANIFEST.findtext("license"),
     python_requires=">=3.10",
-    install_requires=["matplotlib", "numpy>=1.21", "PyYAML", "rich", "scipy>=1.8", "xacro>=2.1.1"],
+    install_requires=["matplotlib", "numpy>=1.21", "Pillow", "PyYAML", "rich", "scipy>=1.8", "xacro>=2.1.1"],
     extras_require={
         "collision": ["coal>=3", "pycollada>=0.6"],
         "physics": ["mujoco>=3.17", "pycollada>=0.6"],

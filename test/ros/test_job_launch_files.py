@@ -214,3 +214,15 @@ def test_the_tray_launch_carries_with_a_controller_for_each_arm(graph):
 
     graph.wait_for(lambda: hands() and hands()["right_hand"][1] > -0.17, "the locked hand to move sideways")
     assert np.linalg.norm(np.subtract(*hands().values())) == pytest.approx(0.44, abs=3e-3)
+
+
+def test_the_pick_launch_has_the_cell_that_its_script_needs(graph):
+    pytest.importorskip("mujoco", reason="needs mujoco")
+    pytest.importorskip("ompl", reason="needs ompl")
+    graph.run(launch_command("pick.launch.py"))
+    cubes = graph.record(PoseStamped, "sim_arm/objects/cube")
+    graph.wait_for(lambda: cubes, "the cube")
+    script = graph.run([sys.executable, ROOT / "examples" / "pick_and_place.py"])
+    graph.wait_for(lambda: not script.running, "the script to end")
+    assert script.wait() == 0, script.output
+    assert pose_from_msg(cubes[-1].pose)[:3, 3] == pytest.approx([0.5, -0.22, 0.02], abs=2e-3)

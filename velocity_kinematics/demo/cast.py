@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -79,13 +80,19 @@ class Cast:
             if not self.processes[node].running:
                 raise VelocityKinematicsError(f"{node} has ended. It said:\n{self.processes[node].output}")
 
+    def start_script(self, file: Path) -> Process:
+        return self._run(file.stem, [sys.executable, file])
+
     def _start(
         self, package: str, name: str, parameters: Mapping[str, Any], arguments: Sequence[str] = ()
     ) -> None:
         executable, *ros_arguments = node_command(package, name, parameters, self._folder / f"{name}.yaml")
+        self._run(name, [executable, *arguments, *ros_arguments])
+
+    def _run(self, name: str, command: Sequence[str | Path]) -> Process:
         environment = self._domain.environment | {"ROS_LOG_DIR": str(self._folder)}
-        command = [executable, *arguments, *ros_arguments]
         self.processes[name] = Process(command, environment, self._folder / f"{name}.out")
+        return self.processes[name]
 
     def _on_signal(self, *_: object) -> None:
         self._interrupted = True

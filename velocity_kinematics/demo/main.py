@@ -8,10 +8,11 @@ from rich.console import Console
 from rich.table import Table
 
 from velocity_kinematics.bundled import locate_urdf
-from velocity_kinematics.demo import guide, hand, look, obstacles, press, tour, tray
+from velocity_kinematics.demo import guide, hand, look, obstacles, pick, press, tour, tray
 from velocity_kinematics.demo.cast import Cast
 from velocity_kinematics.demo.picture import save_picture
-from velocity_kinematics.demo.stage import Demo, Stage
+from velocity_kinematics.demo.stage import FRAME_RATE, Demo, Stage
+from velocity_kinematics.display.solids import save_animation
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.model.chain import Chain
 
@@ -23,6 +24,7 @@ DEMOS: dict[str, Demo] = {
     "obstacles": obstacles.DEMO,
     "hand": hand.DEMO,
     "tray": tray.DEMO,
+    "pick": pick.DEMO,
 }
 
 
@@ -38,23 +40,25 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--base", metavar="LINK", help="default: the URDF's root")
     parser.add_argument("--tip", metavar="LINK", help="default: tool0, else the only leaf")
-    parser.add_argument("--plot", type=Path, default="demo.png", metavar="FILE", help="default: demo.png")
+    parser.add_argument(
+        "--plot",
+        type=Path,
+        default="demo.png",
+        metavar="FILE",
+        help="default: demo.png. An animation ends in .gif",
+    )
     parser.add_argument("--no-rviz", action="store_true", help="do not open RViz, even where it could be")
     return parser.parse_args()
 
 
 def run(arguments: argparse.Namespace) -> None:
     demo = DEMOS[arguments.demo]
-    name = "arm7r" if demo.needs_spare_joint and arguments.urdf == "arm6r" else arguments.urdf
-    if demo.two_arms and (name not in ("arm6r", "two_arms") or arguments.base or arguments.tip):
-        raise InputError(f"the demo {arguments.demo} runs only on the whole of the bundled two_arms")
-    urdf = locate_urdf("two_arms" if demo.two_arms else name).absolute()
-    chain = (
-        tray.robot().chain(tray.LEADER)
-        if demo.two_arms
-        else Chain.from_urdf_file(urdf, arguments.base, arguments.tip)
-    )
-    if demo.needs_spare_joint and len(chain.joint_names) < 7:
+    name, two_arms = demo.urdf if arguments.urdf == "arm6r" else arguments.urdf, demo.urdf == "two_arms"
+    if demo.tip and (name != demo.urdf or arguments.base or arguments.tip):
+        raise InputError(f"the demo {arguments.demo} runs only on the whole of the bundled {demo.urdf}")
+    urdf, tip = locate_urdf(name).absolute(), demo.tip or arguments.tip
+    chain = tray.robot().chain(tip) if two_arms else Chain.from_urdf_file(urdf, arguments.base, tip)
+    if demo.urdf == "arm7r" and len(chain.joint_names) < 7:
         raise InputError(f"the demo {arguments.demo} needs an arm with seven joints or more")
     if not arguments.plot.parent.is_dir():
         raise InputError(f"cannot write {arguments.plot}: there is no folder {arguments.plot.parent}")
@@ -62,15 +66,23 @@ def run(arguments: argparse.Namespace) -> None:
     console.print(f"{urdf.name}: {len(chain.joint_names)} joints from {chain.base} to {chain.tip}")
     with Cast(urdf, chain, demo.parameters(chain), rviz=not arguments.no_rviz) as cast:
         console.print(f"ROS domain {cast.domain}: starting {', '.join(cast.processes)}")
-        with Stage(cast, chain, console, demo.two_arms) as stage:
+        with Stage(cast, chain, console, two_arms) as stage:
             results = demo.perform(stage)
 
     table = Table(*results[0])
     for row in results:
         table.add_row(*row.values())
     console.print(table)
-    save_picture(stage, arguments.plot)
-    console.print(f"The picture, from the monitor's markers: {arguments.plot}", soft_wrap=True)
+    file = arguments.plot.with_suffix(".gif") if stage.animation else arguments.plot
+    try:
+        if stage.animation:
+            save_animation(stage.animation, FRAME_RATE, file)
+        else:
+            save_picture(stage, file)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot write {file}: {error}") from None
+    what = "The animation" if stage.animation else "The picture, from the monitor's markers"
+    console.print(f"{what}: {file}", soft_wrap=True)
 
 
 def main() -> int:

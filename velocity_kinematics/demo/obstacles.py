@@ -134,5 +134,5 @@ DEMO = Demo(
     "stop at itself and at a table, and duck under a ball, with arm7r",
     parameters,
     perform,
-    needs_spare_joint=True,
+    "arm7r",
 )

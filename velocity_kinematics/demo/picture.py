@@ -9,7 +9,6 @@ from matplotlib.figure import Figure, SubFigure
 from velocity_kinematics.demo.stage import Stage
 from velocity_kinematics.display.drawing import draw_shapes
 from velocity_kinematics.display.shapes import BLUE, VERMILION, Glyph
-from velocity_kinematics.errors import InputError
 
 # Inches.
 WIDTH, SCENE_HEIGHT, GAUGE_HEIGHT = 11.0, 4.8, 1.3
@@ -24,10 +23,7 @@ def save_picture(stage: Stage, file: Path) -> None:
     grid = figure.add_gridspec(2, 1, height_ratios=heights)
     _draw_scenes(figure.add_subfigure(grid[0]), stage)
     _draw_gauges(figure.add_subfigure(grid[1]), stage)
-    try:
-        figure.savefig(file, dpi=DOTS_PER_INCH)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot write {file}: {error}") from None
+    figure.savefig(file, dpi=DOTS_PER_INCH)
 
 
 def _draw_scenes(figure: SubFigure, stage: Stage) -> None:

@@ -1,14 +1,16 @@
 """The demo's client: it commands the servo, shows live what happens, and keeps what the picture needs."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, SupportsFloat
 
 import numpy as np
 import rclpy
 from geometry_msgs.msg import TwistStamped
 from numpy.typing import ArrayLike
+from PIL.Image import Image
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from rich.console import Console
@@ -35,6 +37,7 @@ READING_PERIOD = 0.1  # s between updates of the live line.
 LOG_PERIOD = 1.0  # s between lines where the output is no terminal, and a line cannot be redrawn.
 SETTLING = 0.2  # s by which the arm and its joint states may trail the servo.
 PATIENCE = 60.0  # s to wait for a node: four Python processes start slowly on a busy machine.
+FRAME_RATE = 12.5  # Hz, of an animation.
 
 Results = list[dict[str, str]]
 """The rows of the closing table, each by the columns' titles."""
@@ -52,10 +55,10 @@ class Demo:
     summary: str
     parameters: Callable[[Chain], NodeParameters]
     perform: Callable[["Stage"], Results]
-    needs_spare_joint: bool = False
-    """Such a demo takes arm7r in place of arm6r."""
-    two_arms: bool = False
-    """Such a demo takes the bundled two_arms, and the stage's chain leads to its left hand."""
+    urdf: str = "arm6r"
+    """The bundled robot that it takes by default. In place of arm7r, it needs one with a spare joint."""
+    tip: str = ""
+    """If given, the demo runs on no other robot, and the stage's chain leads to this link."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,7 @@ class Stage:
         self.snapshots: dict[str, tuple[list[Glyph], int]] = {}  # With the number of postures until then.
         self.gauges: dict[str, Callable[[], float]] = {}
         self.plots: dict[str, tuple[Array, dict[str, Array]]] = {}  # Times from the start, and named curves.
+        self.animation: Iterator[Image] | None = None  # Frames, in place of the picture.
         self.status = ServoStatus()
         self._cast, self._console = cast, console
         self._live = Live(console=console, auto_refresh=False, transient=True)
@@ -156,6 +160,14 @@ class Stage:
         self.wait_for(lambda: time.monotonic() >= end, act, seconds + PATIENCE)
         self.node.destroy_timer(timer)
         return np.array(self.postures[first:])
+
+    def run_script(self, file: Path) -> None:
+        """Let a Python program command the arm, and raise an error if it fails."""
+        self._console.print(file.name, style="bold")
+        script = self._cast.start_script(file)
+        self.wait_for(lambda: not script.running, file.name, 2.0 * PATIENCE)
+        if script.wait():
+            raise VelocityKinematicsError(f"{file.name} has failed. It said:\n{script.output}")
 
     def send_twist(self, twist: ArrayLike, frame: str) -> None:
         """Publish (ω, v) once, in the axes of a link."""

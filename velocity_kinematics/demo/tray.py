@@ -70,4 +70,4 @@ def _outline(tree: Tree, q: Array) -> Glyph:
     return Glyph("tray", 0, "line", corners, VERMILION, width=0.008)
 
 
-DEMO = Demo("carry a tray with two arms on one waist", parameters, perform, two_arms=True)
+DEMO = Demo("carry a tray with two arms on one waist", parameters, perform, "two_arms", tip=LEADER)
