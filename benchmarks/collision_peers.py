@@ -16,6 +16,7 @@ from scipy.spatial.transform import Rotation
 
 from scenarios.peers import PINK_DAMPING
 from scenarios.run import DT, SETTINGS
+from velocity_kinematics import VelocityKinematicsError
 from velocity_kinematics.world.convex import hull_of, polyhedron
 from velocity_kinematics.world.mesh_files import find_mesh
 
@@ -24,13 +25,17 @@ PINK_ROWS = 5  # Of the nearest pairs.
 
 
 def driven_urdf(arm, urdf, package_dirs):
-    """The URDF's text with only the arm's joints moving, no visuals, and plain paths to its meshes."""
+    """The URDF's text with only the arm's joints moving, no visuals, and the meshes that are found."""
     robot = ElementTree.parse(urdf).getroot()
     for link in robot.findall("link"):
         for visual in link.findall("visual"):
             link.remove(visual)
-    for mesh in robot.iter("mesh"):
-        mesh.set("filename", str(find_mesh(mesh.get("filename"), urdf.parent, package_dirs)))
+        for collision in link.findall("collision[geometry]"):
+            for mesh in collision.iter("mesh"):
+                try:
+                    mesh.set("filename", str(find_mesh(mesh.get("filename"), urdf.parent, package_dirs)))
+                except VelocityKinematicsError:
+                    link.remove(collision)
     for joint in robot.findall("joint"):
         if joint.get("name") not in arm.joint_names:
             joint.set("type", "fixed")
@@ -45,7 +50,8 @@ def checked_names(model):
     return sorted({pair.names for pair in arm.pairs}), sorted({solid.name for solid in arm.moving})
 
 
-def mink_step(arm, text, model, start):
+def mink_problem(arm, text, model, start, gain=1.0):
+    """mink's configuration, task and limits."""
     spec = mujoco.MjSpec.from_string(text)
     spec.compiler.fusestatic, spec.compiler.balanceinertia, spec.strippath = False, True, False
     spec.compiler.boundmass = spec.compiler.boundinertia = 0.01
@@ -55,7 +61,7 @@ def mink_step(arm, text, model, start):
         body.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=0.5 * box.size)
     world = spec.compile()
     configuration = mink.Configuration(world, np.array(start))
-    task = mink.FrameTask(arm.tip, "body", position_cost=1.0, orientation_cost=1.0)
+    task = mink.FrameTask(arm.tip, "body", position_cost=1.0, orientation_cost=1.0, gain=gain)
     speeds = dict(zip(arm.joint_names, arm.limits.velocity, strict=True))
     limits = [mink.ConfigurationLimit(world), mink.VelocityLimit(world, speeds)]
     if model:
@@ -65,6 +71,11 @@ def mink_step(arm, text, model, start):
         limits.append(
             mink.CollisionAvoidanceLimit(world, pairs, 0.85, SETTINGS.collision_margin, LOOKS_AHEAD)
         )
+    return configuration, task, limits
+
+
+def mink_step(arm, text, model, start):
+    configuration, task, limits = mink_problem(arm, text, model, start)
     target = configuration.get_transform_frame_to_world(arm.tip, "body")
 
     def step(twist):

@@ -25,6 +25,7 @@ PARTS = (
     "checks",
     "routes",
     "collisions",
+    "physics",
     "clouds",
     "controller",
     "node",
@@ -124,6 +125,10 @@ def measure(parts, arguments):
         from collision_speed import tables
 
         rich.print(*tables())
+    if "physics" in parts:
+        from physics_table import physics_table
+
+        rich.print(physics_table())
     if "clouds" in parts:
         from clouds import cloud_table
 

@@ -6,6 +6,7 @@ uint8 OK=1
 uint8 BRAKING=2
 uint8 POSE_REACHED=3
 uint8 PATH_DONE=4
+uint8 OFF_TARGET=5
 uint8 PLANNING=6
 
 # The servo does less than it was told.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios import arms, spare_joints, tracking, twists, two_tips
+from scenarios import arms, physics, spare_joints, tracking, twists, two_tips
 from scenarios.run import our_law
 
 PER_SI_UNIT = {"mm": 1e3, "mrad": 1e3, "%": 100.0, "°": np.degrees(1.0), "mm/m": 1e3}
@@ -76,6 +76,10 @@ def in_a_cell(name, arm, rng, **options):
 def on_a_route(name, arm, rng, **options):
     """Each has a module of its own, which needs ompl."""
     return getattr(import_module(f"scenarios.{name}"), name)(arm, rng, **options)
+
+
+def in_physics(scenario, **fixed):
+    return lambda arm, rng, **options: scenario(arm, seed=rng.integers(2**31), **fixed, **options)
 
 
 def under_a_jerk_limit(arm, rng, path, max_jerk):
@@ -146,6 +150,55 @@ AMONG_OBSTACLES = {
     ),
     "clap": Scenario(
         partial(in_a_cell, "clap"), ("two_arms",), [NO_CONTACT, at_least("back", 160, "mm"), WITHIN_LIMITS]
+    ),
+}
+
+HEAVY, NO_FAULT = ("arm6r", "franka_panda", "ur5e", "xarm6"), at_most("faults", 0, "steps")
+LOADS = ({"payload": 3.0}, {"gravity_compensation": False})
+STILL = at_most("hunting", 0.1, "mrad")
+IN_PHYSICS = {
+    "table": Scenario(
+        in_physics(physics.table),
+        HEAVY,
+        [at_most("force", 0, "N"), at_least("least_gap", 1, "mm"), at_most("gap", 40, "mm"), NO_FAULT],
+        [
+            {"drives": drives, **load, **motion}
+            for drives, load in product(("stiff", "soft"), LOADS)
+            for motion in ({"speed": 0.1}, {"speed": 0.5}, {"along": 0.1})
+        ],
+    ),
+    "arrive": Scenario(
+        in_physics(physics.arrive),
+        HEAVY,
+        [*within(2, 10), at_most("claimed", 2, "mm"), STILL, NO_FAULT],
+        [{"drives": drives, **load} for drives in ("stiff", "soft") for load in ({}, *LOADS)],
+    ),
+    "arrive-hobby": Scenario(
+        in_physics(physics.arrive, drives="hobby", gravity_compensation=False),
+        ("so101",),
+        [*within(4), STILL, NO_FAULT],
+        each(friction=(0.15, 0.3), payload=(0.0, 0.1)),
+    ),
+    "nudge": Scenario(
+        in_physics(physics.nudge, drives="hobby", gravity_compensation=False),
+        ("so101",),
+        [*within(3), NO_FAULT],
+        each(friction=(0.15, 0.2, 0.3)),
+    ),
+    "load": Scenario(
+        in_physics(physics.loaded, drives="soft"),
+        HEAVY,
+        [at_most("setpoint_moved", 0, "rad"), at_most("sunk_later", 1, "mm"), NO_FAULT],
+        each(noise=(0.0, 1e-4)),
+    ),
+    "recover": Scenario(
+        in_physics(physics.recover, drives="soft", payload=3.0),
+        HEAVY,
+        [*within(1), NO_FAULT],
+        each(noise=(0.0, 1e-4)),
+    ),
+    "stream": Scenario(
+        in_physics(physics.stream), HEAVY, [*within(3), NO_FAULT], each(drives=("stiff", "soft"))
     ),
 }
 
@@ -248,6 +301,7 @@ CONTRACT = {
         [*within(2), at_most("touched", 0, "pairs"), at_most("time", 15, "s")],
     ),
     **AMONG_OBSTACLES,
+    **IN_PHYSICS,
     **{
         f"{name}-jerk": scenario._replace(trial=partial(scenario.trial, max_jerk=200.0))
         for name, scenario in AMONG_OBSTACLES.items()

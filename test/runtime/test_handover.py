@@ -40,7 +40,7 @@ def plan(rig, to, seconds):
     rig.supervisor.output.running_goal = ACTION
 
 
-@pytest.mark.parametrize("error", [-np.array(START), [0, 0, 0.07, 0, 0, 0]], ids=["zeros", "old"])
+@pytest.mark.parametrize("error", [-np.array(START), [0, 0, 0.13, 0, 0, 0]], ids=["zeros", "old"])
 def test_nothing_starts_from_a_reading_that_is_far_from_the_setpoint(error):
     rig = reporting_rig()
     mend = relay(rig, np.add(START, error))

@@ -81,7 +81,7 @@ def test_starting_and_stopping_does_not_add_up_the_droop(output):
 def test_the_velocity_output_closes_its_position_loop():
     errors = []
     for gain in (0.0, 10.0):
-        rig = Rig(output="velocity", velocity_gain=gain, **REAL_ARM)
+        rig = Rig(output="velocity", velocity_gain=gain, pose_tolerance=(0.1, 1.0), **REAL_ARM)  # No trim.
         obey = rig.arm.command_velocities
         rig.arm.command_velocities = lambda values, *more, obey=obey: obey(0.96 * values, *more)  # Too slow.
         target = rig.pose((0, 0.1, 0))

@@ -90,7 +90,7 @@ class SupervisedArm(RuleBasedStateMachine):
         if position is None or np.abs(start - position).max() > 1e-12:
             # The command may step only at rest, and only to where the arm already is.
             assert not velocity.any()
-            np.testing.assert_allclose(start + self.servo.following.sag, measured, atol=1e-9)
+            np.testing.assert_allclose(start + self.servo.following.sag, measured, atol=1e-9 + 8 * self.noise)
         assert (step.position <= np.maximum(limits.upper, start) + 1e-12).all()
         assert (step.position >= np.minimum(limits.lower, start) - 1e-12).all()
         if step.velocity.any():

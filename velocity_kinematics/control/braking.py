@@ -26,11 +26,14 @@ def closing_rate(effort: float, dt: float) -> float:
 
 
 class Braking:
-    """How the joints can brake from `velocity`, in a step of `dt` seconds."""
+    """How the joints can brake from `velocity`, in a step of `dt` seconds.
 
-    def __init__(self, velocity: Array, acceleration: Array, dt: float) -> None:
+    An arm that trails by `lag` shows only so much later where it will end, so the last stretch takes longer.
+    """
+
+    def __init__(self, velocity: Array, acceleration: Array, dt: float, lag: float = 0.0) -> None:
         self.velocity, self.dt, self._acceleration = velocity, dt, acceleration
-        self._shortest, self._least = largest(velocity / acceleration), max(LEAST_TIME, 4.0 * dt)
+        self._shortest, self._least = largest(velocity / acceleration), max(LEAST_TIME, 4.0 * dt) + lag
         self._planned = self._least + self._shortest / PLANNED
         seconds, spread = 0.5 * self._planned + dt, SPREAD + 2.0 * dt * largest(acceleration)
         self.horizon = Horizon(velocity, seconds, spread, (norm(velocity) + spread) * seconds)

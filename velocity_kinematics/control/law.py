@@ -14,12 +14,13 @@ from velocity_kinematics.control.limits.joints import JointRange
 from velocity_kinematics.control.limits.margins import Horizon, Kind, Limit, Margins, NoSolutionError
 from velocity_kinematics.control.limits.singularity import singular_margins
 from velocity_kinematics.control.limits.stack import Stack
+from velocity_kinematics.control.offset import Deviation
 from velocity_kinematics.control.program import Motion, solve
 from velocity_kinematics.control.ramp import Ramp
 from velocity_kinematics.control.report import WHOLE, Outcome, Reporter, most_held_up
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import Status
-from velocity_kinematics.control.tasks.command import tool_load
+from velocity_kinematics.control.tasks.command import CommandTask, tool_load
 from velocity_kinematics.control.tasks.escape import escape
 from velocity_kinematics.control.tasks.self_motion import SelfMotion
 from velocity_kinematics.control.tasks.task import Task
@@ -59,6 +60,8 @@ class Law:
         self.velocity = self._came_from = np.zeros(count)
         self.first = self._last = np.full(count, math.inf)
         """The posture that spare joints tend back to; and the one to which the last step has led."""
+        self.tasks: list[CommandTask] = []
+        """Those of the last step."""
         self._commands: InForce = {}
         self._holds: Holds | None = ()
         self._checked: tuple[Stack, Braking] | None = None
@@ -80,19 +83,9 @@ class Law:
 
     def rest(self) -> None:
         """Be at rest, without braking. Paths and held poses begin anew wherever the tools are."""
-        self.velocity, self._commands, self._checked = np.zeros(len(self.velocity)), {}, None
+        self.velocity, self._commands, self._checked, self.tasks = np.zeros(len(self.velocity)), {}, None, []
         for limb in self._limbs:
             limb.ramp = None
-
-    def allows(self, old: Array, new: Array) -> bool:
-        """Whether a small jump of the posture takes no margin below zero, or further below."""
-        try:
-            found = self.margins(old, Horizon(new - old, 1.0, 0.0, norm(new - old)))
-        except NoSolutionError:
-            return False
-        return all(
-            (each.gradients.dot(new - old) >= -np.maximum(each.distances, 0.0)).all() for each in found
-        )
 
     def may_coast(self, seconds: float) -> bool:
         """Whether the last step's stop keeps every margin also if it comes so much later."""
@@ -102,14 +95,21 @@ class Law:
         return margins.passed_by(braking.stop(self.velocity, seconds)) is None
 
     def step(
-        self, q: Array, commands: Mapping[str, Command], clock: Clock, z: Array | None, fastest: float
+        self,
+        q: Array,
+        commands: Mapping[str, Command],
+        clock: Clock,
+        z: Array | None,
+        fastest: float,
+        arm: Deviation | None,
     ) -> Outcome:
         """Sets the next `velocity`, whose length is at most `fastest`. An `InputError` changes nothing."""
         velocity, dt, slowed = self.velocity, clock.dt, None
         if not norm(velocity) and norm(q - self._last) > MOVED:
-            self.first = q
-        braking = Braking(velocity, self.bounds.acceleration, dt)
-        motions, margins, _ = self.aim(q, commands, clock, braking, z, fastest)
+            self.first = q + arm.trim if arm else q
+        braking = Braking(velocity, self.bounds.acceleration, dt, arm.lag if arm else 0.0)
+        motions, margins, _ = self.aim(q, commands, clock, braking, z, fastest, arm)
+        self.tasks = [each.task for each in motions]
 
         new = self._ramped(self._limbs[0], motions[0], dt)
         for limb, motion in zip(self._limbs[1:], motions[1:], strict=True):
@@ -142,21 +142,24 @@ class Law:
         braking: Braking,
         z: Array | None = None,
         fastest: float = math.inf,
+        arm: Deviation | None = None,
     ) -> Aim:
         """The tasks, the limits, and the program if the one breaks the other."""
         velocity, trouble = braking.velocity, None
         middle = q + velocity * (0.5 * clock.dt)  # A Jacobian taken here leaves no first-order drift.
-        moved, wishes = (
-            velocity * min(0.5 * clock.dt, FORESIGHT),
-            self._self_motion.wishes(middle, z, self._tasks),
-        )
+        middle, moved = middle + arm.trim if arm else middle, velocity * min(0.5 * clock.dt, FORESIGHT)
+        wishes = self._self_motion.wishes(middle, z, self._tasks)
         try:
-            margins = self.margins(q + moved, braking.horizon)
+            if arm:  # The margins hold for the arm as it will be measured, and as it is commanded.
+                measured = self.margins(q + moved + arm.offset, braking.horizon.widened(arm.offset))
+                margins = [each.also_at(-arm.offset) for each in measured]
+            else:
+                margins = self.margins(q + moved, braking.horizon)
         except NoSolutionError as error:
             commands, margins, trouble = {}, [], str(error)
         self._take(commands)
         if wishes or self._holds is None:
-            self.first = q
+            self.first = middle
 
         motions = [self._wanted(limb, middle, velocity, clock, fastest) for limb in self._limbs]
         commanded = [each for each in motions if each.task.status is not Status.BRAKING]

@@ -74,7 +74,7 @@ class _Levers:
         )  # So the cost is ρ |e|, which is linear as t's is.
         weights: Array | float = ON_PATH
         if task.sliding is not None:
-            turn = TURNING[Kind.OBSTACLE if kind is Kind.FOLD and not task.has_target else kind]
+            turn = TURNING[Kind.OBSTACLE if kind is Kind.FOLD and not task.targets else kind]
             weights = self._sliding if task.turns is None else np.where(task.turns, turn, 1.0) * self._sliding
             weights = np.where(task.sliding, np.minimum(weights, ON_PATH), ON_PATH)
         slowing = motion.command * (-1.0 / self.size if task.stops and self.size else 0.0)

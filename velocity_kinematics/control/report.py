@@ -8,19 +8,16 @@ import numpy as np
 from velocity_kinematics.analysis.analysis import analyze
 from velocity_kinematics.analysis.scaling import NEAR_SINGULAR
 from velocity_kinematics.control.program import Motion
-from velocity_kinematics.control.status import Status, rank_of
+from velocity_kinematics.control.status import ARRIVALS, Status, rank_of
 from velocity_kinematics.control.tasks.tools import about
 from velocity_kinematics.model.arrays import Array, norm
 from velocity_kinematics.model.group import JointGroup
 
 WHOLE = 0.9999  # A share of the command above this is all of it.
-TURN_SLIP = (
-    0.02  # Share of the command by which an arm of too few joints may miss the rotation without a word.
-)
+TURN_SLIP = 0.02  # Share of the command by which an arm of too few joints may miss the rotation unreported.
 ARRIVING = 0.01  # rad/s below which the arm has arrived at a target, and is not passing through it.
 SAME_PLACE = 0.3  # rad within which a singularity keeps its name: naming one costs as much as several steps.
 _FELT_AS = (Status.VELOCITY_LIMIT, Status.ACCELERATION_LIMIT)  # Near a singularity, that is their cause.
-_ARRIVALS = (Status.POSE_REACHED, Status.PATH_DONE)
 
 
 class Outcome(NamedTuple):
@@ -46,7 +43,7 @@ def share_served(motion: Motion, velocity: Array) -> float:
     elif square := task.rates.dot(task.rates):
         share = float(velocity.dot(task.rates) / square)
     else:
-        share = float(task.status is Status.OK or task.status in _ARRIVALS)
+        share = float(task.status is Status.OK or task.status in ARRIVALS)
     return task.share * (1.0 if share > WHOLE else max(share, 0.0))
 
 
@@ -67,15 +64,12 @@ class Reporter:
         status, subject = motion.cause if held and motion.cause else (task.status, task.subject)
         if status is Status.OK and task.left_out:
             jacobian, wanted = task.left_out
-            if (
-                norm(missed := wanted - jacobian.dot(velocity))
-                > TURN_SLIP * norm(np.append(wanted, task.wanted))
-                > 0.0
-            ):
+            missed = wanted - jacobian.dot(velocity)
+            if norm(missed) > TURN_SLIP * norm(np.append(wanted, task.wanted)) > 0.0:
                 status, subject = Status.ORIENTATION_NOT_HELD, about(missed)
         if status is Status.OK:
             return Outcome(scale, status, "", task.progress)
-        if status in (Status.BRAKING, Status.IDLE, *_ARRIVALS):
+        if status in (Status.BRAKING, Status.IDLE, *ARRIVALS):
             moving = norm(velocity) > (0.0 if status is Status.BRAKING else ARRIVING)
             status = Status.BRAKING if moving else Status.IDLE if status is Status.BRAKING else status
             return Outcome(scale, status, "" if moving else subject, task.progress)
@@ -83,14 +77,11 @@ class Reporter:
         if status in _FELT_AS and task.hessian and task.inverse.weakest < NEAR_SINGULAR:
             status = Status.SINGULARITY
         singular = status in (Status.SINGULARITY, Status.ESCAPING)
-        tip = (
-            tips[0]
-            if len(tips) == 1
-            else self._tip(tips, q, subject, task.inverse.right[:, -1] if singular else task.rates, singular)
-        )
+        rates = task.inverse.right[:, -1] if singular else task.rates
+        tip = tips[0] if len(tips) == 1 else self._tip(tips, q, subject, rates, singular)
         if singular:
             subject = self._singularity(q, tip)
-            if status is Status.SINGULARITY and task.has_target and not velocity.any():
+            if status is Status.SINGULARITY and task.targets and not velocity.any():
                 status = Status.UNREACHABLE
         if len(self._chains) > 1:
             subject = f"{tip}: {subject}" if subject else tip

@@ -3,21 +3,23 @@
 import math
 from collections.abc import Mapping, Sequence
 from numbers import Real
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from velocity_kinematics.control.bounds import Bounds
-from velocity_kinematics.control.following import PROBE_SPEED, FollowingMonitor, checked_age
+from velocity_kinematics.control.following import PROBE_SPEED, SETTLING, FollowingMonitor, checked_age
 from velocity_kinematics.control.jerk import JerkLimit
 from velocity_kinematics.control.law import Law
 from velocity_kinematics.control.limits.constraint import Constraint, ConstraintLimit
 from velocity_kinematics.control.limits.margins import Limit
 from velocity_kinematics.control.limits.scene import SceneLimit
 from velocity_kinematics.control.settings import ServoSettings
-from velocity_kinematics.control.status import ServoStep, Status
+from velocity_kinematics.control.status import ARRIVALS, ServoStep, Status
 from velocity_kinematics.control.tail import Waypoint, braking_tail
 from velocity_kinematics.control.tasks.task import Task
+from velocity_kinematics.control.trim import Trim
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array, as_array, norm
 from velocity_kinematics.model.chain import Chain
@@ -52,23 +54,23 @@ class Servo:
         self._shape, self._time, settings = (len(chain.joint_names),), 0.0, settings or ServoSettings()
         self._proximity = self._scene(settings)
         self.law = Law(chain, settings, self._limits(self._proximity), self._tasks)
+        self.following, self._position = FollowingMonitor(chain, settings.arm_delay), cast(Array | None, None)
         self.reset()
 
     def reset(self, position: ArrayLike | None = None) -> None:
         """Forget the motion, without braking. The next step starts at rest, from the measured posture.
 
-        If the controller's own setpoint is known, give it as `position`: the next step starts from there,
-        and an arm that sags does not dip.
+        The sag that the arm has shown is taken off that. If the controller's own setpoint is known, give it
+        as `position`: the next step starts from there, and an arm that sags never dips.
         """
+        old = self._position
         self._position = None if position is None else as_array(position, self._shape, "position").copy()
         self.law.rest()
-        self._velocity = self.law.velocity
+        self._velocity, self._asked = self.law.velocity, False
         self._jerk: JerkLimit | None = None
         """Under a jerk limit, while the arm moves."""
-        if position is None:
-            self.following = FollowingMonitor(self.arm)
-        else:
-            self.following.expect_settling()
+        self.following.reset(None if old is None or self._position is None else self._position - old)
+        self._trim = Trim(self.following.estimate.offset, SETTLING if position is None else 0.0)
 
     @property
     def settings(self) -> ServoSettings:
@@ -106,16 +108,21 @@ class Servo:
         return None if self._position is None else self._position.copy()
 
     @property
+    def trim(self) -> Array:
+        """The arm's offset from its command that the targets allow for: they are for `position` plus this."""
+        return self._trim.value.copy()
+
+    @property
     def velocity(self) -> Array:
         """The joint rates last commanded."""
         return self._velocity.copy()
 
     @property
     def clearance(self) -> float:
-        """The least distance as last commanded, in m: to the workcell, or of the model's pairs within 0.1."""
+        """Of the arm once it has caught up, in m: from the workcell, or of the model's pairs within 0.1."""
         if self._position is None or self._proximity is None:
             return math.inf
-        return self._proximity.clearance(self._position)
+        return self._proximity.clearance(self._position + self.following.estimate.offset)
 
     @property
     def at_rest(self) -> bool:
@@ -142,21 +149,24 @@ class Servo:
         commands, dt, age = by_tip(command, self.arm), _checked_dt(dt), checked_age(measurement_age)
 
         law, following = self.law, self.following
-        q = measured.copy() if self._position is None else self._position
-        if self.at_rest:
-            starting = bool(commands) and (
-                z is not None or self._has_wish or any(map(asks_for_motion, commands.values()))
-            )
-            self._position = following.at_rest(measured, q, starting, law.settings, dt, age, law.allows)
-            if self._position is not q or not starting:
-                law.rest()
-            q = self._position
-            if not starting:
-                self._time += dt
-                return self._resting(q, command is not None)
-        else:
+        q = measured - following.sag if self._position is None else self._position
+        if not self.at_rest:
             following.while_moving(measured, q, norm(self._velocity), law.settings, dt, age)
-        return self._move(q, {} if following.must_brake else commands, z, dt)
+            return self._move(q, {} if following.must_brake else commands, z, dt)
+
+        wished = z is not None or self._has_wish
+        starting = bool(commands) and (wished or any(map(asks_for_motion, commands.values())))
+        self._position = following.at_rest(measured, q, starting, law.settings, dt, age)
+        was_asked, self._asked = self._asked, starting
+        if self._position is not q or not starting:
+            law.rest()
+            self._trim.rest(following.estimate.offset, 0.0 if starting else dt)
+        if not starting:
+            self._time += dt
+            return self._resting(self._position, command is not None)
+        # A command that was in force before the arm was moved was meant for an arm that is somewhere else.
+        outdated = following.must_brake or (following.correction and was_asked)
+        return self._move(self._position, {} if outdated else commands, z, dt)
 
     def check(self, command: Commands, dt: float) -> float:
         """Raise the `InputError` that `step` would raise for these, or return `dt` as a float."""
@@ -202,16 +212,23 @@ class Servo:
 
     def _move(self, q: Array, commands: Mapping[str, Command], z: Array | None, dt: float) -> ServoStep:
         law, jerk, lagging, window = self.law, self._jerk, self.following.lagging_joint, self.limits.window
-        clock = Clock(self._time, dt, 0.5 * window, law.settings.speed_override)
+        clock = Clock(self._time, dt, 0.5 * window + law.settings.arm_delay, law.settings.speed_override)
+        estimate, fastest = self.following.estimate, PROBE_SPEED if lagging else math.inf
+        deviation = self._trim.deviation(estimate, law.tasks)
         scale, status, subject, progress = law.step(
-            jerk.ahead if jerk else q, commands, clock, z, PROBE_SPEED if lagging else math.inf
+            jerk.ahead if jerk else q, commands, clock, z, fastest, deviation
         )
+        if deviation:
+            trim, settings = self._trim, law.settings
+            trim.follow(law.tasks, estimate, self.following.strained(settings), settings, dt)
+            if status in ARRIVALS:
+                status, subject = trim.verdict(law.tasks, estimate, settings) or (status, subject)
         velocity = law.velocity
         if window and (jerk or norm(velocity)):
             jerk = jerk or JerkLimit(q, window)
             velocity = jerk.step(velocity, q, self._velocity, law.bounds, dt)
             self._jerk = None if jerk.done else jerk
-            if self._jerk and status in (Status.IDLE, Status.POSE_REACHED, Status.PATH_DONE):
+            if self._jerk and status in (Status.IDLE, Status.OFF_TARGET, *ARRIVALS):
                 status, subject = Status.BRAKING, ""
         self._position, self._velocity, self._time = q + velocity * dt, velocity, self._time + dt
         if lagging and status is not Status.POSE_REACHED:

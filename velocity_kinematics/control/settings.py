@@ -51,7 +51,7 @@ class ServoSettings(Settings):
     limit_avoidance: float = setting(
         1.0,
         "number",
-        "Self-motion away from joint limits and walls, in proportion to the tool's motion; 0 is none",
+        "Self-motion away from joint limits, in proportion to the tool's motion; 0 is none",
         "",
         (0.0, 10.0),
     )
@@ -75,10 +75,20 @@ class ServoSettings(Settings):
     rest_tolerance: float = setting(
         0.01,
         "number",
-        "A resting joint further than this from its command was moved by someone else. "
-        "Keep it above the arm's droop. A prismatic joint: a tenth of it, in m",
+        "A resting joint whose reading jumps by more than this was moved by someone else. "
+        "A prismatic joint: a tenth of it, in m",
         "rad",
         (1e-6, 1.0),
+    )
+    pose_tolerance: Sequence[float] = setting(
+        (0.002, 0.01),
+        "numbers",
+        "How near to its goal the measured tool must be: in m, and in rad",
+        "",
+        (1e-6, 1000.0),
+    )
+    arm_delay: float = setting(
+        0.0, "number", "How long the arm trails its command. Streams and paths lead by this", "s", (0.0, 0.15)
     )
     on_limit: str = setting(
         "stop",
@@ -106,6 +116,8 @@ class ServoSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         ControlledAxes.named(self.controlled_axes, self.controlled_axes_frame)
+        if len(self.pose_tolerance) != 2:
+            raise InputError(f"pose_tolerance must be a distance and an angle, not {self.pose_tolerance!r}")
         object.__setattr__(self, "max_jerk", self.max_jerk or None)
         if isinstance(self.max_jerk, tuple) and 0.0 in self.max_jerk:
             raise InputError("max_jerk must be positive for each joint; inf is no limit")

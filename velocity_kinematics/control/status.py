@@ -25,6 +25,7 @@ class Status(IntEnum):
     BRAKING = 2, "braking to rest"
     POSE_REACHED = 3, "pose reached"
     PATH_DONE = 4, "end of the path reached"
+    OFF_TARGET = 5, "the arm rests off its target"
     PLANNING = 6, "planning a route"
 
     # The servo does less than it was told.
@@ -94,11 +95,13 @@ class Status(IntEnum):
         return f"{self.meaning}: {subject}" if subject else self.meaning
 
 
+ARRIVALS = (Status.POSE_REACHED, Status.PATH_DONE)
 _ROUTINE = (
     Status.COMMAND_TIMEOUT,
     Status.ARM_MOVED,
     Status.PAUSED,
     Status.STOPPING,
+    Status.CONTROLLER_BUSY,
     Status.CANCELLED,
     Status.REPLACED,
 )

@@ -41,13 +41,6 @@ class SupervisorSettings(OutputSettings):
     )
     planning_timeout: float = setting(5.0, "number", "How long a route is searched for", "s", (0.01, 60.0))
     accumulate_poses: bool = setting(False, "flag", "A pose in the tool's frame starts from the last target")
-    arm_delay: float = setting(
-        0.0,
-        "number",
-        "How long the arm trails its controller. Streams and paths lead by this",
-        "s",
-        (0.0, 0.15),
-    )
     stream_scale: float = setting(
         1.0, "number", "Multiplies the hand's travel under the clutch", "", (0.0, 100.0)
     )

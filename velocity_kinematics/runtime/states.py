@@ -6,13 +6,13 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from velocity_kinematics.contact.reports import NOTICE_TIME, Report
-from velocity_kinematics.control.status import Status
+from velocity_kinematics.control.status import ARRIVALS, Status
 
-ARRIVALS = (Status.POSE_REACHED, Status.PATH_DONE)
+ENDS = (*ARRIVALS, Status.OFF_TARGET)
 """These stay in the status until the next command."""
 # s of rest for which a status is shown, where that is not NOTICE_TIME. An arm that did not follow needs a
 # person, and gives no further sign. How a goal ended stays until the next command.
-_SHOWN_FOR = {Status.NOT_FOLLOWING: 3.0, **dict.fromkeys((*ARRIVALS, Status.GOAL_BLOCKED), math.inf)}
+_SHOWN_FOR = {Status.NOT_FOLLOWING: 3.0, **dict.fromkeys((*ENDS, Status.GOAL_BLOCKED), math.inf)}
 
 
 class State(Enum):

@@ -34,7 +34,7 @@ from velocity_kinematics.runtime.joint_states import JointStates
 from velocity_kinematics.runtime.outputs.output import Commands, Output
 from velocity_kinematics.runtime.recovery import Recovery
 from velocity_kinematics.runtime.settings import SupervisorSettings
-from velocity_kinematics.runtime.states import ARRIVALS, Event, State
+from velocity_kinematics.runtime.states import ENDS, Event, State
 
 _FEEDBACK_AGE = 0.02  # s: an older joint state is too late to close a position loop on.
 _SAME_POSITION = 1e-9  # rad
@@ -206,18 +206,18 @@ class Supervisor:
         if idle and asked and (cause := self._handover.take_over(measured)):
             self._hold_up(cause, measured, age or 0.0, dt)
             return None
-        before, was_resting = servo.position, servo.at_rest
+        before, was_resting, age_then = servo.position, servo.at_rest, max((age or 0.0) - behind, 0.0)
         commanded = measured if before is None else before
 
         def context_of(tip: str, previous: Command | None, in_series: bool) -> RequestContext:
-            offset = servo.time + dt - (now - behind) - self.output.latency - settings.arm_delay
-            arm = self.arm.chains[tip], self.frames[tip], commanded, measured
+            offset = servo.time + dt - (now - behind) - self.output.latency
+            arm = self.arm.chains[tip], self.frames[tip], commanded + servo.trim, measured
             return RequestContext(settings, servo, *arm, now, offset, previous, in_series)
 
         def advance(commands: TipCommands) -> ServoStep:
             if commands and idle and not asked and (cause := self._handover.take_over(measured)):
                 raise Fault(cause.status, cause.subject)  # A job sets off, and cannot wait.
-            return servo.step(measured, self._for_servo(commands), dt, measurement_age=age or 0.0)
+            return servo.step(measured, self._for_servo(commands), dt, measurement_age=age_then)
 
         cycles = {tip: self._job_cycle(tip, now, dt, measured, commanded) for tip in self.runner.jobs}
         try:
@@ -233,7 +233,7 @@ class Supervisor:
             return self._recovery.wait(now, dt)
         if not servo.following.must_brake:
             self._handover.believed = measured
-        if step.status in ARRIVALS and servo.at_rest and self.arbiter.arrive():
+        if step.status in ENDS and servo.at_rest and self.arbiter.arrive():
             machine.fire(Event.DONE, Report(step.status, step.subject, 1.0))
         elif was_resting and self.runner.commands and _differ(step.position - step.velocity * dt, commanded):
             self.arbiter.place_again()
@@ -254,8 +254,8 @@ class Supervisor:
         blocker = blocker or self.scene_fault
         self.machine.fire(Event.BLOCK if blocker else Event.CLEAR, blocker)
         if stale:  # An old measurement says nothing about whether the arm follows.
-            position = self.servo.position
-            return None if position is None else (position + self.servo.following.sag, None)
+            position, estimate = self.servo.position, self.servo.following.estimate
+            return None if position is None else (position + estimate.offset + estimate.behind, None)
         measured = self.states.positions
         for frames in self.frames.values():
             frames.record(now, measured)

@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import NamedTuple, Protocol
 
 from velocity_kinematics.control.status import Status
-from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.arrays import Array, largest, norm
 
 
 class Kind(IntEnum):
@@ -32,8 +32,16 @@ class Margins(NamedTuple):
     """rad of joint motion within which they do."""
     reserve: float = 0.0
     """The arm rests this far short of zero."""
+    commanded: Array | None = None
+    """The distances at the commanded posture, where the others are those of a measured one that differs."""
     drift: Array | None = None
     """How fast the distances change while the arm rests."""
+
+    def also_at(self, way: Array) -> "Margins":
+        """With the distances of the commanded posture, which lies this way."""
+        curved = self.after and norm(way) > self.straight
+        there = self.after(way) if self.after and curved else self.distances + self.gradients.dot(way)
+        return self._replace(commanded=there)
 
 
 class Horizon(NamedTuple):
@@ -45,6 +53,11 @@ class Horizon(NamedTuple):
     """By how much each joint's rate may yet change."""
     reach: float
     """The length of the longest motion of the joints that this allows."""
+
+    def widened(self, offset: Array) -> "Horizon":
+        """So that it also covers an arm that is off by this much."""
+        spread, reach = self.spread + largest(offset) / self.seconds, self.reach + norm(offset)
+        return Horizon(self.velocity, self.seconds, spread, reach)
 
 
 class Limit(Protocol):

@@ -12,6 +12,7 @@ from velocity_kinematics.model.arrays import Array, norm
 
 STANDOFF = 5e-4  # rad of joint motion by which the arm rests short of a margin. A last stop may use half.
 PARALLEL = 1e-3  # rad. A motion that is this near to parallel with a margin does not use it up.
+SAG = 5e-3  # rad of joint motion by which the measured arm may sag into a margin, as friction and noise do.
 REGAIN = 16.0  # rad by which a slide leaves a margin, for each rad of the standoff that it has lost.
 
 
@@ -22,7 +23,11 @@ class Stack:
         self._margins, self._moved = margins, moved
         self._straight = min([each.straight for each in margins if each.after], default=math.inf)
         self.gradients = gradients = _joined([each.gradients for each in margins])
-        self._distances = _joined([each.distances for each in margins]) - gradients.dot(moved)
+        nearest = [
+            each.distances if each.commanded is None else np.minimum(each.distances, each.commanded)
+            for each in margins
+        ]
+        self._distances = _joined(nearest) - gradients.dot(moved)
         self._slopes = np.sqrt((gradients * gradients).dot(units * units))
         self.gaps: Array = self._distances - STANDOFF * self._slopes
         """What is left of each margin before the arm rests."""
@@ -38,10 +43,11 @@ class Stack:
             turned = np.minimum(2.0 * self._curves(stop) + unused, 0.0)
             gradients = gradients + turned[:, None] * (stop / length**2)
         if length and min(self.gaps.tolist()) < 0.0 and (speed := norm(wanted)):
-            # A tool that presses on a margin regains its standoff as it slides, so no error adds up.
+            # A tool that presses on a margin regains its standoff as it slides, so no error adds up. An arm
+            # that has sagged into one must leave it, whether it presses or not.
             pressing = (self.gradients.dot(wanted) + self.parallel(wanted)) / -speed
-            away = np.minimum(pressing, -REGAIN * np.maximum(self.gaps, -STANDOFF * self._slopes))
-            gradients = gradients - np.maximum(away, 0.0)[:, None] * (stop / length)
+            away = np.maximum(np.minimum(pressing, -REGAIN * self.gaps), REGAIN * self._sagged())
+            gradients = gradients - np.clip(away, 0.0, self._slopes)[:, None] * (stop / length)
         allowed = braking.allowed(np.maximum(self.gaps, 0.0), -gradients.dot(braking.velocity))
         if any(each.drift is not None for each in self._margins):
             drifts = [0.0 * each.distances if each.drift is None else each.drift for each in self._margins]
@@ -72,6 +78,18 @@ class Stack:
                 break
             row -= len(each.distances)
         return each, row
+
+    def _sagged(self) -> Array | float:
+        """How much deeper than its command the measured arm is in each obstacle's margin, less `SAG`."""
+        if all(each.commanded is None for each in self._margins):
+            return 0.0
+        depths = [
+            np.minimum(each.commanded, 0.0) - each.distances
+            if each.commanded is not None and each.kind is Kind.OBSTACLE
+            else 0.0 * each.distances
+            for each in self._margins
+        ]
+        return np.asarray(_joined(depths) - SAG * self._slopes)
 
     def _room(self, stop: Array) -> Array:
         """How much of each margin this stop may use."""

@@ -12,6 +12,7 @@ from velocity_kinematics.control.inverse import Inverse
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.model.arrays import Array, largest
+from velocity_kinematics.references.reference import Target
 
 AT_TARGET = 2e-5  # rad of joint motion to a target at which it is reached: 0.02 mm on an arm of 1 m.
 
@@ -35,7 +36,8 @@ class CommandTask:
     """What to report if nothing is in the way. `BRAKING` means that there is no command."""
     share: float = 1.0
     """The share of the command that ξ is."""
-    has_target: bool = False
+    targets: tuple[Target, ...] = ()
+    """Those of the commands that are more than a velocity."""
     progress: float | None = None
 
     stops: bool = True

@@ -39,7 +39,7 @@ class JointTask:
         task.progress = target.progress
         task.rates, task.share, task.status = target.velocity * self._free, target.share, Status.OK
         if target.error is not None:
-            way, task.has_target = target.error * self._free, True
+            way, task.targets = target.error * self._free, (target,)
             if target.final and norm(way) < AT_TARGET:
                 task.status = Status.POSE_REACHED
             else:

@@ -131,7 +131,7 @@ class ToolTask:
             Status.ACCELERATION_LIMIT if target.progress is not None and target.share < 0.999 else Status.OK
         )
         if error is not None:
-            task.has_target = True
+            task.targets += (target,)
             if target.final and max(norm(to_rates.dot(error)), norm(selector.dot(error))) < AT_TARGET:
                 status = Status.POSE_REACHED if target.progress is None else Status.PATH_DONE
                 if self._rows.left_out and norm(error[:3]) > MISSED_TURN:

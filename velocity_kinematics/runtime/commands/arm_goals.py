@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from velocity_kinematics.contact.reports import Fault, Report
-from velocity_kinematics.control.status import Status
+from velocity_kinematics.control.status import ARRIVALS, Status
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.model.arrays import Array, norm
 from velocity_kinematics.model.se3 import pose_error
@@ -28,7 +28,7 @@ from velocity_kinematics.runtime.commands.requests import (
     nearest_turn,
     within_range,
 )
-from velocity_kinematics.runtime.states import ARRIVALS, Event
+from velocity_kinematics.runtime.states import Event
 from velocity_kinematics.runtime.supervisor import Supervisor
 
 T = TypeVar("T")
@@ -62,9 +62,9 @@ class ArmGoal(Goal):
 
     @property
     def posture(self) -> Array:
-        """As last commanded."""
-        position = self.supervisor.servo.position
-        return self.supervisor.states.positions if position is None else position
+        """As last commanded, with the sag that the servo allows for."""
+        servo = self.supervisor.servo
+        return self.supervisor.states.positions if servo.position is None else servo.position + servo.trim
 
     def _columns(self, names: Sequence[str]) -> list[int]:
         known = self.supervisor.arm.joint_names

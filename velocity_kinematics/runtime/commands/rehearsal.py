@@ -5,11 +5,10 @@ from typing import Any
 
 from velocity_kinematics.contact.reports import Fault, Report
 from velocity_kinematics.control.servo import Servo
-from velocity_kinematics.control.status import Status
+from velocity_kinematics.control.status import ARRIVALS, Status
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.references.commands import JOINTS, Command, PathCommand
 from velocity_kinematics.runtime.commands.goal_watch import GoalWatch
-from velocity_kinematics.runtime.states import ARRIVALS
 from velocity_kinematics.runtime.supervisor import Supervisor
 
 _DT = 0.02  # s: the longest step at which the servo behaves as it does at its usual rates.

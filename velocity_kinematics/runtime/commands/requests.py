@@ -36,6 +36,7 @@ class RequestContext:
     chain: Chain
     frames: Frames
     commanded: Array
+    """With the servo's trim, as its targets are."""
     measured: Array
     now: float
     time_offset: float
@@ -46,14 +47,13 @@ class RequestContext:
     """Whether that was only a moment ago."""
 
     def base_T_frame(self, frame_id: str, stamp: float = 0.0) -> Array:
-        """Where a frame is, or was at a recent stamp, with the arm's sag taken out.
+        """Where a frame is, or was at a recent stamp, with the arm's noise and lag taken out.
 
-        Otherwise each pose relative to the tool would add the sag again. At rest, the whole following error
-        is sag. In a series it is taken as such, because the arm never settles so that its sag could be seen.
+        Otherwise each pose relative to the tool would add them again.
         """
         frames, q = self.frames, self.commanded
         frame_id = frame_id or self.settings.command_frame
-        offset = self.measured - q if self.in_series or self.servo.at_rest else self.servo.following.sag
+        offset = self.measured - q if self.in_series or self.servo.at_rest else 0.0 * q
         if self.servo.at_rest and frames.is_recent(stamp):
             moved = frames.posture_at(stamp) - offset - q
             offset = offset + moved * (np.abs(moved).max() < _NOISE)

@@ -12,7 +12,7 @@ from rclpy.task import Future
 from std_srvs.srv import Trigger
 
 from velocity_kinematics.contact.reports import Report
-from velocity_kinematics.control.status import Status
+from velocity_kinematics.control.status import ARRIVALS, Status
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.conversions import floats_to_msg, pose_from_msg, seconds_from_msg
@@ -31,7 +31,6 @@ from velocity_kinematics.runtime.commands.arm_goals import (
 from velocity_kinematics.runtime.commands.goals import Goal, GoalRunner, report_of
 from velocity_kinematics.runtime.commands.grip_goal import Grasp, GripGoal
 from velocity_kinematics.runtime.commands.requests import PoseRequest, by_name
-from velocity_kinematics.runtime.states import ARRIVALS
 from velocity_kinematics.runtime.supervisor import Supervisor
 
 _FEEDBACK_PERIOD = 0.1  # s

@@ -100,4 +100,4 @@ def diagnostic_level(status: Status) -> bytes:
     if status.is_fault:
         return bytes(DiagnosticStatus.ERROR)
     hindered = status >= Status.SPEED_OVERRIDE and status not in AT_WORK and not status.brakes
-    return bytes(DiagnosticStatus.WARN if hindered else DiagnosticStatus.OK)
+    return bytes(DiagnosticStatus.WARN if hindered or status is Status.OFF_TARGET else DiagnosticStatus.OK)

@@ -1,0 +1,75 @@
+"""A goal is for the arm as it is measured. The trim is the offset that the command allows for."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from velocity_kinematics.control.offset import Deviation, OffsetEstimate
+from velocity_kinematics.control.settings import ServoSettings
+from velocity_kinematics.control.status import Status
+from velocity_kinematics.control.tasks.command import CommandTask
+from velocity_kinematics.model.arrays import Array, norm
+
+TRIM_TIME = 0.3  # s: the time constant with which the trim follows the offset. Twice the longest lag is calm.
+BEGIN, END = 0.8, 0.4  # Shares of pose_tolerance at which trimming begins and ends, so that it does not hunt.
+PATIENCE = 4.0  # s of trimming at a goal, after which it is as near as it gets.
+AT_GOAL = 0.2  # rad/s. A command to a goal that asks for less only trims.
+
+
+class Trim:
+    """The law takes the tool to be where the command plus `value` puts it."""
+
+    def __init__(self, offset: Array, settling: float) -> None:
+        """An arm whose command was set to its reading takes `settling` seconds to show its sag."""
+        self._settling = settling
+        self.rest(offset, 0.0)
+
+    def rest(self, offset: Array, dt: float) -> None:
+        self.value, self._trimming, self._given_up, self._spent = offset, False, False, 0.0
+        self._settling -= dt
+
+    def deviation(self, estimate: OffsetEstimate, tasks: Sequence[CommandTask]) -> Deviation | None:
+        """What to tell the law after a step with these tasks. `None` for an ideal arm."""
+        if not (estimate.lag or norm(estimate.offset) or norm(self.value)):
+            return None
+        if not any(task.targets for task in tasks):  # While there is no target, this moves nothing.
+            self.value = estimate.offset
+        return Deviation(estimate.offset, estimate.lag, self.value)
+
+    def follow(
+        self,
+        tasks: Sequence[CommandTask],
+        estimate: OffsetEstimate,
+        strained: bool,
+        settings: ServoSettings,
+        dt: float,
+    ) -> None:
+        """Move toward the offset, for the next step. An arm that is `strained` may be given no more."""
+        targets, missing = [target for task in tasks for target in task.targets], estimate.offset - self.value
+        at_goal = all(each.final for each in targets) and all(norm(task.rates) < AT_GOAL for task in tasks)
+        self._spent = self._spent + dt * self._trimming if at_goal else 0.0
+        self._settling, self._given_up = self._settling - dt, strained or self._spent > PATIENCE
+        # A stream may be pressing on something, and trimming would make it press ever harder.
+        streaming = self._settling <= 0.0 and any(each.slides and not each.final for each in targets)
+        if not targets or streaming or self._given_up:
+            self._trimming = False
+        elif _errors(tasks, missing, settings)[0] > (END if self._trimming else BEGIN):
+            self._trimming, self.value = True, self.value + missing * (dt / (TRIM_TIME + dt))
+        else:
+            self._trimming = False
+
+    def verdict(
+        self, tasks: Sequence[CommandTask], estimate: OffsetEstimate, settings: ServoSettings
+    ) -> tuple[Status, str] | None:
+        """For a command that has arrived: what to report instead, if the measured tools have not."""
+        share, metres, radians = _errors(tasks, estimate.offset + estimate.behind - self.value, settings)
+        if share > 1.0 and self._given_up:
+            return Status.OFF_TARGET, f"by {1000.0 * metres:.1f} mm and {1000.0 * radians:.0f} mrad"
+        return (Status.OK, "") if share > 1.0 or self._trimming else None
+
+
+def _errors(tasks: Sequence[CommandTask], way: Array, settings: ServoSettings) -> tuple[float, float, float]:
+    """How far the joints' `way` takes a tool at most: as a share of the tolerance, in m and in rad."""
+    twists = np.concatenate([task.tools.dot(way) for task in tasks])
+    radians, metres = np.linalg.norm(twists.reshape(-1, 2, 3), axis=2).max(axis=0).tolist()
+    return max(metres / settings.pose_tolerance[0], radians / settings.pose_tolerance[1]), metres, radians
