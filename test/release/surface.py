@@ -1,6 +1,7 @@
 """The public surface as it is now, as `{name: value}` tables that a release's tables are compared with.
 
-`python test/release/surface.py FOLDER` writes the tables of a new release.
+`python test/release/surface.py FOLDER` writes the tables of a new release. Then delete from `python.json`
+each constructor, member and argument that the docs do not show: only what they show is promised.
 """
 
 import argparse
@@ -18,15 +19,25 @@ import velocity_kinematics
 from velocity_kinematics.cli.main import make_parser
 
 ROOT = Path(__file__).resolve().parents[2]
+SRDF = '<robot name="arm6r"><group name="arm"><chain base_link="base_link" tip_link="tool0"/></group></robot>'
+MOVEIT = {
+    "moveit_servo.move_group_name": "arm",
+    "moveit_servo.is_primary_planning_scene_monitor": True,  # Accepted, though it is not declared.
+    "robot_description_semantic": SRDF,
+}
+# Each node's name, executable and parameters.
 NODES = {
-    "servo_node": {},
-    "jacobian_node": {},
-    "singularity_monitor": {},
-    "sim_arm": {"force_sensor": True},
+    "servo_node": ("servo_node", {}),
+    "jacobian_node": ("jacobian_node", {}),
+    "singularity_monitor": ("singularity_monitor", {}),
+    "sim_arm": ("sim_arm", {"force_sensor": True}),
+    "two_tips": ("servo_node", {"urdf_file": "two_arms", "tip_links": ["left_hand", "right_hand"]}),
+    "stand_in": ("servo_node", MOVEIT),
 }
 LAUNCH_MODULES = (
     "launch",
     "launch.actions",
+    "launch.logging",
     "launch.substitutions.substitution_failure",
     "launch_ros.actions",
     "launch_ros.parameter_descriptions",
@@ -37,6 +48,8 @@ LAUNCH_MODULES = (
 def arguments(name, function):
     """Each argument's place, if it may be given by position, and its default."""
     for place, each in enumerate(inspect.signature(function).parameters.values()):
+        if each.name == "self":
+            continue
         if each.kind is not each.KEYWORD_ONLY:
             yield f"{name}({each.name}) place", place
         yield f"{name}({each.name})", "required" if each.default is each.empty else repr(each.default)
@@ -48,8 +61,7 @@ def members(name, cls):
     elif issubclass(cls, Exception):
         yield from ((f"{name} is a {base.__name__}", True) for base in cls.__mro__[1:])
     else:
-        if cls is not velocity_kinematics.Chain:  # Only its `from_` methods are for users.
-            yield from arguments(name, cls)
+        yield from arguments(name, cls)
         fields = [each.name for each in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
         for member in sorted({*fields, *dir(cls)}):
             if not member.startswith("_"):
@@ -105,7 +117,7 @@ def launch_arguments():
     stand_ins = {name: mock.MagicMock() for name in LAUNCH_MODULES}
     declare, table = stand_ins["launch.actions"].DeclareLaunchArgument, {}
     with mock.patch.dict(sys.modules, stand_ins):
-        for name in [name for name in sys.modules if name.endswith("launching")]:
+        for name in [name for name in sys.modules if name.startswith("velocity_kinematics.ros.launch")]:
             del sys.modules[name]
         for file in ROOT.glob("launch/*.launch.py"):
             declare.reset_mock()
@@ -123,7 +135,10 @@ def nodes(graph):
     from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters
     from rclpy.parameter import parameter_value_to_python
 
-    started = [graph.start(node, urdf_file="arm6r", **given) for node, given in NODES.items()]
+    started = [
+        graph.start(executable, remap=[f"__node:={node}"], **{"urdf_file": "arm6r", **given})
+        for node, (executable, given) in NODES.items()
+    ]
     graph.wait_for(lambda: all("ready" in process.output for process in started), "the nodes")
     table = {}
     for node in NODES:

@@ -1,10 +1,9 @@
-"""What a release offered is still there, and its documented examples still run.
+"""What a release's docs promised is still there, and their examples still run.
 
-Each folder beside this file is one release. Its files never change.
+Each folder beside this file is one version. An entry of its tables never changes.
 """
 
 import json
-import re
 import shlex
 import sys
 from importlib.util import find_spec
@@ -41,7 +40,8 @@ def test_a_released_call_needs_no_new_argument(release):
     then = released(release, "python")
     new = {name for name, value in surface.python().items() if value == "required"}
     new -= {name for name, value in then.items() if value == "required"}
-    assert [name for name in new if re.sub(r"\(.*", "", name) in then] == []
+    calls = {name.partition("(")[0] for name in then if "(" in name}
+    assert [name for name in new if name.partition("(")[0] in calls] == []
 
 
 @pytest.mark.parametrize("read", [surface.demo, surface.launch_arguments])
@@ -55,7 +55,7 @@ def test_no_parameter_topic_or_service_is_lost(release, graph):
     endpoints = released(release, "endpoints").items()
     then = {name: kind for name, kind in endpoints if find_spec(kind.partition("/")[0])}
     try:
-        graph.wait_for(lambda: not lost(then, surface.endpoints(graph)), timeout=20.0)
+        graph.wait_for(lambda: not lost(then, surface.endpoints(graph)))
     finally:
         assert lost(then, surface.endpoints(graph)) == {}
 
@@ -70,6 +70,7 @@ def test_the_documented_python_examples_run(release, tmp_path, monkeypatch):
 
 def test_the_documented_commands_run(release, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(surface.ROOT / "examples")
     commands = released(release, "examples")["commands"]
     assert {command: main(shlex.split(command)) for command in commands} == dict.fromkeys(commands, 0)
 
