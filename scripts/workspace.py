@@ -210,6 +210,6 @@ class Workspace:
                 close_fds=False,
             )
         if status:
-            ending = self.log.read_text(errors="replace").splitlines(keepends=True)[-LOG_LINES_SHOWN:]
-            sys.stderr.writelines(ending)
+            ending = self.log.read_bytes().splitlines(keepends=True)[-LOG_LINES_SHOWN:]
+            sys.stderr.buffer.writelines(ending)
             raise SetupError(f"{step} failed. Its whole output is in {self.log}. The next run starts afresh")
