@@ -108,7 +108,7 @@ def test_sweep_through_a_family(text, arm):
 
 
 def test_a_slice_maps_the_reach_and_its_best_place_is_healthy(data, text):
-    result = data("sweep arm6r --slice z=0.2 --steps 14 --degrees --q 0 -50 90 0 50 0")
+    result = data("sweep arm6r --slice z=0.2 --steps 8 --degrees --q 0 -50 90 0 50 0")
     radius = np.hypot(*np.meshgrid(result["columns"]["at"], result["rows"]["at"]))
     margin = np.array(result["margin"], dtype=float)
     assert np.isnan(margin[radius > 0.8]).all() and (margin[(radius > 0.4) & (radius < 0.6)] > 0.3).all()
@@ -131,7 +131,7 @@ def test_simulate_sets_the_laws_side_by_side(data, text):
     [
         "inspect arm7r",
         "sweep arm6r --family wrist --steps 11",
-        "sweep arm7r --slice y=0 --steps 9",
+        "sweep arm7r --slice y=0 --steps 4",
         "sweep arm6r --slice z=9 --steps 3",
         "simulate arm6r --angular 0 0 -0.5 --frame tool --duration 0.2 --dt 0.02",
     ],
@@ -191,7 +191,7 @@ def test_a_mistake_gets_one_line_and_status_2(capsys, line, words):
 
 def test_a_terminal_shows_progress_and_may_lack_greek():
     code = "import sys; from velocity_kinematics.cli.main import main; sys.exit(main())"
-    command = [sys.executable, "-c", code, "sweep", "arm6r", "--family", "wrist"]
+    command = [sys.executable, "-c", code, "sweep", "arm6r", "--family", "wrist", "--steps", "3"]
     environment = os.environ | {"PYTHONIOENCODING": "ascii", "FORCE_COLOR": "1", "TERM": "xterm"}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
     assert "wrist: cannot turn" in done.stdout

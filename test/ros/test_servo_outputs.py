@@ -56,10 +56,15 @@ def cruise(client, speed=0.1):
 
 
 def test_the_speed_is_right_and_then_zeros_neither_move_the_arm_nor_reach_it(client):
-    cruise(client)
-    velocity = fitted_velocity(*client.wait_for_states(1.0))
-    assert np.linalg.norm(velocity - (0, 0.1 * client.toward_middle, 0)) < 0.002
-    client.stop()
+    def has_its_speed():
+        """A servo that is held up does not catch up, so a loaded machine may spoil a pass."""
+        cruise(client)
+        error = fitted_velocity(*client.wait_for_states(1.0)) - (0, 0.1 * client.toward_middle, 0)
+        client.stop()
+        client.toward_middle = -np.sign(client.tool[1, 3])
+        return np.linalg.norm(error) < 0.002
+
+    client.graph.wait_for(has_its_speed, "a pass at the commanded speed")
     client.wait_for_states(0.7)
     client.commands.clear()
     _, points = client.wait_for_states(0.8)

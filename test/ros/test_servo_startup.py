@@ -90,6 +90,7 @@ def test_it_waits_for_its_partners_and_takes_joint_states_as_they_come(graph):
     graph.wait_for(
         lambda: "waiting for joint2, joint5, joint6 on /joint_states" in servo.output, "a reminder"
     )
+    graph.wait_for(lambda: statuses, "a status")
     assert statuses[-1].code == Status.NO_JOINT_STATES
     assert math.isnan(statuses[-1].sigma_min)
 

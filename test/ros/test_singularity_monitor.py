@@ -3,7 +3,6 @@ import dataclasses
 import numpy as np
 import pytest
 from arm_zoo import HEALTHY, changed, load
-from numpy.testing import assert_allclose
 
 pytest.importorskip("rclpy", reason="needs ROS 2")
 
@@ -58,7 +57,7 @@ def test_shapes_survive_the_way_to_markers_and_back():
 class Monitor:
     def __init__(self, graph):
         self.graph = graph
-        options = {"rate": 50, "frame_prefix": "left/", "joint_state_timeout": 60.0}
+        options = {"rate": 10, "frame_prefix": "left/", "joint_state_timeout": 60.0}
         graph.start("singularity_monitor", "left", urdf_file="arm6r", **options)
         self.arrays = graph.record(MarkerArray, f"{NODE}/markers")
         self.reports = graph.record(DiagnosticArray, "/diagnostics")
@@ -134,15 +133,18 @@ def test_diagnostics_go_up_and_down_with_hysteresis_and_name_the_family(monitor)
 
 def test_length_point_thresholds_and_focus_change_while_it_runs(monitor):
     q = changed(HEALTHY, q5=0.3)
-    assert monitor.status_at(q).level == DiagnosticStatus.OK  # So any label is of the new settings, at q.
+    assert monitor.status_at(q).level == DiagnosticStatus.OK
     assert monitor.set(
         reference_point="tip", characteristic_length=1, warn_threshold=0.4, focus_joint="joint2"
     ).successful
     status = monitor.status_at(q, length=1.0, point=(0, 0, 0))
     assert (status.level, values_of(status)["families"]) == (DiagnosticStatus.WARN, "wrist")
-    array = monitor.markers(lambda array: "label" in shown(array))
-    centre = shown(array, "linear_ellipsoid")[0].pose.position
-    assert_allclose((centre.x, centre.y, centre.z), ARM.pose(q)[:3, 3])
+
+    def labelled_at_the_tip(array):
+        centre = shown(array, "linear_ellipsoid")[0].pose.position
+        return "label" in shown(array) and np.allclose((centre.x, centre.y, centre.z), ARM.pose(q)[:3, 3])
+
+    array = monitor.markers(labelled_at_the_tip)
     assert [marker.id for marker in shown(array, "screw_axes") if marker.color.a == 1] == [1]
 
 
