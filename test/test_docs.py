@@ -35,6 +35,11 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
+def test_the_script_on_the_page_about_routes_is_the_example():
+    (shown,) = (code for language, code in FENCED.findall(PAGES[ROOT / "docs/routes.md"]) if language == "py")
+    assert (ROOT / "examples/pick_and_place.py").read_text("utf-8").endswith(shown)
+
+
 def test_the_readme_lists_every_page():
     assert [
         page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in PAGES[ROOT / "README.md"]

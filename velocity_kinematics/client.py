@@ -215,8 +215,7 @@ class Arm:
         if pose.shape == (3,):
             if frame:
                 raise InputError("a target in another frame must be a 4×4 pose")
-            # As commanded, or each move would add the arm's sag.
-            pose = make_pose(pose_from_msg(self._state().commanded_pose)[:3, :3], pose)
+            pose = make_pose(self.pose()[:3, :3], pose)
         goal.pose = PoseStamped(header=self._header(frame), pose=pose_to_msg(as_pose(pose, "target")))
         return goal
 

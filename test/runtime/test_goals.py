@@ -11,7 +11,7 @@ pytest.importorskip("coal", reason="needs coal")
 
 from goal_rig import HAND_URDF, LEFT, RIGHT, WALL, GoalRig
 
-from velocity_kinematics import Ball, Chain, InputError, Status, Tree, bundled_urdf
+from velocity_kinematics import Ball, Box, Chain, InputError, Status, Tree, bundled_urdf
 from velocity_kinematics.runtime.commands.arm_goals import MoveGoal, PathGoal, TrajectoryGoal
 from velocity_kinematics.runtime.commands.grip_goal import GripGoal, Gripper
 from velocity_kinematics.runtime.commands.path_request import PathRequest
@@ -48,12 +48,12 @@ GOALS = {
 
 @pytest.mark.parametrize("kind", GOALS)
 def test_a_goal_arrives_and_reports_its_progress_and_its_measured_error(kind):
-    rig, progress = GoalRig(**REAL_ARM), []
+    rig, progress = GoalRig(**REAL_ARM, max_linear_speed=0.25, max_angular_speed=1.0), []
     goal = rig.start(*GOALS[kind])
     rig.run_until(lambda: progress.append(goal.progress) or rig.ends)
     assert rig.ends[0].status is (Status.PATH_DONE if kind in ("path", "trajectory") else Status.POSE_REACHED)
     distance = np.linalg.norm(rig.tool[:3, 3] - THERE[:3, 3])
-    assert distance < 0.004
+    assert distance < 0.002
     assert goal.errors()[0] == pytest.approx(distance, abs=2e-4)
     assert progress == sorted(progress)
     assert (progress[0], progress[-1]) == (0.0, 1.0)
@@ -217,6 +217,27 @@ def test_an_arm_that_does_not_follow_has_not_reached_its_goal():
     goal = rig.start(*GOALS["joints"])
     assert rig.finish().status is Status.NOT_FOLLOWING
     assert goal.errors()[0] == pytest.approx(np.linalg.norm((THERE - HERE)[:3, 3]))
+
+
+def test_an_arm_that_cannot_get_near_enough_is_off_target():
+    rig = GoalRig()
+    goal = rig.start(MoveGoal, {"joint1": 0.4})
+    rig.run_until(lambda: goal.progress > 0.0)
+    rig.report_state = lambda q: rig.states.update(NAMES, [max(q[0], 0.41), *q[1:]], (), rig.now)
+    assert rig.finish().status is Status.OFF_TARGET
+    assert goal.errors()[1] == pytest.approx(0.01, abs=1e-3)
+
+
+@pytest.mark.parametrize("straight", [True, False])
+def test_a_part_is_set_down_on_a_table_but_not_pushed_into_it(straight):
+    rig, part = GoalRig(), HERE[:3, 3] - (0, 0, 0.04)
+    rig.model.attach(Ball("part", (np.linalg.inv(HERE) @ (*part, 1))[:3], 0.02), "tool0")
+    rig.model.add(Box("table", part - (0, 0, 0.1), (0.3, 0.3, 0.1)))
+    rig.model.set_margin("part", "table", 0.0)
+    for depth, status in [(0.035, Status.NO_ROUTE), (0.03, Status.POSE_REACHED)]:
+        rig.start(MoveGoal, PoseRequest(shifted(HERE, 0, 0, -depth)), straight=straight)
+        assert rig.finish().status is status
+    assert 0.0 <= least_gap(rig, "table") < 0.001
 
 
 def test_a_goals_speed_is_a_share_of_the_limits():

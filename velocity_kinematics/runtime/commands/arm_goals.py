@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 from velocity_kinematics.contact.reports import Fault, Report
 from velocity_kinematics.control.status import ARRIVALS, Status
 from velocity_kinematics.errors import InputError, listing, suggestion
-from velocity_kinematics.model.arrays import Array, norm
-from velocity_kinematics.model.se3 import pose_error
+from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.planning.plan_route import plan_route
 from velocity_kinematics.references.commands import JOINTS, Command, PathCommand, PoseCommand, RouteCommand
 from velocity_kinematics.runtime.commands.arbiter import FRAME_FAULTS, FRAME_PATIENCE
@@ -20,7 +19,7 @@ from velocity_kinematics.runtime.commands.forked import in_a_fork
 from velocity_kinematics.runtime.commands.goal_watch import GoalWatch
 from velocity_kinematics.runtime.commands.goals import Goal, Steps
 from velocity_kinematics.runtime.commands.path_request import PathRequest
-from velocity_kinematics.runtime.commands.rehearsal import rehearse
+from velocity_kinematics.runtime.commands.rehearsal import apart, is_there, rehearse
 from velocity_kinematics.runtime.commands.requests import (
     PoseRequest,
     Request,
@@ -34,10 +33,9 @@ from velocity_kinematics.runtime.supervisor import Supervisor
 T = TypeVar("T")
 
 MOST_PLANS = 4  # For one goal. What blocks the last route too is likely to move with the arm.
-_BLOCKED = 0.3  # s at a standstill, after which a route is given up. Something that only passes takes less.
+_STANDSTILL = 0.3  # s without progress, after which a route is given up. What only passes takes less.
 _PLANNING = Report(Status.PLANNING)
-# The arm has caught up once no joint moves by _STILL rad in _GLANCE s, or after _SETTLING s.
-_STILL, _GLANCE, _SETTLING = 1e-4, 0.05, 0.5
+_SETTLING = 0.5  # s that an arm which has arrived gets to come within a trajectory's goal tolerance.
 _LEVER = 0.2  # m: in a line's progress, a turn of 1 rad counts as this much.
 
 
@@ -57,7 +55,7 @@ class ArmGoal(Goal):
         states, chains = self.supervisor.states, self.supervisor.arm.chains
         if not (self._ends and states.complete):
             return math.nan, math.nan
-        errors = [_apart(chains[tip].pose(states.positions), end) for tip, end in self._ends.items()]
+        errors = [apart(chains[tip].pose(states.positions), end) for tip, end in self._ends.items()]
         return max(each[0] for each in errors), max(each[1] for each in errors)
 
     @property
@@ -115,43 +113,40 @@ class ArmGoal(Goal):
     def _rehearse(self, command: Command, tip: str = JOINTS) -> Steps[None]:
         return self._think(partial(rehearse, self.supervisor, self.posture, tip, command))
 
-    def _follow(self, request: Request, tip: str = JOINTS, patience: float = math.inf) -> Steps[Report]:
-        """Returns the arrival, or `GOAL_BLOCKED` after `patience` s at a standstill."""
+    def _follow(self, command: Command, tip: str = JOINTS) -> Steps[Report]:
+        """Returns, at rest, the arrival or what `_at_a_standstill` has decided."""
         supervisor, servo, arbiter = self.supervisor, self.supervisor.servo, self.supervisor.arbiter
-        watch, time, whole = GoalWatch(servo), servo.time, self._way_left()
+        request, watch, time, whole = _Fixed(command), GoalWatch(servo), servo.time, self._way_left()
+        patience, end = min(_STANDSTILL, supervisor.settings.blocked_timeout / 2), None
         arbiter.submit(request, self.source, self.now, tip or supervisor.arm.tips[0])
         try:
-            while request in arbiter.requests:
+            while end is None and request in arbiter.requests:
                 yield
                 self._on_the_way()
                 dt, time, step = servo.time - time, servo.time, supervisor.last_step
                 if step and step.progress is not None:
                     self.progress = step.progress
-                elif whole and isinstance(request, _Fixed) and not request.for_joints:
+                elif whole and isinstance(command, PoseCommand):
                     self.progress = max(1.0 - self._way_left() / whole, self.progress)
                 if blocked := watch.running(supervisor.runner.wanted, supervisor.report, dt, patience):
-                    return blocked
+                    end = self._at_a_standstill(blocked)
         finally:
             arbiter.withdraw(self.source)
-        arrival = supervisor.machine.report or Report(Status.REPLACED, "a tip was locked")
-        if arrival.status not in ARRIVALS:
-            raise Fault(arrival.status, arrival.subject)
-        self.progress = 1.0
-        yield from self._settle()
-        return arrival
+        if end is None:
+            end = supervisor.machine.report or Report(Status.REPLACED, "a tip was locked")
+            if end.status not in ARRIVALS:
+                raise Fault(end.status, end.subject)
+        if end.status in ARRIVALS:
+            self.progress = 1.0
+        yield from self.rest()
+        return end
 
     def _on_the_way(self) -> None:
         """Called in each cycle of the motion. It may raise a `Fault`."""
 
-    def _settle(self) -> Steps[None]:
-        yield from self.rest()
-        states, servo = self.supervisor.states, self.supervisor.servo
-        for _ in range(round(_SETTLING / _GLANCE)):
-            before, until = states.positions, servo.time + _GLANCE
-            while servo.time < until:
-                yield
-            if np.abs(states.positions - before).max() < _STILL:
-                return
+    def _at_a_standstill(self, blocked: Report) -> Report | None:
+        """How the motion ends. With `None` the arm waits, as it does for any command."""
+        return None
 
     def _way_left(self) -> float:
         distance, angle = self.errors()
@@ -187,7 +182,7 @@ class MoveGoal(ArmGoal):
             if not self._straight:
                 return (yield from self._by_route(self._ends))
             yield from self._rehearse(command, self._tip)
-            return (yield from self._follow(_Fixed(command), self._tip))
+            return (yield from self._follow(command, self._tip))
         yield from self.rest()
         start, end = self.posture, self.posture.copy()
         end[self._named] = list(self._target.values())
@@ -197,7 +192,7 @@ class MoveGoal(ArmGoal):
         line = RouteCommand([start, end])
         yield from self._rehearse(line)
         self.route = line.positions
-        return (yield from self._follow(_Fixed(line)))
+        return (yield from self._follow(line))
 
     def _by_route(self, goal: Array | Mapping[str, Array]) -> Steps[Report]:
         servo = self.supervisor.servo
@@ -210,12 +205,15 @@ class MoveGoal(ArmGoal):
         for _ in range(MOST_PLANS):
             self.route, self.progress = None, 0.0
             self.route = yield from self._think(plan)
-            patience = min(_BLOCKED, self.supervisor.settings.blocked_timeout / 2)
-            outcome = yield from self._follow(_Fixed(RouteCommand(self.route)), patience=patience)
+            outcome = yield from self._follow(RouteCommand(self.route))
             if outcome.status in ARRIVALS:
                 return outcome
-            yield from self.rest()
         raise Fault(outcome.status, outcome.subject)
+
+    def _at_a_standstill(self, blocked: Report) -> Report | None:
+        if isinstance(self._target, PoseRequest) and is_there(self.errors(), self.supervisor.servo.settings):
+            return Report(Status.POSE_REACHED)
+        return None if self._straight else blocked
 
 
 class PathGoal(ArmGoal):
@@ -235,7 +233,7 @@ class PathGoal(ArmGoal):
         yield from self._rehearse(command, self._tip)
         delay = self.supervisor.servo.time - min(began, command.times[0])  # None of it is skipped.
         later = PathCommand(command.times + delay, command.poses)
-        return (yield from self._follow(_Fixed(later), self._tip))
+        return (yield from self._follow(later, self._tip))
 
 
 class TrajectoryGoal(ArmGoal):
@@ -282,12 +280,17 @@ class TrajectoryGoal(ArmGoal):
         self.route = command.positions
         while self.now < self._start:
             yield
-        yield from self._follow(_Fixed(command))
-        self._require_near(rows[-1], self._goal_tolerance, "goal_tolerance")
+        yield from self._follow(command)
+        until = self.supervisor.servo.time + _SETTLING
+        while fault := self._beyond(rows[-1], self._goal_tolerance, "goal_tolerance"):
+            if self.supervisor.servo.time > until:
+                raise fault
+            yield
         return Report(Status.PATH_DONE)
 
     def _on_the_way(self) -> None:
-        self._require_near(self.posture, self._path_tolerance, "path_tolerance")
+        if fault := self._beyond(self.posture, self._path_tolerance, "path_tolerance"):
+            raise fault
 
     def _per_joint(self, given: Mapping[str, float] | None) -> Array:
         tolerance = np.full(len(self.supervisor.arm.joint_names), math.inf)
@@ -295,13 +298,12 @@ class TrajectoryGoal(ArmGoal):
             tolerance[self._columns(list(given))] = list(given.values())
         return tolerance
 
-    def _require_near(self, q: Array, tolerance: Array, name: str) -> None:
+    def _beyond(self, q: Array, tolerance: Array, name: str) -> Fault | None:
         arm = self.supervisor.arm
         errors = np.abs(nearest_turn(self.supervisor.states.positions, q, arm) - q)
-        if (errors > tolerance).any():
-            worst = int((errors - tolerance).argmax())
-            subject = f"{arm.joint_names[worst]} is {errors[worst]:.4f} away, beyond its {name}"
-            raise Fault(Status.NOT_FOLLOWING, subject)
+        worst = int((errors - tolerance).argmax())
+        subject = f"{arm.joint_names[worst]} is {errors[worst]:.4f} away, beyond its {name}"
+        return Fault(Status.NOT_FOLLOWING, subject) if errors[worst] > tolerance[worst] else None
 
 
 class _Fixed(Request):
@@ -314,8 +316,3 @@ class _Fixed(Request):
 
     def command(self, context: RequestContext) -> Command:
         return self._command
-
-
-def _apart(a: Array, b: Array) -> tuple[float, float]:
-    error = np.array(pose_error(a[:3, :3], a[:3, 3], b[:3, :3], b[:3, 3]))
-    return norm(error[3:]), norm(error[:3])

@@ -3,11 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from velocity_kinematics.contact.reports import Fault, Report
 from velocity_kinematics.control.servo import Servo
+from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import ARRIVALS, Status
-from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.references.commands import JOINTS, Command, PathCommand
+from velocity_kinematics.model.arrays import Array, norm
+from velocity_kinematics.model.se3 import pose_error
+from velocity_kinematics.references.commands import JOINTS, Command, PathCommand, PoseCommand
 from velocity_kinematics.runtime.commands.goal_watch import GoalWatch
 from velocity_kinematics.runtime.supervisor import Supervisor
 
@@ -31,4 +35,19 @@ def rehearse(supervisor: Supervisor, q: Array, tip: str, command: Command) -> No
         if step.status in ARRIVALS:
             return
         if watch.running({tip: command}, Report(step.status, step.subject), _DT, _STUCK):
+            if isinstance(command, PoseCommand) and is_there(
+                apart(real.arm.chains[tip].pose(q), command.pose), settings
+            ):
+                return
             raise Fault(Status.NO_ROUTE, f"the arm would stop on the way ({step.message})")
+
+
+def apart(a: Array, b: Array) -> tuple[float, float]:
+    """The m and rad between two poses."""
+    error = np.array(pose_error(a[:3, :3], a[:3, 3], b[:3, :3], b[:3, 3]))
+    return norm(error[3:]), norm(error[:3])
+
+
+def is_there(errors: tuple[float, float], settings: ServoSettings) -> bool:
+    """For a tool that is held up. The servo stops just short of a margin, as when a part is set down."""
+    return bool(np.less_equal(errors, settings.pose_tolerance).all())
