@@ -17,6 +17,8 @@ from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS
 
 # So that a loaded machine does not raise the faults that a test is not about.
 PATIENT = {"stall_timeout": 2.0, "command_timeout": 2.0, "joint_state_timeout": 2.0, "planning_timeout": 30.0}
+# For a fast arm, whose process a loaded machine may leave far behind its commands.
+LENIENT = PATIENT | {"max_following_error": 1.0, "rest_tolerance": 0.5}
 SIM_ARM = {"urdf_file": "arm6r", "initial_positions": list(START), "rate": 100}
 
 

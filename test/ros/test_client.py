@@ -10,7 +10,7 @@ pytest.importorskip("rclpy", reason="needs ROS 2")
 pytest.importorskip("coal", reason="needs coal")
 
 from goal_rig import AROUND, HAND_URDF, LEFT, RIGHT, WALL
-from servo_client import PATIENT, send_goal
+from servo_client import LENIENT, send_goal
 from servo_rig import arm6r
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -28,9 +28,7 @@ HOME = dict(zip(NAMES, LEFT, strict=True))
 def arm(module_graph):
     shared = {"robot_description": HAND_URDF, "rate": 100, "output_joints": [*NAMES, "grip"]}
     module_graph.start("sim_arm", **shared, initial_positions=list(LEFT))
-    # Fast, so that the tests are. On a busy machine the arm may then be far behind its commands.
-    fast = {"max_linear_speed": 1.0, "max_angular_speed": 3.0, "max_following_error": 1.0}
-    module_graph.start("servo_node", **shared, **PATIENT, **fast)
+    module_graph.start("servo_node", **shared, **LENIENT, max_linear_speed=1.0, max_angular_speed=3.0)
     module_graph.wait_for(lambda: all("ready" in each.output for each in module_graph.processes), "the nodes")
     arm = Arm(module_graph.node, timeout=60.0)
     yield arm

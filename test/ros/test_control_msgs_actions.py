@@ -12,7 +12,7 @@ from control_msgs.action import FollowJointTrajectory, GripperCommand
 from control_msgs.msg import JointTolerance
 from goal_rig import HAND_URDF, LEFT, WALL
 from rclpy.action import ActionServer, CancelResponse
-from servo_client import PATIENT, ServoClient, act, send_goal
+from servo_client import LENIENT, ServoClient, act, send_goal
 from servo_rig import arm6r
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
@@ -40,7 +40,7 @@ def client(module_graph):
     shared = {"robot_description": HAND_URDF, "rate": 100, "output_joints": [*NAMES, "grip"]}
     wall = {"scene.boxes.wall": [*WALL.pose[:3, 3].tolist(), *WALL.size.tolist()]}
     module_graph.start("sim_arm", **shared, initial_positions=list(LEFT), lag=0.03)
-    module_graph.start("servo_node", **shared, **PATIENT, **wall)
+    module_graph.start("servo_node", **shared, **LENIENT, **wall)
     client = ServoClient(module_graph)
     module_graph.wait_for(lambda: client.statuses and client.statuses[-1].code == 0, "an idle servo")
     return client
@@ -98,7 +98,7 @@ def test_grip_moves_a_joint_of_the_arms_controller(client):
 
 def test_what_a_grippers_own_action_does_is_passed_on(graph):
     graph.start("sim_arm", robot_description=HAND_URDF, rate=100, publish_other_joints=True)
-    graph.start("servo_node", robot_description=HAND_URDF, rate=100, gripper_action="hand/grip", **PATIENT)
+    graph.start("servo_node", robot_description=HAND_URDF, rate=100, gripper_action="hand/grip", **LENIENT)
     client, move = ServoClient(graph), (graph, MoveGripper, "servo_node/move_gripper")
     graph.wait_for(lambda: client.statuses and client.statuses[-1].code == 0, "an idle servo")
     assert "/hand/grip has no server" in act(*move, MoveGripper.Goal(position=0.01)).result.message

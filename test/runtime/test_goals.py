@@ -340,6 +340,20 @@ def test_fingers_that_would_open_into_something_do_not_move(hand):
     assert (end.status, "post" in end.message, hand.sent) == (Status.NO_ROUTE, True, [])
 
 
+def test_a_goal_goes_on_after_a_cycle_was_held_up(hand):
+    goal = hand.grip(0.04)
+    hand.run_until(lambda: goal.grasp.position > 0.005)
+    hand.wait(0.1)
+    hand.finish()
+    assert (goal.grasp.position, goal.grasp.stalled) == (pytest.approx(0.04, abs=8e-4), False)
+    assert Status.STALLED in hand.statuses
+    goal = hand.start(MoveGoal, SWING)
+    hand.run_until(lambda: goal.progress > 0.3)
+    hand.wait(0.1)
+    assert hand.finish().status is Status.POSE_REACHED
+    assert hand.arm.positions[[0, 6]] == pytest.approx((RIGHT[0], 0.04), abs=1e-3)
+
+
 def test_a_cancelled_grip_stops_the_fingers(hand):
     goal = hand.grip(0.04)
     hand.run_until(lambda: goal.grasp.position > 0.005)

@@ -21,6 +21,7 @@ _STRIDE = 1 / 32  # Between two checks: a few mm at a fingertip, which is less t
 _ARRIVED = 0.02  # More than a gripper's play.
 _STILL = 0.002  # Fingers that move less than this in _STALL_TIME have stalled.
 _STALL_TIME = 0.25  # s
+_SAME = 1e-9  # rad or m
 
 
 @dataclass(frozen=True)
@@ -113,16 +114,19 @@ class GripGoal(Goal):
     def _drive(self) -> Steps[Grasp]:
         """The controller goes on holding the position that was asked for, and so the part."""
         output, servo = self.supervisor.output, self.supervisor.servo
-        output.set_targets({self._joint: self._position})
-        try:
-            while self._joint in output.targets:
-                yield
-        finally:
-            if self._joint in output.targets:
-                output.cancel_targets()
-        if (stop := output.explain(Report(Status.IDLE))).status is Status.COLLISION:
-            raise Fault(Status.GOAL_BLOCKED, stop.message)
-        yield from self.rest()
+        column, sent = output.other_joints.index(self._joint), math.inf
+        while abs(sent - self._position) > _SAME:  # A cycle that is held up drops the target.
+            output.set_targets({self._joint: self._position})
+            try:
+                while self._joint in output.targets:
+                    yield
+            finally:
+                if self._joint in output.targets:
+                    output.cancel_targets()
+            if (stop := output.explain(Report(Status.IDLE))).status is Status.COLLISION:
+                raise Fault(Status.GOAL_BLOCKED, stop.message)
+            sent = output.other_states()[0, column]
+            yield from self.rest()
         place, since = self._measured(), servo.time
         while abs(self._measured() - self._position) > _ARRIVED * self._travel:
             if abs(self._measured() - place) > _STILL * self._travel:
