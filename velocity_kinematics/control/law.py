@@ -234,9 +234,8 @@ class Law:
                 motion.miss = 0.0
             return None
         count, names = len(rows) - len(self._speeds), self._arm.joint_names
-        kind = max(margins.kind(row) if margins and row < count else Kind.SPEED for row in broken)
         before = [(each.share, norm(each.rates)) for each in motions]
-        multipliers = solve(motions, rows, allowed, kind)
+        multipliers = solve(motions, rows, allowed, margins.kind(broken) if margins else Kind.SPEED)
         for motion, (share, speed) in zip(motions, before, strict=True):
             if motion.share < share * WHOLE or motion.miss > (1.0 - WHOLE) * share * norm(motion.task.wanted):
                 row = int((multipliers * rows.dot(motion.command)).argmin())  # It works hardest against it.

@@ -9,6 +9,9 @@ differ only in the weights w, and in whether there is a t.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, reduce
+from itertools import accumulate
+from operator import add
 
 import numpy as np
 
@@ -16,7 +19,7 @@ from velocity_kinematics.control.least_distance import least_distance
 from velocity_kinematics.control.limits.margins import Kind
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.control.tasks.command import CommandTask
-from velocity_kinematics.model.arrays import Array, norm
+from velocity_kinematics.model.arrays import Array, joined, norm
 
 REWARD = 20.0  # ρ, in 1/s. Self-motion that gains h of the command for each rad is made at up to ρ h rad/s.
 FUTILE = 0.03  # Self-motion that gains less than this h, while the tool is blocked, is not made.
@@ -49,18 +52,23 @@ def solve(motions: Sequence[Motion], gradients: Array, allowed: Array, kind: Kin
     In the variables x = (y, √w e, t + ρ) the cost is ½ |x|², and q̇ is linear in them.
     """
     blocks = [_Levers(motion, kind) for motion in motions]
-    levers = np.concatenate([each.matrix for each in blocks], axis=1)
-    ends = np.cumsum([each.matrix.shape[1] for each in blocks])
-    at_zero = sum(each.motion.rates - REWARD * each.matrix[:, -1] for each in blocks)
-    slowing = np.eye(levers.shape[1])[ends - 1]  # Each t lies between 0 and its limb's whole |ξ|.
-    ranges = [REWARD] * len(blocks), [-REWARD - each.size for each in blocks]
+    levers = joined([each.matrix for each in blocks], axis=1)
+    ends = list(accumulate(each.matrix.shape[1] for each in blocks))
+    at_zero = reduce(add, [each.motion.rates - REWARD * each.matrix[:, -1] for each in blocks])
+    ranges = [bound for each in blocks for bound in (REWARD, -REWARD - each.size)]  # 0 ≤ t ≤ |ξ|
     x, multipliers = least_distance(
-        np.concatenate([gradients.dot(levers), slowing, -slowing]),
-        np.concatenate([-allowed - gradients.dot(at_zero), *ranges]),
+        np.concatenate([gradients.dot(levers), _both_ways(*ends)]),
+        np.concatenate([-allowed - gradients.dot(at_zero), ranges]),
     )
-    for each, end in zip(blocks, ends.tolist(), strict=True):
+    for each, end in zip(blocks, ends, strict=True):
         each.apply(x[end - each.matrix.shape[1] : end])
     return multipliers[: len(allowed)]
+
+
+@cache
+def _both_ways(*ends: int) -> Array:
+    """Two rows for the variable before each end: itself, and its negative."""
+    return np.kron(np.eye(ends[-1])[np.subtract(ends, 1)], [[1.0], [-1.0]]).astype(float)
 
 
 class _Levers:
@@ -69,9 +77,7 @@ class _Levers:
     def __init__(self, motion: Motion, kind: Kind) -> None:
         task, self.motion = motion.task, motion
         self.size = motion.share * norm(task.wanted) or norm(motion.command)
-        self._sliding = REWARD / max(
-            motion.miss, LEAST_MISS
-        )  # So the cost is ρ |e|, which is linear as t's is.
+        self._sliding = REWARD / max(motion.miss, LEAST_MISS)  # The cost is then ρ |e|, linear as t's is.
         weights: Array | float = ON_PATH
         if task.sliding is not None:
             turn = TURNING[Kind.OBSTACLE if kind is Kind.FOLD and not task.targets else kind]

@@ -1,6 +1,7 @@
 """The array type of the library, and the checks that turn a caller's values into it."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -87,3 +88,8 @@ def norm(vector: Array) -> float:
 def largest(vector: Array) -> float:
     """The largest magnitude in a short vector, in a third of the time of NumPy's."""
     return float(max(map(abs, vector.tolist())))
+
+
+def joined(blocks: Sequence[Array], axis: int = 0) -> Array:
+    """`np.concatenate`, without the copy of a single block."""
+    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis)

@@ -8,7 +8,7 @@ import numpy as np
 from velocity_kinematics.control.braking import Braking
 from velocity_kinematics.control.limits.margins import Kind, Margins
 from velocity_kinematics.control.status import Status
-from velocity_kinematics.model.arrays import Array, norm
+from velocity_kinematics.model.arrays import Array, joined, norm
 
 STANDOFF = 5e-4  # rad of joint motion by which the arm rests short of a margin. A last stop may use half.
 PARALLEL = 1e-3  # rad. A motion that is this near to parallel with a margin does not use it up.
@@ -22,17 +22,17 @@ class Stack:
     def __init__(self, margins: Sequence[Margins], units: Array, moved: Array) -> None:
         self._margins, self._moved = margins, moved
         self._straight = min([each.straight for each in margins if each.after], default=math.inf)
-        self.gradients = gradients = _joined([each.gradients for each in margins])
+        self.gradients = gradients = joined([each.gradients for each in margins])
         nearest = [
             each.distances if each.commanded is None else np.minimum(each.distances, each.commanded)
             for each in margins
         ]
-        self._distances = _joined(nearest) - gradients.dot(moved)
+        self._distances = joined(nearest) - gradients.dot(moved)
         self._slopes = np.sqrt((gradients * gradients).dot(units * units))
         self.gaps: Array = self._distances - STANDOFF * self._slopes
         """What is left of each margin before the arm rests."""
         if any(each.reserve for each in margins):
-            self.gaps -= _joined([np.full(len(each.distances), each.reserve) for each in margins])
+            self.gaps -= joined([np.full(len(each.distances), each.reserve) for each in margins])
 
     def bounds(self, braking: Braking, wanted: Array) -> tuple[Array, Array]:
         """G and c, so that G q̇ ≥ −c keeps every margin. Rest always keeps them."""
@@ -47,11 +47,11 @@ class Stack:
             # that has sagged into one must leave it, whether it presses or not.
             pressing = (self.gradients.dot(wanted) + self.parallel(wanted)) / -speed
             away = np.maximum(np.minimum(pressing, -REGAIN * self.gaps), REGAIN * self._sagged())
-            gradients = gradients - np.clip(away, 0.0, self._slopes)[:, None] * (stop / length)
+            gradients = gradients - np.minimum(np.maximum(away, 0.0), self._slopes)[:, None] * (stop / length)
         allowed = braking.allowed(np.maximum(self.gaps, 0.0), -gradients.dot(braking.velocity))
         if any(each.drift is not None for each in self._margins):
             drifts = [0.0 * each.distances if each.drift is None else each.drift for each in self._margins]
-            allowed = np.maximum(allowed + _joined(drifts), 0.0)
+            allowed = np.maximum(allowed + joined(drifts), 0.0)
         return gradients, allowed
 
     def passed_by(self, stop: Array) -> int | None:
@@ -66,18 +66,16 @@ class Stack:
         return np.asarray(self._slopes * (PARALLEL * norm(motion)))
 
     def cause(self, row: int) -> tuple[Status, str]:
-        margins, own = self._find(row)
-        return margins.cause(own)
-
-    def kind(self, row: int) -> Kind:
-        return self._find(row)[0].kind
-
-    def _find(self, row: int) -> tuple[Margins, int]:
         for each in self._margins:
             if row < len(each.distances):
                 break
             row -= len(each.distances)
-        return each, row
+        return each.cause(row)
+
+    def kind(self, rows: Sequence[int]) -> Kind:
+        """The highest of these rows. One beyond the last is a joint's speed."""
+        kinds = [each.kind for each in self._margins for _ in range(len(each.distances))]
+        return max([kinds[row] for row in rows if row < len(kinds)], default=Kind.SPEED)
 
     def _sagged(self) -> Array | float:
         """How much deeper than its command the measured arm is in each obstacle's margin, less `SAG`."""
@@ -89,7 +87,7 @@ class Stack:
             else 0.0 * each.distances
             for each in self._margins
         ]
-        return np.asarray(_joined(depths) - SAG * self._slopes)
+        return np.asarray(joined(depths) - SAG * self._slopes)
 
     def _room(self, stop: Array) -> Array:
         """How much of each margin this stop may use."""
@@ -100,8 +98,4 @@ class Stack:
         motion = motion - self._moved
         linear = [each.distances + each.gradients.dot(motion) for each in self._margins]
         pairs = zip(self._margins, linear, strict=True)
-        return _joined([each.after(motion) - line if each.after else 0.0 * line for each, line in pairs])
-
-
-def _joined(blocks: Sequence[Array]) -> Array:
-    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+        return joined([each.after(motion) - line if each.after else 0.0 * line for each, line in pairs])

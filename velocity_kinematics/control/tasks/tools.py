@@ -1,6 +1,6 @@
 """The task of the commands for some tips: the rows are those of their Jacobians."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from velocity_kinematics.control.status import Status, rank_of
 from velocity_kinematics.control.tasks.command import AT_TARGET, CommandTask, approach_rate
 from velocity_kinematics.control.tasks.tool_rows import HeldTo, tool_rows
 from velocity_kinematics.control.textbook import textbook_rates
-from velocity_kinematics.model.arrays import Array, norm
+from velocity_kinematics.model.arrays import Array, joined, norm
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.posture import Posture
 from velocity_kinematics.model.tree import Tree
@@ -62,7 +62,7 @@ class ToolTask:
             self._in_tool_axes = rows.in_tool_axes([bool(each and _in_tool_frame(each[1])) for each in given])
         postures, in_tool_axes = [Posture(chain, q) for chain in rows.chains], self._in_tool_axes
         tools, selector = (
-            _stacked([each.jacobian for each in postures]),
+            joined([each.jacobian for each in postures]),
             rows.selector(postures, in_tool_axes),
         )
         jacobian = selector.dot(tools)
@@ -95,7 +95,7 @@ class ToolTask:
         sliding = [tip for tip, target in targets.items() if slides or target.slides]
         gains = inverse.matrix if self._settings.law == "path" else self._textbook(jacobian, selector)
         to_rates, twists = from_twists(gains), np.zeros(len(tools))
-        every = _stacked([tools, *(Posture(chain, q).jacobian for chain in self._held)])
+        every = joined([tools, *(Posture(chain, q).jacobian for chain in self._held)])
         task = CommandTask(
             jacobian, inverse, gains, twists, twists, every, Status.IDLE if targets else Status.BRAKING
         )
@@ -172,7 +172,3 @@ def _refuse_what_no_joint_serves(task: CommandTask) -> None:
 
 def _in_tool_frame(command: object) -> bool:
     return isinstance(command, TwistCommand) and command.frame == "tool"
-
-
-def _stacked(blocks: Sequence[Array]) -> Array:
-    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
