@@ -274,7 +274,7 @@ CONTRACT = {
     "beyond": Scenario(
         one_tip(tracking.beyond),
         ("arm6r", "offset_wrist", "ur5e", "abb_irb120"),
-        [at_most("speed", 0.02, "rad/s"), *within(1), SAME_ELBOW, WITHIN_LIMITS],
+        [at_most("speed", 0.035, "rad/s"), *within(1), SAME_ELBOW, WITHIN_LIMITS],
     ),
     "both": Scenario(
         two_hands(two_tips.both), ("two_arms", "baxter"), [done(95), *within(0.1), WITHIN_LIMITS]

@@ -12,7 +12,8 @@ from velocity_kinematics.model.arrays import Array, norm
 
 FLOOR = 0.003  # σ that is kept at a fold, such as a stretched elbow: about 0.03 rad short of it.
 SLIDING_FLOOR = 0.03  # The same for a tool that slides, whose joints must follow the fold's bend.
-STEEP = 0.3  # |∂σ| per rad below which a second singularity is near. A tool that slides keeps off both.
+STEEP = 0.07  # |∂σ| per rad below which a second singularity is near. A tool that slides keeps off both.
+CREEP = 0.001  # Added to σ for how far the joints of a tool that slides may swing, so that they never stick.
 FLAT = 0.01  # ∂σ per rad along the weak direction's own motion, below which a singularity is no fold.
 
 
@@ -31,12 +32,13 @@ def singular_margins(task: CommandTask, reach: float, units: Array) -> Iterator[
     for k in np.flatnonzero((needed | (inverse.sigma > LOST)) & (inverse.sigma < near)):
         sigma, motion = inverse.sigma[k], inverse.right[:, k]
         gradient = motion.dot(task.hessian(inverse.left[:, k, None]))  # ∂σ/∂q = uᵀ (∂J/∂q) v
-        if abs(gradient.dot(motion)) > FLAT + sigma or (not task.stops and norm(gradient * units) < STEEP):
+        fold = abs(gradient.dot(motion)) > FLAT + sigma
+        if fold or (not task.stops and norm(gradient * units) < STEEP):
             yield Margins(np.array([sigma]), gradient[None], _cause, Kind.FOLD, reserve=floor)
         elif task.stops and needed[k]:
             yield Margins(np.array([sigma + floor]), gradient[None], _cause, Kind.JOINTS)
-        elif not task.stops and sigma < WEAK:
-            swing = np.full(2, (sigma + FLOOR) / (1.0 - sigma / WEAK))
+        if not (fold or task.stops) and sigma < WEAK:
+            swing = np.full(2, (sigma + CREEP) / (1.0 - sigma / WEAK))
             yield Margins(swing, np.outer((1.0, -1.0), motion / units**2), _cause, Kind.SPEED)
 
 
