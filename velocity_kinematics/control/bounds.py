@@ -83,12 +83,4 @@ class Bounds:
 
     @cached_property
     def _joints(self) -> list[list[float]]:
-        return [
-            *map(
-                list,
-                zip(
-                    *(each.tolist() for each in (self.lower, self.upper, self.velocity, self.acceleration)),
-                    strict=True,
-                ),
-            )
-        ]
+        return list(np.column_stack((self.lower, self.upper, self.velocity, self.acceleration)).tolist())

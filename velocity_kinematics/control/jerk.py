@@ -17,10 +17,7 @@ from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.model.arrays import Array, norm
 
 DRIFT = 5e-5  # rad. Uneven steps let the law and the joints drift apart; by this much, the law is put right.
-_POINTS, _LEAST_SPACING = (
-    4,
-    0.1,
-)  # A tail's points in its first window, and the least share of it between two.
+_POINTS, _LEAST_SPACING = 4, 0.1  # A tail's points in its first window, and the least share between two.
 
 
 class _Sample(NamedTuple):

@@ -53,10 +53,8 @@ class Law:
     ) -> None:
         count = len(arm.joint_names)
         self._arm, self._tasks, self._reporter = arm, tasks, Reporter(arm)
-        self._units, self._speed_rows = (
-            joint_units(arm, default_length(arm)),
-            np.vstack([-np.eye(count), np.eye(count)]),
-        )
+        self._units = joint_units(arm, default_length(arm))
+        self._speed_rows = np.vstack([-np.eye(count), np.eye(count)])
         self.velocity = self._came_from = np.zeros(count)
         self.first = self._last = np.full(count, math.inf)
         """The posture that spare joints tend back to; and the one to which the last step has led."""
@@ -69,10 +67,8 @@ class Law:
 
     def configure(self, settings: ServoSettings, limits: Sequence[Limit]) -> None:
         """Go on under other settings. If they do not fit the arm, nothing changes."""
-        bounds, weights = (
-            Bounds.of(self._arm, settings),
-            per_joint(settings.joint_weights or 1.0, self._arm, "joint_weights"),
-        )
+        bounds = Bounds.of(self._arm, settings)
+        weights = per_joint(settings.joint_weights or 1.0, self._arm, "joint_weights")
         free = np.isfinite(weights)
         costs = np.where(free, weights / weights.min(initial=1.0 / np.finfo(float).eps), 1.0)
         self._self_motion = SelfMotion(self._arm, settings, bounds, self._units, costs)
@@ -220,11 +216,8 @@ class Law:
 
     def _give_way(self, motions: Sequence[Motion], margins: Stack | None, braking: Braking) -> Array | None:
         """Solve the program, unless the motions keep every bound as they are."""
-        wanted, rows, allowed = (
-            sum((each.rates for each in motions[1:]), motions[0].rates),
-            self._speed_rows,
-            self._speeds,
-        )
+        wanted = sum((each.rates for each in motions[1:]), motions[0].rates)
+        rows, allowed = self._speed_rows, self._speeds
         if margins:
             gradients, closing = margins.bounds(braking, wanted)
             rows, allowed = np.concatenate([gradients, rows]), np.concatenate([closing, allowed])

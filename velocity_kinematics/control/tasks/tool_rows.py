@@ -35,10 +35,8 @@ class ToolRows:
         ]
         self.basis: Array = np.diag(units)[:, np.greater(units, 0.0)]
         """A column for each joint that may move, of one scaled unit."""
-        weights, spread = (
-            twist_weights(default_length(arm)),
-            np.where(arm.prismatic, default_length(arm), np.pi),
-        )
+        length = default_length(arm)
+        weights, spread = twist_weights(length), np.where(arm.prismatic, length, np.pi)
         postures = np.random.default_rng(0).uniform(-spread, spread, (_RANK_SAMPLES, len(spread)))
 
         def sampled(chain: Chain, chosen: ControlledAxes) -> Array:

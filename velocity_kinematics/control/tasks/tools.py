@@ -61,10 +61,8 @@ class ToolTask:
         if any(given):  # Braking keeps the axes of the last command, and so stays on a helix.
             self._in_tool_axes = rows.in_tool_axes([bool(each and _in_tool_frame(each[1])) for each in given])
         postures, in_tool_axes = [Posture(chain, q) for chain in rows.chains], self._in_tool_axes
-        tools, selector = (
-            joined([each.jacobian for each in postures]),
-            rows.selector(postures, in_tool_axes),
-        )
+        tools = joined([each.jacobian for each in postures])
+        selector = rows.selector(postures, in_tool_axes)
         jacobian = selector.dot(tools)
         inverse = Inverse(jacobian, rows.basis, rows.rank, self._costs)
         orienting = inverse.serving(tools[rows.left_out]) if rows.left_out else None
@@ -110,10 +108,8 @@ class ToolTask:
 
         task.turns, task.in_tool_axes = rows.turns, in_tool_axes
         if sliding:
-            task.sliding, task.stops = (
-                (rows.tips[:, None] == sliding).any(axis=1),
-                len(sliding) < len(targets),
-            )
+            task.sliding = (rows.tips[:, None] == sliding).any(axis=1)
+            task.stops = len(sliding) < len(targets)
         if rows.left_out:
             task.left_out = tools[rows.left_out], twists[rows.left_out]
         if self._settings.law == "path":
