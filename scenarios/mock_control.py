@@ -25,6 +25,8 @@ JTC = "joint_trajectory_controller"
 TYPES = {
     "trajectory": f"{JTC}/JointTrajectoryController",
     "position": "forward_command_controller/ForwardCommandController",
+    "gripper": "position_controllers/GripperActionController",
+    "parallel_gripper": "parallel_gripper_action_controller/GripperActionController",
     "states": "joint_state_broadcaster/JointStateBroadcaster",
 }
 JOINTS = load("arm6r").joint_names
