@@ -354,6 +354,14 @@ def test_a_goal_goes_on_after_a_cycle_was_held_up(hand):
     assert hand.arm.positions[[0, 6]] == pytest.approx((RIGHT[0], 0.04), abs=1e-3)
 
 
+def test_a_grip_that_is_held_up_again_and_again_says_so(hand):
+    hand.part = 0.03
+    hand.run(0.05)
+    hand.grip(0.0)
+    hand.run_until(lambda: (hand.supervisor.output.active and hand.wait(0.1)) or hand.ends)
+    assert hand.ends[0].status is Status.STALLED
+
+
 def test_a_cancelled_grip_stops_the_fingers(hand):
     goal = hand.grip(0.04)
     hand.run_until(lambda: goal.grasp.position > 0.005)

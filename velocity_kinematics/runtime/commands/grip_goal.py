@@ -22,6 +22,7 @@ _ARRIVED = 0.02  # More than a gripper's play.
 _STILL = 0.002  # Fingers that move less than this in _STALL_TIME have stalled.
 _STALL_TIME = 0.25  # s
 _SAME = 1e-9  # rad or m
+_MOST_TRIES = 20  # Fingers that press on a part start anew after each held-up cycle, and might never finish.
 
 
 @dataclass(frozen=True)
@@ -113,9 +114,21 @@ class GripGoal(Goal):
 
     def _drive(self) -> Steps[Grasp]:
         """The controller goes on holding the position that was asked for, and so the part."""
-        output, servo = self.supervisor.output, self.supervisor.servo
-        column, sent = output.other_joints.index(self._joint), math.inf
-        while abs(sent - self._position) > _SAME:  # A cycle that is held up drops the target.
+        servo = self.supervisor.servo
+        yield from self._send()
+        place, since = self._measured(), servo.time
+        while abs(self._measured() - self._position) > _ARRIVED * self._travel:
+            if abs(self._measured() - place) > _STILL * self._travel:
+                place, since = self._measured(), servo.time
+            elif servo.time - since >= _STALL_TIME:
+                return Grasp(self._measured(), stalled=True)
+            yield
+        return Grasp(self._measured())
+
+    def _send(self) -> Steps[None]:
+        """Until the controller has the position. A cycle that is held up drops the target."""
+        output = self.supervisor.output
+        for _ in range(_MOST_TRIES):
             output.set_targets({self._joint: self._position})
             try:
                 while self._joint in output.targets:
@@ -125,16 +138,11 @@ class GripGoal(Goal):
                     output.cancel_targets()
             if (stop := output.explain(Report(Status.IDLE))).status is Status.COLLISION:
                 raise Fault(Status.GOAL_BLOCKED, stop.message)
-            sent = output.other_states()[0, column]
+            sent = output.other_states()[0, output.other_joints.index(self._joint)]
             yield from self.rest()
-        place, since = self._measured(), servo.time
-        while abs(self._measured() - self._position) > _ARRIVED * self._travel:
-            if abs(self._measured() - place) > _STILL * self._travel:
-                place, since = self._measured(), servo.time
-            elif servo.time - since >= _STALL_TIME:
-                return Grasp(self._measured(), stalled=True)
-            yield
-        return Grasp(self._measured())
+            if abs(sent - self._position) < _SAME:
+                return
+        raise Fault(Status.STALLED, f"{_MOST_TRIES} times, while {self._joint} moved")
 
     def _measured(self) -> float:
         output, model = self.supervisor.output, self.supervisor.servo.collisions
