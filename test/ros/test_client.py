@@ -24,6 +24,13 @@ NAMES = arm6r().joint_names
 HOME = dict(zip(NAMES, LEFT, strict=True))
 
 
+def assert_at(arm, pose):
+    """Within the default pose_tolerance."""
+    error = arm.pose() - pose
+    assert np.linalg.norm(error[:3, 3]) < 0.002
+    assert np.abs(error[:3, :3]).max() < 0.01
+
+
 @pytest.fixture(scope="module")
 def arm(module_graph):
     shared = {"robot_description": HAND_URDF, "rate": 100, "output_joints": [*NAMES, "grip"]}
@@ -56,7 +63,7 @@ def test_a_part_is_carried_over_a_wall_and_its_route_is_drawn(arm, module_graph)
     module_graph.wait_for(lambda: not carrying.is_alive(), "the arrival")
     np.testing.assert_allclose(line[0], start[:3, 3], atol=2e-3)
     assert np.linalg.norm(line[:, None] - AROUND, axis=2).min() > 0.03
-    np.testing.assert_allclose(arm.pose(), goal, atol=2e-3)
+    assert_at(arm, goal)
     module_graph.wait_for(lambda: drawn[-1].markers[0].action == Marker.DELETE, "the route to go")
     targets = [each.joint_target for each in states if each.command == ServoState.POSTURE]
     np.testing.assert_allclose(targets[-1], RIGHT, atol=0.02)
@@ -70,19 +77,19 @@ def test_a_part_is_carried_over_a_wall_and_its_route_is_drawn(arm, module_graph)
 
 def test_a_line_a_path_and_a_twist_go_where_they_were_told(arm):
     arm.move_to(HOME)
-    start = arm.pose()
+    start = arm6r().pose(LEFT)
     result = arm.move_line(start[:3, 3] + (0, 0, 0.03))
     assert (result.code, result.position_error < 2e-3) == (Status.POSE_REACHED, True)
     assert arm.pose()[2, 3] == pytest.approx(start[2, 3] + 0.03, abs=2e-3)
     assert arm.follow([arm.pose(), start], times=[0.0, 0.4]).code == Status.PATH_DONE
-    np.testing.assert_allclose(arm.pose(), start, atol=2e-3)
+    assert_at(arm, start)
     arm.twist((0, 0, 0.05), seconds=0.5)
     assert arm.pose()[2, 3] > start[2, 3] + 0.005
 
 
 def test_a_refusal_raises_with_the_servos_own_words_and_nothing_moves(arm):
     arm.move_to(HOME)
-    start = arm.pose()
+    start = arm6r().pose(LEFT)
     for call, status, words in [
         (lambda: arm.move_to((3.0, 0.0, 0.0)), Status.NO_ROUTE, "out of reach"),
         (lambda: arm.move_to({"joint9": 0.0}), Status.INVALID_COMMAND, "no joint 'joint9'"),
@@ -95,7 +102,7 @@ def test_a_refusal_raises_with_the_servos_own_words_and_nothing_moves(arm):
         with pytest.raises(ServoError, match=words) as caught:
             call()
         assert caught.value.status == status
-    np.testing.assert_allclose(arm.pose(), start, atol=2e-3)
+    assert_at(arm, start)
 
 
 @pytest.mark.parametrize("ending", ["cancel", "stop", "another goal"])
