@@ -9,11 +9,6 @@
   <material name="motor"><color rgba="0.4 0.46 0.56 1"/></material>
 
   <link name="base_link">
-    <inertial>
-      <origin xyz="0 0 0.05"/>
-      <mass value="3.05"/>
-      <inertia ixx="0.00873" ixy="0" ixz="0" iyy="0.00873" iyz="0" izz="0.0124"/>
-    </inertial>
     <visual>
       <origin xyz="0 0 0.05" rpy="0 0 0"/>
       <geometry><cylinder radius="0.09" length="0.1"/></geometry>

@@ -9,11 +9,6 @@
   <material name="motor"><color rgba="0.4 0.46 0.56 1"/></material>
 
   <link name="base_link">
-    <inertial>
-      <origin xyz="0 0 0.1"/>
-      <mass value="7.54"/>
-      <inertia ixx="0.044" ixy="0" ixz="0" iyy="0.044" iyz="0" izz="0.0377"/>
-    </inertial>
     <visual>
       <origin xyz="0 0 0.1" rpy="0 0 0"/>
       <geometry><cylinder radius="0.1" length="0.2"/></geometry>
