@@ -363,6 +363,13 @@ def test_a_setpoint_with_nan_never_reaches_the_drives():
     assert arm.step([0.2], 0.1) == pytest.approx([0.2], abs=1e-6)
 
 
+@pytest.mark.parametrize("far", [1e12, -1e300])
+def test_a_setpoint_far_beyond_the_stop_ends_there_and_leaves_the_other_drives_alone(far):
+    arm = PhysicsArm(Chain.from_urdf(lever_urdf("", fingers()), tip="tool0"), [0.2], others={"left": 0.03})
+    assert arm.step([far], 1.0) == pytest.approx([math.copysign(2, far)], abs=1e-3)
+    assert arm.others["left"] == pytest.approx(0.03, abs=1e-4)
+
+
 def test_without_mujoco_the_error_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "mujoco", None)
     with pytest.raises(MissingDependencyError, match=r"pip install 'velocity_kinematics\[physics\]'"):

@@ -41,6 +41,8 @@ _HARD = (5 * TIMESTEP, 1.0)
 # MuJoCo's highest impedance. With its default, a joint creeps under a load that friction should hold.
 _UNYIELDING = (0.9999, 0.9999, 0.001, 0.5, 2.0)
 _GRIP = 10.0  # MuJoCo's `impratio`. With its default of 1, a part creeps out of a gripper.
+# rad or m. Setpoints are clipped to this. For one beyond 1e10, MuJoCo would send every drive to zero.
+_FARTHEST = 1e6
 
 
 def set_options(spec: Any, gravity: Array) -> None:
@@ -84,7 +86,10 @@ def add_drives(
         joint.actfrclimited, joint.actfrcrange = mujoco.mjtLimited.mjLIMITED_TRUE, (-effort, effort)
         gain = effort / (drives.full_effort_error * radius)
         actuator = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
-        actuator.set_to_position(kp=gain, kv=gain * drives.lag)
+        # `set_to_position` would add an attribute that the older MuJoCo of mujoco_ros2_control refuses.
+        actuator.biastype = mujoco.mjtBias.mjBIAS_AFFINE
+        actuator.gainprm[0], actuator.biasprm[1:3] = gain, (-gain, -gain * drives.lag)
+        actuator.ctrllimited, actuator.ctrlrange = mujoco.mjtLimited.mjLIMITED_TRUE, (-_FARTHEST, _FARTHEST)
         driven.append(name)
     if needed := [name for name in limp if name in arm.joint_names]:
         raise UrdfError(
