@@ -221,7 +221,7 @@ def test_the_pick_launch_has_the_cell_that_its_script_needs(graph):
     pytest.importorskip("ompl", reason="needs ompl")
     graph.run(launch_command("pick.launch.py"))
     cubes = graph.record(PoseStamped, "sim_arm/objects/cube")
-    graph.wait_for(lambda: cubes, "the cube")
+    connect(graph)
     script = graph.run([sys.executable, ROOT / "examples" / "pick_and_place.py"])
     graph.wait_for(lambda: not script.running, "the script to end")
     assert script.wait() == 0, script.output

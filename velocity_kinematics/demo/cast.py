@@ -24,7 +24,7 @@ VIEWERS = ("robot_state_publisher", "rviz2")
 LAGGING_ARM = {"delay": 0.008, "lag": 0.03}  # s, for sim_arm: what a good industrial controller has.
 # s, for servo_node: on a busy machine a simulated arm's process may be held up, and that ends a job.
 PATIENT_SERVO = dict.fromkeys(
-    ("command_timeout", "joint_state_timeout", "wrench_timeout", "look_at_timeout"), 1.0
+    ("stall_timeout", "command_timeout", "joint_state_timeout", "wrench_timeout", "look_at_timeout"), 1.0
 )
 
 NodeParameters = Mapping[str, Mapping[str, Any]]
