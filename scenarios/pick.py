@@ -82,7 +82,10 @@ def pick(name, rng, **planning):
     step(None)
     move_to(downward(cube))
     grip(0.0)
-    model.attach(Box("cube", np.zeros(3), CUBE), arm.tip)
+    # As `Arm.attach` does: from where the model has it, seen from the measured tool.
+    tool_T_cube = np.linalg.solve(arm.pose(physics.q), model.scene["cube"].pose)
+    rpy = Rotation.from_matrix(tool_T_cube[:3, :3]).as_euler("xyz")
+    model.attach(Box("cube", tool_T_cube[:3, 3], CUBE, rpy), arm.tip)
     move_to(place, *FINGERS[name])
     grip(OPEN)
     return {

@@ -96,14 +96,15 @@ def test_a_part_that_stands_on_the_table_is_lifted_and_not_pushed():
     assert run(servo, RouteCommand(route))[0].status is Status.POSE_REACHED
 
 
-def test_a_route_sets_a_part_down():
+@pytest.mark.parametrize("too_deep", [0.0, 0.0007, 0.0012])
+def test_a_route_sets_a_part_down_though_it_was_grasped_a_little_high(too_deep):
     model = part_over_table()
     with pytest.raises(NoRouteError, match=r"part and table, 10\.0 mm inside"):
         plan_route(ARM, START, lowered(0.1), collisions=model)
     model.set_margin("part", "table", 0.0)
     with pytest.raises(NoRouteError, match=r"part and table, 2\.0 mm inside"):
         plan_route(ARM, START, lowered(0.102), collisions=model)
-    route = plan_route(ARM, START, lowered(0.1), collisions=model)
+    route = plan_route(ARM, START, lowered(0.1 + too_deep), collisions=model)
     step, depths = run(Servo(ARM, collisions=model), RouteCommand(route))
     assert step.status is Status.POSE_REACHED
     assert 0.099 < depths[-1] <= depths.max() <= 0.1

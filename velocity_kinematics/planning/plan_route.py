@@ -80,11 +80,14 @@ def plan_route(
     postures = postures[np.linalg.norm((postures - first) / units, axis=1).argsort(kind="stable")]
 
     def free_goals() -> Iterator[Array]:
+        """A goal is moved off a margin if it stays within the tolerance: no part is grasped exactly."""
         for q in postures:
-            if not space.violation(q, _AT_THE_MARGIN):
+            if not space.violation(q, max(settings.pose_tolerance[0], _AT_THE_MARGIN)):
                 tight = space.tight(q) or bounds.gaps(q).min() < _ARRIVAL
                 step = _step_away(limits(), q, moving, _ARRIVAL) if tight else None
-                yield q if step is None or norm(step) > AT_A_CORNER else q + step
+                end = q + step if step is not None and _is_slight(arm, q, step, settings) else q
+                if not space.violation(end, _AT_THE_MARGIN):
+                    yield end
 
     more_goals: Iterator[Array] = free_goals()
     if not (goals := list(islice(more_goals, _NEAREST))):
@@ -106,6 +109,14 @@ def plan_route(
     stuck = space.violation(way_out[-1])
     why = f"; the start is in collision: {stuck}" if stuck else ""
     raise NoRouteError("timeout", f"time ran out: no route was found in {seconds:g} s{why}")
+
+
+def _is_slight(arm: Chain | Tree, q: Array, step: Array, settings: ServoSettings) -> bool:
+    """Whether it is no more than a corner is cut by, or keeps each tool within `pose_tolerance`."""
+    metres, radians = settings.pose_tolerance
+    twists = [chain.hybrid_jacobian(q) @ step for chain in arm.chains.values()]
+    within = all(norm(twist[:3]) <= radians and norm(twist[3:]) <= metres for twist in twists)
+    return norm(step) <= AT_A_CORNER or (within and norm(step) <= _STEP)
 
 
 def _way_out(
