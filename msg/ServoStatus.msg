@@ -9,6 +9,10 @@ uint8 PATH_DONE=4
 uint8 OFF_TARGET=5
 uint8 PLANNING=6
 
+# Something else moves.
+uint8 EVADING=7
+uint8 INTRUSION=8
+
 # The servo does less than it was told.
 uint8 SPEED_OVERRIDE=10
 uint8 SPEED_LIMIT=11

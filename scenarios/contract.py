@@ -73,6 +73,12 @@ def in_a_cell(name, arm, rng, **options):
     return getattr(clearance, name)(clearance.cell(arm), rng, **options)
 
 
+def past_a_ball(name, arm, rng, **options):
+    from scenarios import clearance, moving
+
+    return getattr(moving, name)(clearance.cell(arm), rng, **options)
+
+
 def on_a_route(name, arm, rng, **options):
     """Each has a module of its own, which needs ompl."""
     return getattr(import_module(f"scenarios.{name}"), name)(arm, rng, **options)
@@ -299,6 +305,18 @@ CONTRACT = {
         partial(on_a_route, "pick"),
         ("arm6r_gripper", "franka_panda"),
         [*within(2), at_most("touched", 0, "pairs"), at_most("time", 15, "s")],
+    ),
+    "meet": Scenario(
+        partial(past_a_ball, "meet"),
+        TRACKING,
+        [at_most("speed", 0.01, "m/s"), at_least("reported", 100, "%"), WITHIN_LIMITS],
+        each(part=("tool", "elbow"), speed=(0.2, 0.5), given=(False, True)),
+    ),
+    "evade": Scenario(
+        partial(past_a_ball, "evade"),
+        ("arm7r", "franka_panda", "ur5e"),
+        [at_least("untouched", 85, "%", on_average=True), *within(1), NO_CONTACT, WITHIN_LIMITS],
+        each(part=("tool", "elbow"), speed=(0.2, 0.5)),
     ),
     **AMONG_OBSTACLES,
     **IN_PHYSICS,

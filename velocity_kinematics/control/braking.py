@@ -32,7 +32,7 @@ class Braking:
     """
 
     def __init__(self, velocity: Array, acceleration: Array, dt: float, lag: float = 0.0) -> None:
-        self.velocity, self.dt, self._acceleration = velocity, dt, acceleration
+        self.velocity, self.dt, self._acceleration, self._lag = velocity, dt, acceleration, lag
         self._shortest, self._least = largest(velocity / acceleration), max(LEAST_TIME, 4.0 * dt) + lag
         self._planned = self._least + self._shortest / PLANNED
         seconds, spread = 0.5 * self._planned + dt, SPREAD + 2.0 * dt * largest(acceleration)
@@ -45,6 +45,11 @@ class Braking:
         """
         last = np.minimum(np.maximum(closing, 0.0), distances * (2.0 / self._least))
         return np.asarray(distances / self._planned + 0.5 * last)
+
+    def share_to_stop(self, rates: Array, seconds: float) -> float:
+        """The share of these rates from which a planned stop takes this long, with the arm's lag."""
+        needed = largest(rates / self._acceleration) / PLANNED
+        return max(seconds - 3.0 * self._lag, 0.0) / needed if needed else 1.0
 
     def stop(self, velocity: Array, coast: float = 0.0) -> Array:
         """The joints' motion in a step at this velocity, and in the shortest straight stop after it."""

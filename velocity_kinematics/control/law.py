@@ -170,6 +170,8 @@ class Law:
             multipliers = self._give_way(commanded, stack, braking) if commanded else None
         except NoSolutionError:
             trouble = ""
+        if stack and commanded and not self.settings.evade:
+            self._rest_in_time(commanded, stack, braking)
         for motion in motions if trouble is not None else ():
             motion.rates, motion.share, motion.task.share = 0.0 * velocity, 0.0, 0.0
             motion.task.status, motion.task.subject = Status.NO_SOLUTION, trouble or ""
@@ -221,16 +223,23 @@ class Law:
         if margins:
             gradients, closing = margins.bounds(braking, wanted)
             rows, allowed = np.concatenate([gradients, rows]), np.concatenate([closing, allowed])
+        count, names, soft = len(rows) - len(self._speeds), self._arm.joint_names, []
+        if margins and self.settings.evade and (evasion := margins.evasion()) is not None:
+            soft = np.isfinite(evasion).nonzero()[0].tolist()
+            rows, allowed = np.concatenate([rows, margins.gradients[soft]]), np.append(allowed, evasion[soft])
+            for motion in motions:
+                motion.task.give_way(margins.cause(int(evasion.argmin()))[1])
         broken = (rows.dot(wanted) < -allowed).nonzero()[0].tolist()
         if not broken:
             for motion in motions:
                 motion.miss = 0.0
             return None
-        count, names = len(rows) - len(self._speeds), self._arm.joint_names
         before = [(each.share, norm(each.rates)) for each in motions]
-        multipliers = solve(motions, rows, allowed, margins.kind(broken) if margins else Kind.SPEED)
+        kind = Kind.OBSTACLE if soft else margins.kind(broken) if margins else Kind.SPEED
+        multipliers = solve(motions, rows, allowed, kind, len(soft))
         for motion, (share, speed) in zip(motions, before, strict=True):
-            if motion.share < share * WHOLE or motion.miss > (1.0 - WHOLE) * share * norm(motion.task.wanted):
+            missed = motion.miss > (1.0 - WHOLE) * share * norm(motion.task.wanted)
+            if (missed or motion.share < share * WHOLE) and not soft:
                 row = int((multipliers * rows.dot(motion.command)).argmin())  # It works hardest against it.
                 motion.cause = (
                     margins.cause(row)
@@ -244,6 +253,16 @@ class Law:
             kept = 0.0 if norm(motion.rates) < min(RESTING, BLOCKED * speed) else 1.0 / max(load, 1.0)
             motion.rates, motion.share = motion.rates * kept, motion.share * kept
         return multipliers[:count]
+
+    def _rest_in_time(self, motions: Sequence[Motion], margins: Stack, braking: Braking) -> None:
+        """Slow down along the path, so as to be at rest before a moving obstacle arrives."""
+        rates = sum((each.rates for each in motions[1:]), motions[0].rates)
+        if (meeting := margins.meeting(rates, braking.velocity)) and (
+            kept := braking.share_to_stop(rates, meeting[0])
+        ) < 1.0:
+            for motion in motions:
+                motion.rates, motion.share = motion.rates * kept, motion.share * kept
+                motion.cause = margins.cause(meeting[1])
 
     def _ramped(self, limb: Limb, motion: Motion, dt: float) -> Array:
         assert limb.ramp is not None

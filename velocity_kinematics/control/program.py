@@ -24,6 +24,7 @@ from velocity_kinematics.model.arrays import Array, joined, norm
 REWARD = 20.0  # ρ, in 1/s. Self-motion that gains h of the command for each rad is made at up to ρ h rad/s.
 FUTILE = 0.03  # Self-motion that gains less than this h, while the tool is blocked, is not made.
 ON_PATH = 1e8  # w of a row that keeps its path. A command within a milliradian of a wall's own runs along it.
+SLACK = 1e4  # w of the speed, in m/s, by which an evasion falls short.
 LEAST_MISS = 1e-5  # A row that slides has w = ρ / |e|, by the last step's |e| but at least this.
 # Times that for a rotation, by what is in the way. To a twist, which would never turn back, a fold is
 # an obstacle.
@@ -46,20 +47,21 @@ class Motion:
     """The weighted |e| of the rows that slide."""
 
 
-def solve(motions: Sequence[Motion], gradients: Array, allowed: Array, kind: Kind) -> Array:
+def solve(motions: Sequence[Motion], gradients: Array, allowed: Array, kind: Kind, soft: int = 0) -> Array:
     """Change the motions so that G q̇ ≥ −`allowed`, and return each row's multiplier.
 
-    In the variables x = (y, √w e, t + ρ) the cost is ½ |x|², and q̇ is linear in them.
+    Each of the last `soft` rows has a slack s, for when nothing else keeps it.
+    In the variables x = (y, √w e, t + ρ, √w s) the cost is ½ |x|², and q̇ is linear in them.
     """
     blocks = [_Levers(motion, kind) for motion in motions]
     levers = joined([each.matrix for each in blocks], axis=1)
     ends = list(accumulate(each.matrix.shape[1] for each in blocks))
     at_zero = reduce(add, [each.motion.rates - REWARD * each.matrix[:, -1] for each in blocks])
     ranges = [bound for each in blocks for bound in (REWARD, -REWARD - each.size)]  # 0 ≤ t ≤ |ξ|
-    x, multipliers = least_distance(
-        np.concatenate([gradients.dot(levers), _both_ways(*ends)]),
-        np.concatenate([-allowed - gradients.dot(at_zero), ranges]),
-    )
+    matrix = np.concatenate([gradients.dot(levers), _both_ways(*ends)])
+    if soft:
+        matrix = np.hstack([matrix, np.eye(len(matrix), soft, soft - len(allowed)) * SLACK**-0.5])
+    x, multipliers = least_distance(matrix, np.concatenate([-allowed - gradients.dot(at_zero), ranges]))
     for each, end in zip(blocks, ends, strict=True):
         each.apply(x[end - each.matrix.shape[1] : end])
     return multipliers[: len(allowed)]
@@ -96,5 +98,6 @@ class _Levers:
         if task.sliding is not None:
             motion.miss = norm(x[spare:-1] * task.sliding) * self._sliding**-0.5
         blocked = max(given_up * self.size, motion.miss) > 0.5 * self.size
+        blocked = blocked and task.status is not Status.EVADING
         if blocked and norm(task.jacobian.dot(motion.rates)) < FUTILE * norm(x[:spare]):
             motion.rates, motion.share = 0.0 * motion.rates, 0.0

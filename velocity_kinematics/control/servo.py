@@ -52,8 +52,8 @@ class Servo:
         self.arm, self.collisions, self.workcell = chain, collisions, workcell
         self._constraints, self._tasks = [*map(ConstraintLimit, constraints)], tuple(tasks)
         self._shape, self._time, settings = (len(chain.joint_names),), 0.0, settings or ServoSettings()
-        self._proximity = self._scene(settings)
-        self.law = Law(chain, settings, self._limits(self._proximity), self._tasks)
+        self._scene = self._scene_for(settings)
+        self.law = Law(chain, settings, self._limits(self._scene), self._tasks)
         self.following, self._position = FollowingMonitor(chain, settings.arm_delay), cast(Array | None, None)
         self.reset()
 
@@ -88,9 +88,9 @@ class Servo:
             getattr(settings, name) == getattr(old, name)
             for name in ("collision_margin", "self_collision_margin")
         )
-        proximity = self._proximity if same else self._scene(settings)
-        self.law.configure(settings, self._limits(proximity))
-        self._proximity = proximity
+        scene = self._scene if same else self._scene_for(settings)
+        self.law.configure(settings, self._limits(scene))
+        self._scene = scene
 
     @property
     def limits(self) -> Bounds:
@@ -120,9 +120,9 @@ class Servo:
     @property
     def clearance(self) -> float:
         """Of the arm once it has caught up, in m: from the workcell, or of the model's pairs within 0.1."""
-        if self._position is None or self._proximity is None:
+        if self._position is None or self._scene is None:
             return math.inf
-        return self._proximity.clearance(self._position + self.following.estimate.offset)
+        return self._scene.proximity.clearance(self._position + self.following.estimate.offset)
 
     @property
     def at_rest(self) -> bool:
@@ -149,6 +149,8 @@ class Servo:
         commands, dt, age = by_tip(command, self.arm), _checked_dt(dt), checked_age(measurement_age)
 
         law, following = self.law, self.following
+        if self._scene:
+            self._scene.proximity.advance(self._time)
         q = measured - following.sag if self._position is None else self._position
         if not self.at_rest:
             following.while_moving(measured, q, norm(self._velocity), law.settings, dt, age)
@@ -187,25 +189,25 @@ class Servo:
     @property
     def _has_wish(self) -> bool:
         """Whether the arm may move even while its tool stands still."""
-        return bool(self._tasks or self.settings.preferred_posture or self.settings.manipulability_gain)
-
-    def _scene(self, settings: ServoSettings) -> Proximity | None:
-        if self.collisions is None and self.workcell is None:
-            return None
-        return Proximity(
-            self.arm,
-            self.collisions,
-            self.workcell,
-            settings.collision_margin,
-            settings.self_collision_margin,
+        settings = self.settings
+        return bool(
+            self._tasks or settings.preferred_posture or settings.manipulability_gain or settings.evade
         )
 
-    def _limits(self, proximity: Proximity | None) -> list[Limit]:
-        return [*self._constraints, *([SceneLimit(proximity)] if proximity else [])]
+    def _scene_for(self, settings: ServoSettings) -> SceneLimit | None:
+        if self.collisions is None and self.workcell is None:
+            return None
+        margins = settings.collision_margin, settings.self_collision_margin
+        return SceneLimit(Proximity(self.arm, self.collisions, self.workcell, *margins))
+
+    def _limits(self, scene: SceneLimit | None) -> list[Limit]:
+        return [*self._constraints, *([scene] if scene else [])]
 
     def _resting(self, q: Array, commanded: bool) -> ServoStep:
         if joint := self.following.lagging_joint:
             return ServoStep(q.copy(), np.zeros(self._shape), 0.0, Status.NOT_FOLLOWING, joint)
+        if self._scene and (intruder := self._scene.proximity.intruder(q)):
+            return ServoStep(q.copy(), np.zeros(self._shape), float(commanded), Status.INTRUSION, intruder)
         return ServoStep(
             q.copy(), np.zeros(self._shape), float(commanded), Status.OK if commanded else Status.IDLE
         )
@@ -231,6 +233,8 @@ class Servo:
             if self._jerk and status in (Status.IDLE, Status.OFF_TARGET, *ARRIVALS):
                 status, subject = Status.BRAKING, ""
         self._position, self._velocity, self._time = q + velocity * dt, velocity, self._time + dt
+        if self._scene and (intruder := self._scene.intruder()):
+            status, subject = Status.INTRUSION, intruder
         if lagging and status is not Status.POSE_REACHED:
             status, subject = Status.NOT_FOLLOWING, lagging
         return ServoStep(self._position.copy(), velocity.copy(), scale, status, subject, progress)

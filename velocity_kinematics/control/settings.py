@@ -110,6 +110,11 @@ class ServoSettings(Settings):
         "",
         (1e-6, math.inf),
     )
+    evade: bool = setting(
+        False,
+        "flag",
+        "While a command is in force, give way to a moving obstacle, and not only stop for it",
+    )
     collision_margin: float = setting(0.01, "number", "Kept between the arm and the scene", "m", (0.0, 1.0))
     self_collision_margin: float = setting(0.005, "number", "Kept between the arm's links", "m", (0.0, 1.0))
 

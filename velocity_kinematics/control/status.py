@@ -28,6 +28,10 @@ class Status(IntEnum):
     OFF_TARGET = 5, "the arm rests off its target"
     PLANNING = 6, "planning a route"
 
+    # Something else moves.
+    EVADING = 7, "giving way to an obstacle"
+    INTRUSION = 8, "something has come inside the margin"
+
     # The servo does less than it was told.
     SPEED_OVERRIDE = 10, "slowed by the speed override"
     SPEED_LIMIT = 11, "held to the tool's speed limit"

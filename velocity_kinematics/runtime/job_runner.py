@@ -82,7 +82,7 @@ class JobRunner:
             worst = max(of_jobs, key=lambda report: report.status)
             if machine.state is not State.FAULT or worst.status is not Status.TARGET_LOST:
                 return worst
-        if machine.report:
+        if machine.report and not (step.status is Status.INTRUSION and machine.state is State.IDLE):
             return machine.report
         return Report(step.status, step.subject, step.scale)
 

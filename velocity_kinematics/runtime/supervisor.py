@@ -233,7 +233,7 @@ class Supervisor:
             return self._recovery.wait(now, dt)
         if not servo.following.must_brake:
             self._handover.believed = measured
-        if step.status in ENDS and servo.at_rest and self.arbiter.arrive():
+        if step.status in ENDS and servo.at_rest and self.arbiter.arrive(servo.settings.evade):
             machine.fire(Event.DONE, Report(step.status, step.subject, 1.0))
         elif was_resting and self.runner.commands and _differ(step.position - step.velocity * dt, commanded):
             self.arbiter.place_again()

@@ -13,11 +13,11 @@ import numpy as np
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.world.narrow_phase import ALWAYS_WITHIN, Tracker, tracker
 from velocity_kinematics.world.pairs import Pair
-from velocity_kinematics.world.scene import Scene
-from velocity_kinematics.world.solids import Linkage, Obstacle, Solid
+from velocity_kinematics.world.scene import ArmGeometry, Scene
+from velocity_kinematics.world.solids import Linkage, Obstacle, Placement, Solid
 
 # m. Obstacles are listed this much further out than is needed, and listed again when that is used up.
-_SKIN = 0.05
+SKIN = 0.05
 # rad of all joints together between two postures of a sweep, and the most such steps.
 _SWEEP_STEP, _MOST_SWEEP_STEPS = 0.5, 8
 _ALL_ROWS = np.ones(3)
@@ -72,35 +72,49 @@ class BroadPhase:
             found = self._trackers[pair.solids] = tracker(*pair.solids, own=pair.own)
         return found
 
+    def reach(self, pair: Pair) -> float:
+        """How much nearer the pair can come along the sweep, in m."""
+        return float(pair.levers.dot(np.abs(self.sweep[1]) + self.sweep[2]))
+
+    def used(self, levers: Array) -> float:
+        """These levers times all changes of the sweep, in m."""
+        return float(levers.dot(_ALL_ROWS.dot(self._odometer)))
+
+    def surroundings(self, arm: ArmGeometry) -> tuple[list[Placement], Array]:
+        """Postures along the sweep, and for each moving solid the distance from them within which to list."""
+        start, motion, stray = self.sweep
+        steps = min(math.floor(np.abs(motion).sum() / _SWEEP_STEP) + 1, _MOST_SWEEP_STEPS)
+        way = [self._linkage.place(start + motion * (number / steps)) for number in range(steps + 1)]
+        # Between two postures, a point leaves its chord by less than a quarter of its way times the turn.
+        step = np.abs(motion) / steps
+        aside = stray + 0.25 * step.sum() * step
+        return way, arm.levers.dot(aside) + max(self._margin, arm.widest_margin) + ALWAYS_WITHIN + SKIN
+
     def _list(self, scenes: list[Scene]) -> None:
         """A pair that was listed before keeps what is known of it, so replacing a shape costs little."""
         known = dict(zip([pair.solids for pair in self._pairs], self._due_at[:-1].tolist(), strict=True))
         if [each.arm.margins for each in scenes] != [each.arm.margins for each in self._scenes or ()]:
             known, self._trackers = {}, {}
         within = max([self._margin, *(scene.arm.widest_margin for scene in scenes)]) + ALWAYS_WITHIN
-        found = self._along_sweep(scenes, within)
+        found = self._along_sweep(scenes)
         self._scenes, self._pairs = scenes, [pair for _, pair in found]
-        against_obstacles = [scene.arm.levers for scene in scenes if scene.count]
+        against_obstacles = [scene.arm.longest_levers for scene in scenes if scene.count]
         longest = np.vstack([np.zeros(self.sweep.shape[1]), *against_obstacles]).max(axis=0)
         self._levers = np.array([*(pair.levers for pair in self._pairs), longest])
         self._used = self._levers.dot(_ALL_ROWS.dot(self._odometer))
         spare = np.array([bound for bound, _ in found]) - within - self._reaches()[:-1]
         keys = [pair.solids for pair in self._pairs]
         due_at = np.maximum(self._used[:-1] + spare, [known.get(key, -math.inf) for key in keys])
-        self._due_at = np.append(due_at, self._used[-1] + _SKIN)
+        self._due_at = np.append(due_at, self._used[-1] + SKIN)
         self._trackers = {key: self._trackers[key] for key in keys if key in self._trackers}
 
-    def _along_sweep(self, scenes: list[Scene], within: float) -> list[tuple[float, Pair]]:
+    def _along_sweep(self, scenes: list[Scene]) -> list[tuple[float, Pair]]:
         """The pairs to list, each after a lower bound on its distance at the sweep's start."""
-        start, motion, stray = self.sweep
-        steps = min(math.floor(np.abs(motion).sum() / _SWEEP_STEP) + 1, _MOST_SWEEP_STEPS)
-        way = [self._linkage.place(start + motion * (number / steps)) for number in range(steps + 1)]
-        # Between two postures, a point leaves its chord by less than a quarter of its way times the turn.
-        step = np.abs(motion) / steps
-        aside, found = stray + 0.25 * step.sum() * step, list[tuple[float, Pair]]()
+        found: list[tuple[float, Pair]] = []
         for scene in scenes:
+            way, within = self.surroundings(scene.arm)
             found += zip(scene.arm.bounds(way[0]).tolist(), scene.arm.pairs, strict=True)
-            found += scene.obstacles_near(way, scene.arm.levers.dot(aside) + within + _SKIN)
+            found += scene.obstacles_near(way, within)
         return found
 
     def _reaches(self) -> Array:

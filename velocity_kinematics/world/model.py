@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from velocity_kinematics.errors import InputError, UrdfError, listing, suggestion
-from velocity_kinematics.model.arrays import Array, as_array, as_floats
+from velocity_kinematics.model.arrays import Array, as_array, as_floats, frozen, norm
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import inverse_pose
@@ -24,13 +24,14 @@ from velocity_kinematics.world.convex import MAX_LENGTH, load_coal, with_boxes_j
 from velocity_kinematics.world.link_geometry import read_link_geometry
 from velocity_kinematics.world.narrow_phase import tracker
 from velocity_kinematics.world.pairs import Pair, link_pairs, sample_postures
-from velocity_kinematics.world.scene import ArmGeometry, Scene, entry_of
-from velocity_kinematics.world.shapes import Shape
+from velocity_kinematics.world.scene import ArmGeometry, Scene, World, entry_of
+from velocity_kinematics.world.shapes import Points, Shape
 from velocity_kinematics.world.solids import Linkage
 
 # Changes come from several threads in a node. They are short, so one lock serves all models.
 _CHANGING = threading.Lock()
 _WIDEST_MARGIN = 1.0  # m, as for the servo's own.
+_FASTEST = 100.0  # m/s. A faster obstacle is a mistake of units.
 _TOUCHING = 1e-6  # m by which rounding may put a part into the table that it stands on.
 
 PathLike = str | os.PathLike[str]
@@ -85,7 +86,7 @@ class CollisionModel:
         postures = sample_postures(self.group.limits.lower, self.group.limits.upper, self._others)
         pairs, self._skipped = link_pairs(self._robot, linkage, links, semantics, postures)
         solids = tuple(solid for each in links.values() for solid in each)
-        self._now = Scene(ArmGeometry(linkage, solids, tuple(pairs)))
+        self._now = World(Scene(ArmGeometry(linkage, solids, tuple(pairs))))
         notes = [f"link {link!r} is not checked: {why}" for link, why in unplaced.items() if link in pieces]
         notes += [f"this is not checked: {fault}" for fault in faults]
         if bare := [link for link in placed if link not in pieces and self._should_have_geometry(link)]:
@@ -99,9 +100,16 @@ class CollisionModel:
         for note in notes:
             warnings.warn(note, stacklevel=2)
 
-    def add(self, shape: Shape) -> None:
-        """Put a shape into the scene, in the base frame. It replaces any shape of the same name."""
-        self._put(shape, None)
+    def add(self, shape: Shape, velocity: ArrayLike | None = None) -> None:
+        """Put a shape into the scene, in the base frame. It replaces any shape of the same name.
+
+        With a `velocity` in m/s, it moves on from there on the servo's time, for half a second at most.
+        Without one, the servo estimates the velocity of a shape that keeps being replaced.
+        """
+        given = None if velocity is None else frozen(as_array(velocity, (3,), "velocity"))
+        if given is not None and (isinstance(shape, Points) or norm(given) > _FASTEST):
+            raise InputError(f"a velocity must be at most {_FASTEST:g} m/s, and Points take none")
+        self._put(shape, None, given)
 
     def attach(self, shape: Shape, link: str) -> None:
         """Fix a carried part or a tool to a link, in that link's frame. It replaces any of the same name."""
@@ -110,7 +118,7 @@ class CollisionModel:
     def remove(self, name: str) -> None:
         """Take a shape out of the scene, or off its link."""
         with _CHANGING:
-            self._known(name, "shape", {**self._now.obstacles, **self._now.arm.carried})
+            self._known(name, "shape", {**self.snapshot.obstacles, **self._now.still.arm.carried})
             self._now = self._now.without(name)
 
     def allow(self, a: str, b: str) -> None:
@@ -118,12 +126,12 @@ class CollisionModel:
         names = self.names
         pair = frozenset(self._known(name, "link or shape", names) for name in (a, b))
         with _CHANGING:
-            self._now = self._now.with_arm(allowed=self._now.arm.allowed | {pair})
+            self._now = self._now.with_arm(allowed=self._now.still.arm.allowed | {pair})
 
     def forbid(self, a: str, b: str) -> None:
         """Undo `allow`."""
         with _CHANGING:
-            self._now = self._now.with_arm(allowed=self._now.arm.allowed - {frozenset((a, b))})
+            self._now = self._now.with_arm(allowed=self._now.still.arm.allowed - {frozenset((a, b))})
 
     def set_margin(self, a: str, b: str, metres: float | None) -> None:
         """Give two links or shapes a margin in place of the servo's; `None` undoes that.
@@ -140,7 +148,7 @@ class CollisionModel:
         if not 0.0 <= given.get(pair, 0.0) <= _WIDEST_MARGIN:
             raise InputError(f"the margin of {a!r} and {b!r} must be 0 to {_WIDEST_MARGIN:g} m, not {metres}")
         with _CHANGING:
-            others = {each: margin for each, margin in self._now.arm.margins.items() if each != pair}
+            others = {each: margin for each, margin in self._now.still.arm.margins.items() if each != pair}
             self._now = self._now.with_arm(margins={**others, **given})
 
     def set_padding(self, link: str, padding: float, scale: float = 1.0) -> None:
@@ -153,7 +161,7 @@ class CollisionModel:
         if not (0.0 <= metres <= MAX_LENGTH and 0.0 < factor <= MAX_LENGTH):
             raise InputError(f"{link!r} cannot have a padding of {metres:g} m and a scale of {factor:g}")
         with _CHANGING:
-            self._now = self._now.with_arm(padding={**self._now.arm.padding, link: (metres, factor)})
+            self._now = self._now.with_arm(padding={**self._now.still.arm.padding, link: (metres, factor)})
 
     def forget_joints(self) -> None:
         """Until `set_joints` places them, `other_joints` may be anywhere: the scene is kept clear of that."""
@@ -171,7 +179,9 @@ class CollisionModel:
                 else:
                     self._known(name, "joint", self._robot.joint_names)
             self._others = tuple(others.values())
-            self._now = self._now.with_arm(unknown_joints=self._now.arm.unknown_joints.difference(positions))
+            self._now = self._now.with_arm(
+                unknown_joints=self._now.still.arm.unknown_joints.difference(positions)
+            )
 
     def contacts(self, q: ArrayLike, within: float) -> list[Contact]:
         """The pairs that are nearer than `within` m, nearest first."""
@@ -187,12 +197,12 @@ class CollisionModel:
 
         A pair counts within this `share` of its margin.
         """
-        widest = max(margin, self_margin, self._now.arm.widest_margin)
+        widest = max(margin, self_margin, self._now.still.arm.widest_margin)
         return self._contacts(q, widest, lambda pair: share * pair.margin(margin, self_margin) - _TOUCHING)
 
     def body_filter(self, q: ArrayLike) -> BodyFilter:
         """The arm at `q`, with what it carries, for taking it out of a camera's points."""
-        arm, at = self._now.arm, self._linkage.place(self.positions(q))
+        arm, at = self._now.still.arm, self._linkage.place(self.positions(q))
         poses = {body: at.pose(body) for body in {solid.body for solid in arm.solids}}
         placed = np.array([poses[solid.body] @ solid.body_T_piece for solid in arm.solids])
         return BodyFilter(tuple(solid.piece.envelope for solid in arm.solids), placed, arm.reach)
@@ -215,22 +225,22 @@ class CollisionModel:
     @property
     def names(self) -> tuple[str, ...]:
         """All links and shapes."""
-        return (*self._robot.links, *self._now.obstacles, *self._now.arm.carried)
+        return (*self._robot.links, *self.snapshot.obstacles, *self._now.still.arm.carried)
 
     @property
     def scene(self) -> Mapping[str, Shape]:
         """The shapes that were added."""
-        return {name: entry.shape for name, entry in self._now.obstacles.items()}
+        return {name: entry.shape for name, entry in self.snapshot.obstacles.items()}
 
     @property
     def attached(self) -> Mapping[str, tuple[Shape, str]]:
         """The shapes that were attached, each with its link."""
-        return {name: (entry.shape, str(entry.link)) for name, entry in self._now.arm.carried.items()}
+        return {name: (entry.shape, str(entry.link)) for name, entry in self._now.still.arm.carried.items()}
 
     @property
     def skipped(self) -> Mapping[tuple[str, str], str]:
         """The pairs that are not checked, each with the reason."""
-        allowed = {(min(pair), max(pair)): "allowed" for pair in self._now.arm.allowed}
+        allowed = {(min(pair), max(pair)): "allowed" for pair in self._now.still.arm.allowed}
         return {
             **{pair: why for pair, why in allowed.items() if pair[::-1] not in self._skipped},
             **self._skipped,
@@ -239,6 +249,11 @@ class CollisionModel:
     @property
     def snapshot(self) -> Scene:
         """Everything that is checked now. It is another object after each change of a shape or a pair."""
+        return self._now.scene
+
+    @property
+    def world(self) -> World:
+        """The same, with the shapes that move kept apart."""
         return self._now
 
     def positions(self, q: ArrayLike) -> Array:
@@ -253,7 +268,7 @@ class CollisionModel:
 
     def surfaces(self) -> dict[str, tuple[str, Array]]:
         """What is checked of each link and attached shape: the link, and (k, 3, 3) triangles in its frame."""
-        arm = self._now.arm
+        arm = self._now.still.arm
         found: dict[str, tuple[str, Array]] = {}
         for solid in arm.solids:
             link = str(arm.carried[solid.name].link) if solid.name in arm.carried else solid.name
@@ -265,20 +280,20 @@ class CollisionModel:
     def _contacts(self, q: ArrayLike, widest: float, within: Callable[[Pair], float]) -> list[Contact]:
         at = self._linkage.place(self.positions(q))
         nearest: dict[tuple[str, str], Contact] = {}
-        for bound, pair in self._now.pairs_near(at, widest):
+        for bound, pair in self.snapshot.pairs_near(at, widest):
             limit = nearest[pair.names].distance if pair.names in nearest else within(pair)
             if bound < limit and (place := tracker(*pair.solids).nearest(at, limit)):
                 nearest[pair.names] = Contact(pair.names, place.distance, (place.point, place.other_point))
         return sorted(nearest.values(), key=lambda contact: contact.distance)
 
-    def _put(self, shape: Shape, link: str | None) -> None:
+    def _put(self, shape: Shape, link: str | None, velocity: Array | None = None) -> None:
         if not isinstance(shape, Shape):
             raise InputError(
                 f"a shape is a Box, Plane, Ball, Cylinder, Capsule, Mesh, Points or Compound, not {shape!r}"
             )
         if not isinstance(shape.name, str) or not shape.name or shape.name in self._robot.links:
             raise InputError(f"a shape needs a name that no link has, not {shape.name!r}")
-        entry = entry_of(self._linkage, shape, link)
+        entry = entry_of(self._linkage, shape, link, velocity)
         with _CHANGING:
             self._now = self._now.holding(entry)
 

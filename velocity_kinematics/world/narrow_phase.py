@@ -305,6 +305,18 @@ def _anchor(point: list[float], body: int, plane_body: int, place: Place) -> Anc
     return (*point, 1.0, *on_plane, 1.0, *normal, 0.0, body, plane_body, place.distance)
 
 
+def shifted(anchor: Anchor, way: Array) -> Anchor:
+    """The same place, after the scene's part of it has moved by `way`."""
+    first, (x, y, z) = 4 * (ON_PLANE if anchor[POINT_BODY] else POINT), way.tolist()
+    return (
+        *anchor[:first],
+        anchor[first] + x,
+        anchor[first + 1] + y,
+        anchor[first + 2] + z,
+        *anchor[first + 3 :],
+    )
+
+
 def _differ(a: Anchor, b: Anchor) -> bool:
     return math.dist(a[:3], b[:3]) > _SAME_PLACE
 

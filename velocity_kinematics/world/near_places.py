@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.world.narrow_phase import (
+    ALWAYS_WITHIN,
     DISTANCE,
     NORMAL,
     ON_PLANE,
@@ -43,7 +44,14 @@ class Anchors:
             at.table, carried[:, NORMAL] - carried[:, POINT], points, normals
         )
         gradients[np.abs(gradients) < _FLAT] = 0.0
-        self.gradients = gradients[:, : linkage.driven]
+        self.gradients, self._all, self._normals = gradients[:, : linkage.driven], gradients, normals
+
+    def drift(self, velocities: Array, rates: Array | None) -> Array:
+        """How fast each distance grows by its obstacle's velocity, and by the `rates` of the other joints."""
+        drift: Array = (velocities * self._normals).dot(_ONES) * np.where(self._bodies[:, POINT], 1.0, -1.0)
+        if rates is not None:
+            drift += self._all[:, self._linkage.driven :].dot(rates)
+        return drift
 
     def change(self, motion: Array) -> Array:
         """What each distance gains by this motion of the driven joints."""
@@ -66,6 +74,8 @@ class NearPlaces:
     """In m beyond the margin. For two links that started within theirs, beyond that depth."""
     gradients: Array
     """(m, n), for the driven joints."""
+    drift: Array | None
+    """How fast the gaps grow while the driven joints rest, in m/s. `None` if nothing else moves."""
     _rows: NDArray[np.intp]
     """Each place's number in the three that follow, which hold all that were looked at."""
     _anchors: Anchors
@@ -78,7 +88,7 @@ class NearPlaces:
 
     def describe(self, row: int) -> str:
         """The subject of a status: the two names, and the least distance of any of their places."""
-        first, second = names = self._pairs[self._rows[row]].names
+        first, second = names = self.pair(row).names
         if self.in_workcell(row):
             return f"{second} ({first})" if first else second
         both = zip(self._distances.tolist(), self._pairs, strict=True)
@@ -86,5 +96,19 @@ class NearPlaces:
         gap = f"{least:.0f} mm apart" if least > 0.0 else f"in contact, {abs(least):.0f} mm deep"
         return f"{first} and {second}, {gap}"
 
+    def pair(self, row: int) -> Pair:
+        return self._pairs[int(self._rows[row])]
+
+    def intruder(self, margins: tuple[float, float], has_come: Callable[[Pair, float], bool]) -> str:
+        """Describes the place that is deepest in its margin, of those whose pair and drift `has_come`."""
+        drifts = [0.0] * len(self.gaps) if self.drift is None else self.drift.tolist()
+        depths = {
+            row: self.pair(row).margin(*margins) - self._distances.item(self._rows[row])
+            for row in (self.gaps <= 0.0).nonzero()[0].tolist()
+            if has_come(self.pair(row), drifts[row])
+        }
+        row = max(depths, key=depths.__getitem__, default=None)
+        return self.describe(row) if row is not None and depths[row] > ALWAYS_WITHIN else ""
+
     def in_workcell(self, row: int) -> bool:
-        return isinstance(self._pairs[self._rows[row]].second, Wall)
+        return isinstance(self.pair(row).second, Wall)

@@ -3,36 +3,43 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.arrays import Array, norm
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.world.broad_phase import BroadPhase
 from velocity_kinematics.world.model import CollisionModel
-from velocity_kinematics.world.narrow_phase import ALWAYS_WITHIN, Tracker
+from velocity_kinematics.world.moving import STILL, Meeting, MovingShapes
+from velocity_kinematics.world.narrow_phase import ALWAYS_WITHIN, Anchor, Found, Tracker
 from velocity_kinematics.world.near_places import Anchors, NearPlaces
 from velocity_kinematics.world.pairs import Pair
 from velocity_kinematics.world.scene import Scene
-from velocity_kinematics.world.solids import Linkage
+from velocity_kinematics.world.solids import Linkage, Solid
+from velocity_kinematics.world.velocity import VelocityEstimate
 from velocity_kinematics.world.workcell import Workcell, workcell_scene
 
 # This share of what a place has to spare is relied on. The rest is for nearby points, which move otherwise.
 _RELIED_ON = 0.5
 # m. The least distance of a model's pairs is reported up to this.
 _CLEARANCE_RANGE = 0.1
+# s for which a moving obstacle is followed ahead, beyond the time that the arm takes to stop.
+FORESEEN = 0.6
 
 
 class _Measured(NamedTuple):
     """A pair that has places in this step."""
 
-    number: int
+    number: int | None
+    """In the broad phase, for a pair that stands still."""
     pair: Pair
     tracker: Tracker
     rows: slice
-    beyond: float
+    found: Found
+    velocity: Array
+    """Of the obstacle."""
 
 
 class Proximity:
@@ -55,12 +62,25 @@ class Proximity:
                 )
         if not isinstance(workcell, Workcell | None):
             raise InputError(f"workcell must be a Workcell, not {workcell!r}")
-        self._model, self._margins = collisions, (margin, self_margin)
+        self._model, self.margins = collisions, (margin, self_margin)
         self._linkage = Linkage(arm) if collisions is None else collisions.snapshot.arm.linkage
         self._workcell = [workcell_scene(workcell, arm, self._linkage)] if workcell else []
         self._broad_phase = BroadPhase(self._linkage, max(margin, self_margin))
         self._floors: dict[tuple[str, str], float] = {}
         """For two links that are within their margin, the negative gap below which they may not go."""
+        self._time, self._moving, self._others = 0.0, MovingShapes(), VelocityEstimate()
+        self._foreign, self._reported = self._linkage.foreign_joints(), cast(object, None)
+        self._first_obstacles = frozenset(collisions.scene if collisions else ())
+        self._looked_at: tuple[object, str] = None, ""
+
+    def advance(self, time: float) -> None:
+        """Call in each step, with the servo's time. Without that, nothing moves by itself."""
+        self._time = time
+        if model := self._model:
+            self._moving.update(model.world.moving, time)
+            if self._foreign.any() and (others := model.other_positions) is not self._reported:
+                self._reported = others
+                self._others.report(time, self._foreign * others)
 
     def near(self, q: Array, velocity: Array, seconds: float, spread: float) -> NearPlaces | None:
         """The places whose gap the joints can use up within `seconds`, if there are any.
@@ -68,49 +88,92 @@ class Proximity:
         Each joint's rate may be off `velocity` by up to `spread`. Nothing is checked.
         """
         motion, stray, broad_phase = velocity * seconds, spread * seconds, self._broad_phase
-        sweep = self._move(q, motion, stray)
-        if not (due := broad_phase.due(self._scenes())):
+        ahead, rates = 2.0 * seconds + FORESEEN, self._others.at(self._time)
+        rates = rates if rates is not None and rates.any() else None
+        sweep = self._move(q, motion, stray, None if rates is None else rates * ahead)
+        due, meetings = broad_phase.due(self._scenes()), self._meetings(ahead)
+        if not (due or meetings):
             return None
 
-        pairs: list[Pair] = []
-        at, anchors, measured, margins, bounds = self._linkage.place(sweep[0]), [], [], [], []
+        at, measured, farthest = self._linkage.place(sweep[0]), list[_Measured](), 0.0
+        anchors: list[Anchor] = []
+
+        def note(number: int | None, pair: Pair, tracker: Tracker, found: Found, velocity: Array) -> None:
+            if found.anchors:
+                rows = slice(len(anchors), len(anchors) + len(found.anchors))
+                measured.append(_Measured(number, pair, tracker, rows, found, velocity))
+                anchors.extend(found.anchors)
+
         for number, pair, travel, reach in due:
-            margin, tracker = pair.margin(*self._margins), broad_phase.tracker(pair)
-            found, least, beyond = tracker.near(at, travel, margin, reach + ALWAYS_WITHIN)
-            broad_phase.postpone(number, beyond)
-            if count := len(found):
-                measured.append(
-                    _Measured(number, pair, tracker, slice(len(pairs), len(pairs) + count), beyond)
-                )
-                anchors += found
-                pairs += [pair] * count
-                margins += [margin] * count
-                bounds += [least] * count
+            tracker, farthest = broad_phase.tracker(pair), max(farthest, reach)
+            found = tracker.near(at, travel, pair.margin(*self.margins), reach + ALWAYS_WITHIN)
+            broad_phase.postpone(number, found.beyond)
+            note(number, pair, tracker, found, STILL)
+        for meeting in meetings:
+            pair, own = meeting.pair, meeting.shape.velocity(self._time)
+            farthest = max(farthest, reach := broad_phase.reach(pair))
+            reach += norm(own) * ahead + ALWAYS_WITHIN
+            found = meeting.near(at, self._time, broad_phase.travel(pair), pair.margin(*self.margins), reach)
+            note(None, pair, meeting.shape.tracker(pair), found, own)
         if not anchors:
             return None
 
+        of_rows = [each for each in measured for _ in each.found.anchors]
+        pairs, bounds = [each.pair for each in of_rows], [each.found.least for each in of_rows]
+        margins = [pair.margin(*self.margins) for pair in pairs]
         places, turn = Anchors(self._linkage, anchors, at), sum(map(abs, motion.tolist()))
         # A tangent plane from some steps ago can make a place seem nearer than any of its pair is.
         distances = np.maximum(places.distances, bounds)
         gaps, change = self._above_floors(distances - margins, measured), places.gradients.dot(motion)
         # A point leaves its tangent by up to half of its way times the turn. A gap that curves up is least
         # along the tangent, and one that curves down, at the end.
-        if 0.5 * turn * max([reach for _, _, _, reach in due]) > ALWAYS_WITHIN:
+        if 0.5 * turn * farthest > ALWAYS_WITHIN:
             change = np.minimum(change, places.change(motion))
         slopes = np.abs(places.gradients).sum(axis=1)
         spare = gaps + np.minimum(change, 0.0) - (slopes * stray + ALWAYS_WITHIN)
+        drift = None
+        if meetings or rates is not None:
+            drift = places.drift(np.array([each.velocity for each in of_rows]), rates)
+            spare += np.minimum(drift, 0.0) * ahead
 
         spares, refined = spare.tolist(), False
-        for number, _, tracker, own, beyond in measured:
-            if tracker.refine(spares[own], turn):
-                refined, beyond = True, 0.0
-            broad_phase.postpone(number, min(beyond, _RELIED_ON * min(spares[own])))
+        for each in measured:
+            beyond = 0.0 if (coarse := each.tracker.refine(spares[each.rows], turn)) else each.found.beyond
+            refined |= coarse
+            if each.number is not None:
+                broad_phase.postpone(each.number, min(beyond, _RELIED_ON * min(spares[each.rows])))
         if refined:
             return self.near(q, velocity, seconds, spread)
         # A place that no joint moves, as between two links that turn about one axis, bounds nothing.
-        if not (rows := np.logical_and(spare < 0.0, slopes).nonzero()[0]).size:
+        changes = slopes if drift is None else slopes + np.abs(drift)
+        if not (rows := np.logical_and(spare < 0.0, changes).nonzero()[0]).size:
             return None
-        return NearPlaces(gaps[rows], places.gradients.take(rows, axis=0), rows, places, distances, pairs)
+        gradients, drift = places.gradients.take(rows, axis=0), None if drift is None else drift[rows]
+        return NearPlaces(gaps[rows], gradients, drift, rows, places, distances, pairs)
+
+    def intruder(self, q: Array) -> str:
+        """The subject of a status, for what has come inside a margin of the resting arm; or else ""."""
+        if (model := self._model) is None:
+            return ""
+        state, shapes = (model.world, model.other_positions, q.tobytes()), self._moving.shapes.values()
+        if state != self._looked_at[0] or any(each.velocity(self._time).any() for each in shapes):
+            places = self.near(q, 0.0 * q, 0.0, 0.0)
+            self._looked_at = state, places.intruder(self.margins, self._has_come) if places else ""
+        return self._looked_at[1]
+
+    def _has_come(self, pair: Pair, drift: float) -> bool:
+        """A cloud has not: its noise would pass for that. Nor has what stood there from the start."""
+        first = self._first_obstacles
+        if pair.own or not isinstance(pair.second, Solid):
+            return bool(drift)
+        return pair.second.name in self._moving.shapes or pair.second.name not in first
+
+    def _meetings(self, seconds: float) -> list[Meeting]:
+        if self._model is None:
+            return []
+        world = self._model.world
+        self._moving.update(world.moving, self._time)
+        return self._moving.meetings(world.still.arm, self._broad_phase, seconds)
 
     def clearance(self, q: Array) -> float:
         """The least distance at `q`, in m: to the workcell, or of the model's pairs within 0.1 m."""
@@ -123,18 +186,23 @@ class Proximity:
                     break
                 if place := broad_phase.tracker(pair).nearest(at, within, broad_phase.travel(pair)):
                     least = within = place.distance
+        for pair, shape in self._meetings(FORESEEN):
+            shifted, travel = at.shifted(-shape.shift(self._time)), shape.travel(self._time)
+            within = min(least, _CLEARANCE_RANGE)
+            if place := shape.tracker(pair).nearest(shifted, within, broad_phase.travel(pair) + travel):
+                least = place.distance
         return least
 
-    def _move(self, q: Array, motion: Array, stray: float | Array) -> Array:
+    def _move(self, q: Array, motion: Array, stray: float | Array, of_others: Array | None = None) -> Array:
         sweep, driven = np.zeros(self._broad_phase.sweep.shape), len(q)
         sweep[0, :driven], sweep[1, :driven], sweep[2, :driven] = q, motion, stray
         if self._model is not None and (others := self._model.other_positions):
-            sweep[0, driven:] = others
+            sweep[0, driven:], sweep[1, driven:] = others, 0.0 if of_others is None else of_others
         self._broad_phase.move(sweep)
         return sweep
 
     def _scenes(self) -> list[Scene]:
-        return self._workcell if self._model is None else [self._model.snapshot, *self._workcell]
+        return self._workcell if self._model is None else [self._model.world.still, *self._workcell]
 
     def _above_floors(self, gaps: Array, measured: list[_Measured]) -> Array:
         """Links that start within their margin may get no deeper, but any of their places may get as deep.

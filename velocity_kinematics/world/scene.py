@@ -15,7 +15,7 @@ from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.world.cloud import Cloud
 from velocity_kinematics.world.padding import padded
 from velocity_kinematics.world.pairs import Pair, own_pair
-from velocity_kinematics.world.shapes import Shape
+from velocity_kinematics.world.shapes import Points, Shape
 from velocity_kinematics.world.solids import CloudSolid, Linkage, Obstacle, Placement, Solid
 
 # Each shape of a `Compound` counts. Attached ones are paired with every link, and so cost more.
@@ -33,6 +33,14 @@ class Entry:
     solids: tuple[Obstacle, ...]
     boxes: Array
     """For each solid, the lowest and the highest corner of a box around it: (k, 6)."""
+    velocity: Array | None = None
+    """In m/s, if one was given."""
+
+    @cached_property
+    def centre(self) -> Array:
+        """Of its solids. A cloud has none."""
+        centres = [solid.centre[:3] for solid in self.solids if isinstance(solid, Solid)]
+        return np.asarray(sum(centres, np.zeros(3)) / (len(centres) or 1))
 
 
 class Boxes:
@@ -103,6 +111,10 @@ class ArmGeometry:
         return self.linkage.joint_levers(levers.reshape(-1, len(self.linkage.bodies.axes)))
 
     @cached_property
+    def longest_levers(self) -> Array:
+        return np.asarray(self.levers.max(axis=0, initial=0.0))
+
+    @cached_property
     def reach(self) -> float:
         """No solid gets further from the base's origin, in m."""
         return max(map(self.linkage.reach, self.solids), default=0.0)
@@ -115,6 +127,32 @@ class ArmGeometry:
     @cached_property
     def moving_boxes(self) -> Boxes:
         return Boxes(self.moving)
+
+    def pairs_with(
+        self, obstacles: Sequence[Obstacle], boxes: Array, way: Sequence[Placement], within: float | Array
+    ) -> list[tuple[float, Pair]]:
+        """As `Scene.obstacles_near`, for obstacles in these boxes, which are columns."""
+        if not self.moving:
+            return []
+        along = self.moving_boxes.at(np.array([at.frames for at in way]))
+        reach = np.maximum(within, 0.0)
+        low, high = along[:, :3].min(axis=0) - reach, along[:, 3:].max(axis=0) + reach
+        around = (boxes[:3] <= high.max(axis=1)[:, None]) & (boxes[3:] >= low.min(axis=1)[:, None])
+        near = np.flatnonzero(around.all(axis=0))
+        overlap = (boxes[:3, None, near] <= high[..., None]) & (boxes[3:, None, near] >= low[..., None])
+        own, other = np.nonzero(overlap.all(axis=0))
+        bounds, levers = _box_distances(along[0][:, own], boxes[:, near[other]]), list(self.levers)
+        found = [
+            (bound, Pair(self.moving[a], obstacles[b], levers[a]))
+            for bound, a, b in zip(bounds.tolist(), own.tolist(), near[other].tolist(), strict=True)
+        ]
+        if not (self.allowed or self.margins):
+            return found
+        return [
+            (bound, self.with_margin(pair))
+            for bound, pair in found
+            if frozenset(pair.names) not in self.allowed
+        ]
 
     def _padded(self, solid: Solid) -> Solid:
         link = self.carried[solid.name].link if solid.name in self.carried else solid.name
@@ -158,9 +196,7 @@ class Scene:
         name = entry.shape.name
         rest = self.without(name)
         if entry.link is None:
-            if (count := rest.count + len(entry.solids)) > MAX_SHAPES:
-                raise InputError(f"{name!r} would take the scene past its limit of {MAX_SHAPES:,} shapes")
-            return Scene(rest.arm, {**rest.obstacles, name: entry}, count)
+            return Scene(rest.arm, {**rest.obstacles, name: entry}, rest.count + len(entry.solids))
         carried = {**rest.arm.carried, name: entry}
         if sum(len(each.solids) for each in carried.values()) > MAX_ATTACHED_SHAPES:
             raise InputError(f"{name!r} would pass the limit of {MAX_ATTACHED_SHAPES} attached shapes")
@@ -182,34 +218,51 @@ class Scene:
 
         Each comes after a lower bound on its distance at the first of the postures.
         """
-        arm = self.arm
-        if not (self.count and arm.moving):
-            return []
-        (obstacles, boxes), along = self._boxes, arm.moving_boxes.at(np.array([at.frames for at in way]))
-        reach = np.maximum(within, 0.0)
-        low, high = along[:, :3].min(axis=0) - reach, along[:, 3:].max(axis=0) + reach
-        around = (boxes[:3] <= high.max(axis=1)[:, None]) & (boxes[3:] >= low.min(axis=1)[:, None])
-        near = np.flatnonzero(around.all(axis=0))
-        overlap = (boxes[:3, None, near] <= high[..., None]) & (boxes[3:, None, near] >= low[..., None])
-        own, other = np.nonzero(overlap.all(axis=0))
-        bounds, levers = _box_distances(along[0][:, own], boxes[:, near[other]]), list(arm.levers)
-        found = [
-            (bound, Pair(arm.moving[a], obstacles[b], levers[a]))
-            for bound, a, b in zip(bounds.tolist(), own.tolist(), near[other].tolist(), strict=True)
-        ]
-        if not (arm.allowed or arm.margins):
-            return found
-        return [
-            (bound, arm.with_margin(pair))
-            for bound, pair in found
-            if frozenset(pair.names) not in arm.allowed
-        ]
+        return self.arm.pairs_with(*self._boxes, way, within) if self.count else []
 
     @cached_property
     def _boxes(self) -> tuple[list[Obstacle], Array]:
         entries = self.obstacles.values()
         boxes = np.concatenate([entry.boxes for entry in entries])
         return [solid for entry in entries for solid in entry.solids], np.ascontiguousarray(boxes.T)
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    """A scene that stands still, and the shapes that move or have moved."""
+
+    still: Scene
+    moving: Mapping[str, Entry] = field(default_factory=dict)
+
+    @cached_property
+    def scene(self) -> Scene:
+        """Both together, with each shape where it was added."""
+        if not self.moving:
+            return self.still
+        count = self.still.count + sum(len(entry.solids) for entry in self.moving.values())
+        return Scene(self.still.arm, {**self.still.obstacles, **self.moving}, count)
+
+    def without(self, name: str) -> World:
+        rest = {other: entry for other, entry in self.moving.items() if other != name}
+        return World(self.still.without(name), rest)
+
+    def holding(self, entry: Entry) -> World:
+        """A shape moves from when it has a velocity, or is added again in another place."""
+        name = entry.shape.name
+        old = self.still.obstacles.get(name)
+        moved = name in self.moving or (old is not None and not np.array_equal(old.centre, entry.centre))
+        if entry.link or isinstance(entry.shape, Points) or not (moved or entry.velocity is not None):
+            rest = self.without(name) if name in self.moving else self
+            world = World(rest.still.holding(entry), rest.moving)
+        else:
+            world = World(self.still.without(name), {**self.moving, name: entry})
+        if world.still.count + sum([len(each.solids) for each in world.moving.values()]) > MAX_SHAPES:
+            raise InputError(f"{name!r} would take the scene past its limit of {MAX_SHAPES:,} shapes")
+        return world
+
+    def with_arm(self, **fields: Any) -> World:
+        still = self.still.with_arm(**fields)
+        return self if still is self.still else World(still, self.moving)
 
 
 def _box_distances(a: Array, b: Array) -> Array:
@@ -219,7 +272,7 @@ def _box_distances(a: Array, b: Array) -> Array:
     return np.where(distances > 0.0, distances, -np.inf)
 
 
-def entry_of(linkage: Linkage, shape: Shape, link: str | None) -> Entry:
+def entry_of(linkage: Linkage, shape: Shape, link: str | None, velocity: Array | None = None) -> Entry:
     solids: list[Obstacle] = []
     boxes = []
     for piece, pose in shape.pieces():
@@ -233,4 +286,4 @@ def entry_of(linkage: Linkage, shape: Shape, link: str | None) -> Entry:
             points = piece.corners @ pose[:3, :3].T + pose[:3, 3] if piece.bounded else np.zeros((1, 3))
             rounding = piece.rounding if piece.bounded else np.inf
         boxes.append([*(points.min(axis=0) - rounding), *(points.max(axis=0) + rounding)])
-    return Entry(shape, link, tuple(solids), np.array(boxes).reshape(-1, 6))
+    return Entry(shape, link, tuple(solids), np.array(boxes).reshape(-1, 6), velocity)

@@ -90,6 +90,12 @@ class Placement:
         """base_T_body."""
         return make_pose(self.frames[body, :3].T, self.frames[body, 3])
 
+    def shifted(self, way: Array) -> Placement:
+        """With all that moves shifted by this much."""
+        frames = self.frames.copy()
+        frames[1:, 3] += way
+        return Placement(self.positions, frames.reshape(self.table.shape))
+
     def _transform(self, body: int) -> Any:
         if body not in self._transforms:
             rows = self.frames[body]
@@ -125,6 +131,15 @@ class Linkage:
     def driven_between(self, first: int, second: int) -> bool:
         """Whether one of the group's joints moves one body relative to the other."""
         return bool((self.bodies.carried[first] != self.bodies.carried[second]).dot(self._driven))
+
+    def foreign_joints(self) -> Array:
+        """For each of `others`, 1 if it is of another limb, and 0 if it is beyond a tool, as a finger is."""
+        tools = [body for body, _ in self.bodies.tools.values()]
+        carried = self.bodies.carried
+        in_hand = [
+            any((carried[body] >= carried[tool]).all() for tool in tools) for body in range(1, len(carried))
+        ]
+        return np.asarray(np.logical_not(in_hand) @ self._coupling[:, self.driven :] > 0.0, float)
 
     def joint_levers(self, levers: Array) -> Array:
         """From a lever for each axis to one for each joint."""

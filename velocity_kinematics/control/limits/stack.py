@@ -13,6 +13,8 @@ from velocity_kinematics.model.arrays import Array, joined, norm
 STANDOFF = 5e-4  # rad of joint motion by which the arm rests short of a margin. A last stop may use half.
 PARALLEL = 1e-3  # rad. A motion that is this near to parallel with a margin does not use it up.
 SAG = 5e-3  # rad of joint motion by which the measured arm may sag into a margin, as friction and noise do.
+EARLY = 0.1  # s before a moving obstacle arrives by which the arm rests, or keeps ahead of it.
+EVASION_TIME = 0.4  # s: the time constant with which an arm that evades takes on the obstacle's speed.
 REGAIN = 16.0  # rad by which a slide leaves a margin, for each rad of the standoff that it has lost.
 
 
@@ -33,6 +35,11 @@ class Stack:
         """What is left of each margin before the arm rests."""
         if any(each.reserve for each in margins):
             self.gaps -= joined([np.full(len(each.distances), each.reserve) for each in margins])
+        self._approach: Array | None = None
+        """How fast each margin shrinks while the arm rests. An obstacle that recedes may stop at any time."""
+        if any(each.drift is not None for each in margins):
+            drifts = [0.0 * each.distances if each.drift is None else each.drift for each in margins]
+            self._approach = np.maximum(-joined(drifts), 0.0)
 
     def bounds(self, braking: Braking, wanted: Array) -> tuple[Array, Array]:
         """G and c, so that G q̇ ≥ −c keeps every margin. Rest always keeps them."""
@@ -48,11 +55,26 @@ class Stack:
             pressing = (self.gradients.dot(wanted) + self.parallel(wanted)) / -speed
             away = np.maximum(np.minimum(pressing, -REGAIN * self.gaps), REGAIN * self._sagged())
             gradients = gradients - np.minimum(np.maximum(away, 0.0), self._slopes)[:, None] * (stop / length)
-        allowed = braking.allowed(np.maximum(self.gaps, 0.0), -gradients.dot(braking.velocity))
-        if any(each.drift is not None for each in self._margins):
-            drifts = [0.0 * each.distances if each.drift is None else each.drift for each in self._margins]
-            allowed = np.maximum(allowed + joined(drifts), 0.0)
-        return gradients, allowed
+        gaps, closing = np.maximum(self.gaps, 0.0), -gradients.dot(braking.velocity)
+        if self._approach is None:
+            return gradients, braking.allowed(gaps, closing)
+        return gradients, np.maximum(braking.allowed(gaps, closing + self._approach) - self._approach, 0.0)
+
+    def evasion(self) -> Array | None:
+        """c, so that G q̇ ≥ −c keeps clear of what approaches. `None` if rest does that."""
+        if (approach := self._approach) is None:
+            return None
+        allowed = np.where(approach > 0.0, (self.gaps - approach * EARLY) / EVASION_TIME - approach, np.inf)
+        return np.maximum(allowed, -2.0 * approach) if min(allowed.tolist()) < 0.0 else None
+
+    def meeting(self, rates: Array, velocity: Array) -> tuple[float, int] | None:
+        """The seconds until the arm must rest for what approaches and is not outrun, and its row."""
+        if (approach := self._approach) is None:
+            return None
+        catching_up = (approach > 0.0) & (self.gradients.dot(rates) < approach)
+        closing = approach - 0.5 * np.minimum(self.gradients.dot(velocity), 0.0)
+        seconds = np.divide(self.gaps, closing, out=np.full(len(closing), np.inf), where=catching_up)
+        return max(seconds.item(row := int(seconds.argmin())) - EARLY, 0.0), row
 
     def passed_by(self, stop: Array) -> int | None:
         """A row that this motion from the step's start takes too near to zero, or further below."""

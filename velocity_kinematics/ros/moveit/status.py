@@ -33,6 +33,7 @@ _COLLISION = Code.DECELERATE_FOR_COLLISION, Code.HALT_FOR_COLLISION
 _CODES = {
     **dict.fromkeys((Status.SINGULARITY, Status.UNREACHABLE), _SINGULARITY),
     **dict.fromkeys((Status.COLLISION, Status.WORKCELL, Status.CONSTRAINT, Status.NO_SOLUTION), _COLLISION),
+    **dict.fromkeys((Status.EVADING, Status.INTRUSION), _COLLISION),
     Status.ESCAPING: (Code.DECELERATE_FOR_LEAVING_SINGULARITY,) * 2,
     Status.JOINT_LIMIT: (Code.JOINT_BOUND,) * 2,
 }

@@ -95,9 +95,12 @@ class Arbiter:
         for key in (*self._tips, JOINTS):
             self._drop(key)
 
-    def arrive(self) -> bool:
-        """The servo has arrived. If that is all that was asked, the requests end, and the result is true."""
-        done = bool(self._entries) and all(request.has_end for request in self.requests)
+    def arrive(self, hold: bool) -> bool:
+        """The servo has arrived. If that is all that was asked, the requests end, and the result is true.
+
+        With `hold`, those from a topic stay in force.
+        """
+        done = bool(self._entries) and all(each.is_goal if hold else each.has_end for each in self.requests)
         if done:
             self._entries.clear()
         return done

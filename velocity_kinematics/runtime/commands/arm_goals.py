@@ -309,7 +309,7 @@ class TrajectoryGoal(ArmGoal):
 class _Fixed(Request):
     """A command that is in the base frame and on the servo's time already."""
 
-    has_end = True
+    has_end = is_goal = True
 
     def __init__(self, command: Command) -> None:
         self._command, self.for_joints = command, isinstance(command, RouteCommand)

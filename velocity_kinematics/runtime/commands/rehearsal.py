@@ -23,7 +23,7 @@ _MOST_STEPS = 3000  # A minute of motion, in some seconds. The rest is checked o
 def rehearse(supervisor: Supervisor, q: Array, tip: str, command: Command) -> None:
     """Raises a `Fault` with what would hold up an ideal arm that starts at `q`."""
     real, tasks = supervisor.servo, list(supervisor.elbows.values())
-    settings = replace(real.settings, speed_override=1.0)
+    settings = replace(real.settings, speed_override=1.0, evade=False)
     servo = Servo(real.arm, settings, real.workcell, collisions=real.collisions, tasks=tasks)
     if isinstance(command, PathCommand):
         command = PathCommand(command.times - command.times[0], command.poses)

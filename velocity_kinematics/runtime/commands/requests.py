@@ -65,6 +65,8 @@ class Request(ABC):
     """Whether it is about all joints, and not about one tip."""
     has_end = False
     """Whether it is over once the arm has arrived."""
+    is_goal = False
+    """Whether it is an action's, which ends on arrival even if the arm is to evade."""
     waits_for_frame = False
     is_zero = False
 

@@ -17,6 +17,7 @@ from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.runtime.supervisor import Supervisor
 
 _DIAGNOSTICS_PERIOD = 1.0  # s, as diagnostic_updater has it.
+_NOTEWORTHY = (Status.OFF_TARGET, Status.EVADING, Status.INTRUSION)
 _STATUS_DEPTH = 10  # Keeps a quick run of changes for a subscriber that is a little behind.
 
 
@@ -100,4 +101,4 @@ def diagnostic_level(status: Status) -> bytes:
     if status.is_fault:
         return bytes(DiagnosticStatus.ERROR)
     hindered = status >= Status.SPEED_OVERRIDE and status not in AT_WORK and not status.brakes
-    return bytes(DiagnosticStatus.WARN if hindered or status is Status.OFF_TARGET else DiagnosticStatus.OK)
+    return bytes(DiagnosticStatus.WARN if hindered or status in _NOTEWORTHY else DiagnosticStatus.OK)
