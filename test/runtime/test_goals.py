@@ -48,7 +48,7 @@ GOALS = {
 
 @pytest.mark.parametrize("kind", GOALS)
 def test_a_goal_arrives_and_reports_its_progress_and_its_measured_error(kind):
-    rig, progress = GoalRig(**REAL_ARM, max_linear_speed=0.25, max_angular_speed=1.0), []
+    rig, progress = GoalRig(**REAL_ARM), []
     goal = rig.start(*GOALS[kind])
     rig.run_until(lambda: progress.append(goal.progress) or rig.ends)
     assert rig.ends[0].status is (Status.PATH_DONE if kind in ("path", "trajectory") else Status.POSE_REACHED)

@@ -34,6 +34,11 @@ class OffsetEstimate:
         self._sums = np.array([lag, 1.0]) * LEAST_EVIDENCE
         self.restart(self._zero)
 
+    @property
+    def rate(self) -> Array:
+        """How fast the error changes."""
+        return self._zero if self._once is None else np.asarray((self._once[0] - self._twice[0]) / SMOOTHING)
+
     def restart(self, offset: Array) -> None:
         """The arm rests, with this offset."""
         self.offset, self.behind = offset, self._zero

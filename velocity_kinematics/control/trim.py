@@ -51,20 +51,23 @@ class Trim:
         self._settling, self._given_up = self._settling - dt, strained or self._spent > PATIENCE
         # A stream may be pressing on something, and trimming would make it press ever harder.
         streaming = self._settling <= 0.0 and any(each.slides and not each.final for each in targets)
-        if not targets or streaming or self._given_up:
-            self._trimming = False
-        elif _errors(tasks, missing, settings)[0] > (END if self._trimming else BEGIN):
-            self._trimming, self.value = True, self.value + missing * (dt / (TRIM_TIME + dt))
+        if targets and not (streaming or self._given_up):
+            # The lag is only roughly known, so an offset counts for what it is larger than the lag's part.
+            sure = _errors(tasks, missing, settings)[0] - _errors(tasks, estimate.behind, settings)[0]
+            self._trimming = sure > (END if self._trimming else BEGIN)
         else:
             self._trimming = False
+        if self._trimming:
+            self.value = self.value + missing * (dt / (TRIM_TIME + dt))
 
     def verdict(
         self, tasks: Sequence[CommandTask], estimate: OffsetEstimate, settings: ServoSettings
     ) -> tuple[Status, str] | None:
         """For a command that has arrived: what to report instead, if the measured tools have not."""
-        share, metres, radians = _errors(tasks, estimate.offset + estimate.behind - self.value, settings)
+        share, metres, radians = _errors(tasks, estimate.offset - self.value, settings)
         if share > 1.0 and self._given_up:
             return Status.OFF_TARGET, f"by {1000.0 * metres:.1f} mm and {1000.0 * radians:.0f} mrad"
+        share += TRIM_TIME * _errors(tasks, estimate.rate, settings)[0]  # It must not just be passing by.
         return (Status.OK, "") if share > 1.0 or self._trimming else None
 
 
