@@ -92,11 +92,11 @@ def meet(cell, rng, part, speed, given):
     }
 
 
-def evade(cell, rng, part, speed, given=False):
+def evade(cell, rng, part, speed, given=False, **settings):
     """The ball passes through the part of an arm that holds its pose."""
     start = working_posture(cell, rng)
     flight, hold = aimed(cell, rng, start, part, speed), PoseCommand(cell.arm.pose(start))
-    run = cell.run(start, evade=True)
+    run = cell.run(start, evade=True, **settings)
     run.play(flight.told(cell.model, [hold] * round(2.6 * FLIGHT / speed / DT), given))
     touched, strayed = first_touch(cell, flight, run), np.linalg.norm(run.moved(), axis=1).max()
     cell.set_scene([])
