@@ -314,7 +314,7 @@ CONTRACT = {
     ),
     "evade": Scenario(
         partial(past_a_ball, "evade"),
-        ("arm7r", "franka_panda", "ur5e"),
+        TRACKING,
         [at_least("untouched", 85, "%", on_average=True), *within(1), NO_CONTACT, WITHIN_LIMITS],
         each(part=("tool", "elbow"), speed=(0.2, 0.5)),
     ),

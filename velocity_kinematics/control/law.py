@@ -14,8 +14,9 @@ from velocity_kinematics.control.limits.joints import JointRange
 from velocity_kinematics.control.limits.margins import Horizon, Kind, Limit, Margins, NoSolutionError
 from velocity_kinematics.control.limits.singularity import singular_margins
 from velocity_kinematics.control.limits.stack import Stack
+from velocity_kinematics.control.moving import Evasion, rest_in_time
 from velocity_kinematics.control.offset import Deviation
-from velocity_kinematics.control.program import Motion, solve
+from velocity_kinematics.control.program import Motion, solve, total_rates
 from velocity_kinematics.control.ramp import Ramp
 from velocity_kinematics.control.report import WHOLE, Outcome, Reporter, most_held_up
 from velocity_kinematics.control.settings import ServoSettings
@@ -63,6 +64,7 @@ class Law:
         self._commands: InForce = {}
         self._holds: Holds | None = ()
         self._checked: tuple[Stack, Braking] | None = None
+        self._evasion = Evasion()
         self.configure(settings, limits)
 
     def configure(self, settings: ServoSettings, limits: Sequence[Limit]) -> None:
@@ -80,6 +82,7 @@ class Law:
     def rest(self) -> None:
         """Be at rest, without braking. Paths and held poses begin anew wherever the tools are."""
         self.velocity, self._commands, self._checked, self.tasks = np.zeros(len(self.velocity)), {}, None, []
+        self._evasion = Evasion()
         for limb in self._limbs:
             limb.ramp = None
 
@@ -171,7 +174,7 @@ class Law:
         except NoSolutionError:
             trouble = ""
         if stack and commanded and not self.settings.evade:
-            self._rest_in_time(commanded, stack, braking)
+            rest_in_time(commanded, stack, braking)
         for motion in motions if trouble is not None else ():
             motion.rates, motion.share, motion.task.share = 0.0 * velocity, 0.0, 0.0
             motion.task.status, motion.task.subject = Status.NO_SOLUTION, trouble or ""
@@ -218,17 +221,18 @@ class Law:
 
     def _give_way(self, motions: Sequence[Motion], margins: Stack | None, braking: Braking) -> Array | None:
         """Solve the program, unless the motions keep every bound as they are."""
-        wanted = sum((each.rates for each in motions[1:]), motions[0].rates)
+        wanted = total_rates(motions)
         rows, allowed = self._speed_rows, self._speeds
         if margins:
             gradients, closing = margins.bounds(braking, wanted)
             rows, allowed = np.concatenate([gradients, rows]), np.concatenate([closing, allowed])
-        count, names, soft = len(rows) - len(self._speeds), self._arm.joint_names, []
-        if margins and self.settings.evade and (evasion := margins.evasion()) is not None:
-            soft = np.isfinite(evasion).nonzero()[0].tolist()
-            rows, allowed = np.concatenate([rows, margins.gradients[soft]]), np.append(allowed, evasion[soft])
-            for motion in motions:
-                motion.task.give_way(margins.cause(int(evasion.argmin()))[1])
+        count, names, soft = len(rows) - len(self._speeds), self._arm.joint_names, 0
+        if self.settings.evade and (evasion := self._evasion.rows(motions, margins)):
+            rows, allowed, soft = (
+                np.vstack([rows, evasion[0]]),
+                np.append(allowed, evasion[1]),
+                len(evasion[1]),
+            )
         broken = (rows.dot(wanted) < -allowed).nonzero()[0].tolist()
         if not broken:
             for motion in motions:
@@ -236,7 +240,7 @@ class Law:
             return None
         before = [(each.share, norm(each.rates)) for each in motions]
         kind = Kind.OBSTACLE if soft else margins.kind(broken) if margins else Kind.SPEED
-        multipliers = solve(motions, rows, allowed, kind, len(soft))
+        multipliers = solve(motions, rows, allowed, kind, soft)
         for motion, (share, speed) in zip(motions, before, strict=True):
             missed = motion.miss > (1.0 - WHOLE) * share * norm(motion.task.wanted)
             if (missed or motion.share < share * WHOLE) and not soft:
@@ -253,16 +257,6 @@ class Law:
             kept = 0.0 if norm(motion.rates) < min(RESTING, BLOCKED * speed) else 1.0 / max(load, 1.0)
             motion.rates, motion.share = motion.rates * kept, motion.share * kept
         return multipliers[:count]
-
-    def _rest_in_time(self, motions: Sequence[Motion], margins: Stack, braking: Braking) -> None:
-        """Slow down along the path, so as to be at rest before a moving obstacle arrives."""
-        rates = sum((each.rates for each in motions[1:]), motions[0].rates)
-        if (meeting := margins.meeting(rates, braking.velocity)) and (
-            kept := braking.share_to_stop(rates, meeting[0])
-        ) < 1.0:
-            for motion in motions:
-                motion.rates, motion.share = motion.rates * kept, motion.share * kept
-                motion.cause = margins.cause(meeting[1])
 
     def _ramped(self, limb: Limb, motion: Motion, dt: float) -> Array:
         assert limb.ramp is not None

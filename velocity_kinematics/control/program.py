@@ -47,6 +47,10 @@ class Motion:
     """The weighted |e| of the rows that slide."""
 
 
+def total_rates(motions: Sequence[Motion]) -> Array:
+    return reduce(add, [each.rates for each in motions])
+
+
 def solve(motions: Sequence[Motion], gradients: Array, allowed: Array, kind: Kind, soft: int = 0) -> Array:
     """Change the motions so that G q̇ ≥ −`allowed`, and return each row's multiplier.
 

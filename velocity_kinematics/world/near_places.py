@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.arrays import Array, norm
 from velocity_kinematics.world.narrow_phase import (
     ALWAYS_WITHIN,
     DISTANCE,
@@ -25,6 +25,8 @@ from velocity_kinematics.world.solids import Linkage, Placement, Wall
 
 # m per rad. A smaller slope is rounding error, and would lock a joint that turns a link just above a table.
 _FLAT = 1e-5
+# rad. An obstacle that comes more nearly head-on than this, as a wall does, has no side to be passed on.
+_HEAD_ON = 0.05
 _BODY_OF_VECTOR = np.array([POINT_BODY, PLANE_BODY, PLANE_BODY])
 _ONES = np.ones(3)
 
@@ -38,11 +40,11 @@ class Anchors:
         self._vectors = table[:, :POINT_BODY].reshape(-1, 3, 1, 4)
         self._bodies = table.take(_BODY_OF_VECTOR, axis=1).astype(np.intp)
         self._gained, points, normals = self._placed(at)
+        self._table, self._points = at.table, points
         self.distances: Array = table[:, DISTANCE] + self._gained
         carried = linkage.bodies.carried.take(self._bodies, axis=0)
-        gradients = linkage.bodies.gradients(
-            at.table, carried[:, NORMAL] - carried[:, POINT], points, normals
-        )
+        self._carried = carried[:, NORMAL] - carried[:, POINT]
+        gradients = linkage.bodies.gradients(at.table, self._carried, points, normals)
         gradients[np.abs(gradients) < _FLAT] = 0.0
         self.gradients, self._all, self._normals = gradients[:, : linkage.driven], gradients, normals
 
@@ -52,6 +54,15 @@ class Anchors:
         if rates is not None:
             drift += self._all[:, self._linkage.driven :].dot(rates)
         return drift
+
+    def across(self, row: int, velocity: Array) -> Array:
+        """The gradient of one place along the part of its normal that lies across this velocity."""
+        normal, own = self._normals[row], slice(row, row + 1)
+        across = normal - velocity * (normal.dot(velocity) / velocity.dot(velocity))
+        gradient = self._linkage.bodies.gradients(
+            self._table, self._carried[own], self._points[own], across[None]
+        )
+        return gradient[0, : self._linkage.driven] / max(norm(across), _HEAD_ON)
 
     def change(self, motion: Array) -> Array:
         """What each distance gains by this motion of the driven joints."""
@@ -81,10 +92,18 @@ class NearPlaces:
     _anchors: Anchors
     _distances: Array
     _pairs: Sequence[Pair]
+    _velocities: Array | None
 
     def after(self, motion: Array) -> Array:
         """The gaps after the driven joints' `motion`, from each point to the other solid's tangent plane."""
         return np.asarray(self.gaps + self._anchors.change(motion)[self._rows])
+
+    def aside(self, row: int) -> Array | None:
+        """How fast each joint takes a place out of its obstacle's way, if that is a shape that moves."""
+        own = int(self._rows[row])
+        if self._velocities is None or not self._velocities[own].any():
+            return None
+        return self._anchors.across(own, self._velocities[own])
 
     def describe(self, row: int) -> str:
         """The subject of a status: the two names, and the least distance of any of their places."""

@@ -131,9 +131,10 @@ class Proximity:
             change = np.minimum(change, places.change(motion))
         slopes = np.abs(places.gradients).sum(axis=1)
         spare = gaps + np.minimum(change, 0.0) - (slopes * stray + ALWAYS_WITHIN)
-        drift = None
+        drift = velocities = None
         if meetings or rates is not None:
-            drift = places.drift(np.array([each.velocity for each in of_rows]), rates)
+            velocities = np.array([each.velocity for each in of_rows])
+            drift = places.drift(velocities, rates)
             spare += np.minimum(drift, 0.0) * ahead
 
         spares, refined = spare.tolist(), False
@@ -149,7 +150,7 @@ class Proximity:
         if not (rows := np.logical_and(spare < 0.0, changes).nonzero()[0]).size:
             return None
         gradients, drift = places.gradients.take(rows, axis=0), None if drift is None else drift[rows]
-        return NearPlaces(gaps[rows], gradients, drift, rows, places, distances, pairs)
+        return NearPlaces(gaps[rows], gradients, drift, rows, places, distances, pairs, velocities)
 
     def intruder(self, q: Array) -> str:
         """The subject of a status, for what has come inside a margin of the resting arm; or else ""."""

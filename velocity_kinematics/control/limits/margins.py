@@ -36,6 +36,8 @@ class Margins(NamedTuple):
     """The distances at the commanded posture, where the others are those of a measured one that differs."""
     drift: Array | None = None
     """How fast the distances change while the arm rests."""
+    aside: Callable[[int], Array | None] | None = None
+    """For a row that drifts, the gradient of the way out of its obstacle's path."""
 
     def also_at(self, way: Array) -> "Margins":
         """With the distances of the commanded posture, which lies this way."""

@@ -25,7 +25,14 @@ class SceneLimit:
             return Status.WORKCELL if places.in_workcell(row) else Status.COLLISION, places.describe(row)
 
         return Margins(
-            places.gaps, places.gradients, cause, Kind.OBSTACLE, places.after, STRAIGHT, drift=places.drift
+            places.gaps,
+            places.gradients,
+            cause,
+            Kind.OBSTACLE,
+            places.after,
+            STRAIGHT,
+            drift=places.drift,
+            aside=places.aside,
         )
 
     def intruder(self) -> str:

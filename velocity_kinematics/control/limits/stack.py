@@ -60,12 +60,22 @@ class Stack:
             return gradients, braking.allowed(gaps, closing)
         return gradients, np.maximum(braking.allowed(gaps, closing + self._approach) - self._approach, 0.0)
 
-    def evasion(self) -> Array | None:
-        """c, so that G q̇ ≥ −c keeps clear of what approaches. `None` if rest does that."""
+    def evasion(self, sidestep: bool) -> tuple[Array, Array, int] | None:
+        """G and c, so that G q̇ ≥ −c keeps clear of what approaches; and the most urgent row.
+
+        `None` if rest does that. With `sidestep`, the arm leaves the obstacle's path as fast as it retreats.
+        """
         if (approach := self._approach) is None:
             return None
-        allowed = np.where(approach > 0.0, (self.gaps - approach * EARLY) / EVASION_TIME - approach, np.inf)
-        return np.maximum(allowed, -2.0 * approach) if min(allowed.tolist()) < 0.0 else None
+        allowed = np.maximum((self.gaps - approach * EARLY) / EVASION_TIME - approach, -2.0 * approach)
+        rows, urgent = approach > 0.0, int(allowed.argmin())
+        if allowed[urgent] >= 0.0:
+            return None
+        (margins, own), gradients, bounds = self._find(urgent), self.gradients[rows], allowed[rows]
+        if sidestep and margins.aside and (aside := margins.aside(own)) is not None:
+            share = min(norm(aside) / (norm(self.gradients[urgent]) or 1.0), 1.0)
+            gradients, bounds = np.vstack([gradients, aside]), np.append(bounds, share * allowed[urgent])
+        return gradients, bounds, urgent
 
     def meeting(self, rates: Array, velocity: Array) -> tuple[float, int] | None:
         """The seconds until the arm must rest for what approaches and is not outrun, and its row."""
@@ -88,11 +98,15 @@ class Stack:
         return np.asarray(self._slopes * (PARALLEL * norm(motion)))
 
     def cause(self, row: int) -> tuple[Status, str]:
+        margins, own = self._find(row)
+        return margins.cause(own)
+
+    def _find(self, row: int) -> tuple[Margins, int]:
         for each in self._margins:
             if row < len(each.distances):
                 break
             row -= len(each.distances)
-        return each.cause(row)
+        return each, row
 
     def kind(self, rows: Sequence[int]) -> Kind:
         """The highest of these rows. One beyond the last is a joint's speed."""

@@ -53,10 +53,9 @@ class CommandTask:
     left_out: tuple[Array, Array] | None = None
     """The Jacobian and the wanted velocity of the rotations for which there are too few joints."""
 
-    def give_way(self, subject: str) -> None:
-        """Let every row miss, as far as an evasion needs."""
+    def slide(self) -> None:
+        """Let every row miss."""
         self.sliding, self.stops = np.ones(len(self.wanted), bool), False
-        self.status, self.subject = Status.EVADING, subject
 
 
 def tool_load(twists: Array, settings: ServoSettings) -> tuple[float, str]:
