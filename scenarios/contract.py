@@ -318,6 +318,9 @@ CONTRACT = {
         [at_least("untouched", 85, "%", on_average=True), *within(1), NO_CONTACT, WITHIN_LIMITS],
         each(part=("tool", "elbow"), speed=(0.2, 0.5)),
     ),
+    "chase": Scenario(
+        partial(past_a_ball, "chase"), TRACKING, [NO_CONTACT, WITHIN_LIMITS], each(max_jerk=(None, 200.0))
+    ),
     **AMONG_OBSTACLES,
     **IN_PHYSICS,
     **{

@@ -8,7 +8,7 @@ import numpy as np
 from scenarios import starts
 from scenarios.clearance import TRIES, first
 from scenarios.run import DT, steps_past_a_limit
-from velocity_kinematics import Ball, PoseCommand, Status, TwistCommand
+from velocity_kinematics import Ball, Box, JogCommand, PoseCommand, Status, TwistCommand
 
 RADIUS, RATE = 0.08, 30.0
 FLIGHT = 0.6  # m from where the ball starts to the part.
@@ -108,3 +108,28 @@ def evade(cell, rng, part, speed, given=False, **settings):
         "contacts": cell.contacts(run),
         "passed": steps_past_a_limit(run),
     }
+
+
+def chase(cell, rng, seconds=4, **settings):
+    """Among a table and three boxes, a ball and a box keep coming at an arm that evades under any command."""
+    cell.furnish(rng)
+    start = cell.free_posture(rng)
+    run, phases = cell.run(start, evade=True, **settings), rng.uniform(0.0, np.pi, (2, 3))
+
+    def commands():
+        for second in range(seconds):
+            twist = TwistCommand(0.2 * starts.unit(rng.normal(size=3)))
+            command = (PoseCommand(cell.arm.pose(start)), twist, JogCommand(rng.uniform(-1, 1, len(start))))[
+                second % 3
+            ]
+            for step in range(round(1.0 / DT)):
+                if step % 17 == 0:
+                    ball, box = cell.arm.pose(start)[:3, 3] + 0.3 * np.sin(
+                        1.5 * (second + step * DT) + phases
+                    ) * [[1], [-1]]
+                    cell.model.add(Ball("ball", ball, RADIUS))
+                    cell.model.add(Box("crate", box, (0.1, 0.2, 0.05), phases[0]))
+                yield command
+
+    run.play(commands())
+    return {"contacts": cell.contacts(run), "passed": steps_past_a_limit(run, run.step.servo.limits.jerk)}

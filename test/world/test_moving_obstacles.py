@@ -7,6 +7,7 @@ from servo_rig import Rig
 
 pytest.importorskip("coal", reason="needs the extra [collision]")
 
+from scenarios import physics
 from scenarios.contract import measure, misses
 from scenarios.two_tips import two_arms
 from velocity_kinematics import (
@@ -79,6 +80,24 @@ def test_a_ball_that_passes_through_the_resting_arm_is_named_and_moves_nothing(c
     inside = steps[round(0.75 / DT)]
     assert inside.status is Status.INTRUSION and "link" in inside.subject and "ball" in inside.subject
     assert {steps[0].status, steps[-1].status} == {Status.POSE_REACHED if command else Status.IDLE}
+
+
+def test_a_chased_arm_touches_nothing_else_and_passes_no_limit():
+    assert misses("chase", measure("chase", "arm7r", seconds=3)) == []
+
+
+def test_an_arm_that_lags_is_at_rest_too_when_they_meet():
+    pytest.importorskip("mujoco", reason="needs the extra [physics]")
+    model = CollisionModel(ARM)
+    rig, speeds = physics.Rig("arm6r", "soft", options={"collisions": model}), []
+    for count in range(400):
+        if count % 8 == 0:
+            model.add(Ball("ball", TOOL + (0.9 - 0.5 * count * DT) * Y, 0.08))
+        rig.go(TwistCommand(0.2 * Y), DT)
+        speeds.append(np.linalg.norm(np.diff(ARM.pose([DOWN, *rig.postures][-2:])[:, :3, 3], axis=0)) / DT)
+        if any("ball" in each.names for each in model.contacts(rig.arm.q, 0.0)):
+            break
+    assert count < 399 and max(speeds) > 0.19 and speeds[-1] < 0.01
 
 
 def test_without_a_command_it_does_not_evade():

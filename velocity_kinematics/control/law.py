@@ -228,11 +228,8 @@ class Law:
             rows, allowed = np.concatenate([gradients, rows]), np.concatenate([closing, allowed])
         count, names, soft = len(rows) - len(self._speeds), self._arm.joint_names, 0
         if self.settings.evade and (evasion := self._evasion.rows(motions, margins)):
-            rows, allowed, soft = (
-                np.vstack([rows, evasion[0]]),
-                np.append(allowed, evasion[1]),
-                len(evasion[1]),
-            )
+            rows, allowed = np.vstack([rows, evasion[0]]), np.append(allowed, evasion[1])
+            soft = len(evasion[1])
         broken = (rows.dot(wanted) < -allowed).nonzero()[0].tolist()
         if not broken:
             for motion in motions:
