@@ -11,7 +11,9 @@ from velocity_kinematics.control.tasks.command import CommandTask
 from velocity_kinematics.model.arrays import Array, norm
 
 TRIM_TIME = 0.3  # s: the time constant with which the trim follows the offset. Twice the longest lag is calm.
-BEGIN, END = 0.8, 0.4  # Shares of pose_tolerance at which trimming begins and ends, so that it does not hunt.
+# Shares of pose_tolerance. A goal is trimmed to the first for EAGER seconds. After that, and once it has been
+# reached, the second will do, so that friction and noise do not make it hunt.
+CLOSE, ENOUGH, EAGER = 0.4, 0.8, 1.0
 PATIENCE = 4.0  # s of trimming at a goal, after which it is as near as it gets.
 AT_GOAL = 0.2  # rad/s. A command to a goal that asks for less only trims.
 
@@ -25,7 +27,8 @@ class Trim:
         self.rest(offset, 0.0)
 
     def rest(self, offset: Array, dt: float) -> None:
-        self.value, self._trimming, self._given_up, self._spent = offset, False, False, 0.0
+        self.value, self._spent = offset, 0.0
+        self._trimming = self._given_up = self._reached = False
         self._settling -= dt
 
     def deviation(self, estimate: OffsetEstimate, tasks: Sequence[CommandTask]) -> Deviation | None:
@@ -52,11 +55,13 @@ class Trim:
         # A stream may be pressing on something, and trimming would make it press ever harder.
         streaming = self._settling <= 0.0 and any(each.slides and not each.final for each in targets)
         if targets and not (streaming or self._given_up):
-            # The lag is only roughly known, so an offset counts for what it is larger than the lag's part.
-            sure = _errors(tasks, missing, settings)[0] - _errors(tasks, estimate.behind, settings)[0]
-            self._trimming = sure > (END if self._trimming else BEGIN)
+            # The lag is only roughly known, so on the way an offset counts for what it exceeds the lag's part.
+            doubt = 0.0 if at_goal and self._trimming else _errors(tasks, estimate.behind, settings)[0]
+            sure = _errors(tasks, missing, settings)[0] - doubt
+            self._trimming = sure > (ENOUGH if self._reached or self._spent > EAGER else CLOSE)
         else:
             self._trimming = False
+        self._reached = self._reached and at_goal and not self._trimming
         if self._trimming:
             self.value = self.value + missing * (dt / (TRIM_TIME + dt))
 
@@ -68,7 +73,8 @@ class Trim:
         if share > 1.0 and self._given_up:
             return Status.OFF_TARGET, f"by {1000.0 * metres:.1f} mm and {1000.0 * radians:.0f} mrad"
         share += TRIM_TIME * _errors(tasks, estimate.rate, settings)[0]  # It must not just be passing by.
-        return (Status.OK, "") if share > 1.0 or self._trimming else None
+        self._reached = share <= 1.0 and not self._trimming
+        return None if self._reached else (Status.OK, "")
 
 
 def _errors(tasks: Sequence[CommandTask], way: Array, settings: ServoSettings) -> tuple[float, float, float]:

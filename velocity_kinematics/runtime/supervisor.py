@@ -74,6 +74,7 @@ class Supervisor:
         self._report = Report(Status.NO_JOINT_STATES, listing(states.names))
         self._clock = CycleClock(1 / settings.rate, simulated_time)
         self._recovery = Recovery(servo, self.output)
+        self._trim = servo.trim
         self._servo_settings, self._speed_scale = servo.settings, 1.0
         self._handover, self._goals = Handover(servo, self.output), GoalWatch(servo)
 
@@ -245,7 +246,9 @@ class Supervisor:
             self.last_step = step = self._continuous(step, measured, dt)
 
         fresh = self.output.has_velocity and age is not None and age <= _FEEDBACK_AGE
-        return self.output.follow(step, measured if fresh else None, now, dt)
+        if fresh and servo.law.tasks:  # The output's own loop must aim where the servo does, trim included.
+            self._trim = servo.trim * any(task.targets for task in servo.law.tasks)
+        return self.output.follow(step, measured - self._trim if fresh else None, now, dt)
 
     def _measure(self, now: float) -> tuple[Array, float | None] | None:
         """The arm's posture and its age, which is `None` for a guess. Blocks while something is missing."""
