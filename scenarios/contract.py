@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios import arms, physics, spare_joints, tracking, twists, two_tips
+from scenarios import arms, cameras, physics, spare_joints, tracking, twists, two_tips
 from scenarios.run import our_law
 
 PER_SI_UNIT = {"mm": 1e3, "mrad": 1e3, "%": 100.0, "°": np.degrees(1.0), "mm/m": 1e3}
@@ -208,6 +208,31 @@ IN_PHYSICS = {
     ),
 }
 
+# Not the xArm: MuJoCo fills the hollows of its links, and the camera would see that as obstacles.
+FILMED = ("arm6r", "arm7r", "franka_panda", "ur5e")
+WITH_A_CAMERA = {
+    "camera-free": Scenario(
+        partial(cameras.seen_moving, error=0.02),
+        FILMED,
+        [done(90)],
+        [*each(distance=(0.6, 1.5), turned=(False, True)), {"width": 320}],
+    ),
+    "camera-landing": Scenario(
+        cameras.seen_landing,
+        FILMED,
+        [
+            at_most("force", 0, "N"),
+            at_least("gap", 8, "mm"),
+            at_most("gap", 55, "mm"),
+            at_least("back", 35, "mm"),
+        ],
+        [
+            *each(obstacle=("table", "rod"), error=(0.0, 0.02)),
+            {"obstacle": "spike", "error": 0.02, "slope": 0.1},
+        ],
+    ),
+}
+
 CONTRACT = {
     "line": Scenario(one_tip(twists.line), ANY, [done(95), *within(0.05, 0.2)]),
     "screw": Scenario(one_tip(twists.screw), ANY, [done(95), *within(0.1)]),
@@ -323,6 +348,7 @@ CONTRACT = {
     ),
     **AMONG_OBSTACLES,
     **IN_PHYSICS,
+    **WITH_A_CAMERA,
     **{
         f"{name}-jerk": scenario._replace(trial=partial(scenario.trial, max_jerk=200.0))
         for name, scenario in AMONG_OBSTACLES.items()

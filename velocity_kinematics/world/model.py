@@ -200,9 +200,12 @@ class CollisionModel:
         widest = max(margin, self_margin, self._now.still.arm.widest_margin)
         return self._contacts(q, widest, lambda pair: share * pair.margin(margin, self_margin) - _TOUCHING)
 
-    def body_filter(self, q: ArrayLike) -> BodyFilter:
+    def body_filter(self, q: ArrayLike, other_positions: ArrayLike | None = None) -> BodyFilter:
         """The arm at `q`, with what it carries, for taking it out of a camera's points."""
-        arm, at = self._now.still.arm, self._linkage.place(self.positions(q))
+        positions, others = self.positions(q), len(self.other_joints)
+        if other_positions is not None:
+            positions[len(positions) - others :] = as_array(other_positions, (others,), "other_positions")
+        arm, at = self._now.still.arm, self._linkage.place(positions)
         poses = {body: at.pose(body) for body in {solid.body for solid in arm.solids}}
         placed = np.array([poses[solid.body] @ solid.body_T_piece for solid in arm.solids])
         return BodyFilter(tuple(solid.piece.envelope for solid in arm.solids), placed, arm.reach)

@@ -20,6 +20,7 @@ from velocity_kinematics.model.arrays import Array, as_array, as_floats, as_pose
 from velocity_kinematics.model.product import frame_along
 from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.world import convex
+from velocity_kinematics.world.cells import Cells
 from velocity_kinematics.world.cloud import MAX_POINTS, Cloud
 from velocity_kinematics.world.convex import Piece
 from velocity_kinematics.world.mesh_files import read_mesh, split_checked
@@ -194,13 +195,14 @@ class Mesh(_Placed):
 class Points(Shape):
     """A point cloud, (k, 3) or a camera's (height, width, 3). Points with NaN or infinity are left out.
 
-    A dense cloud is merged in cubes of 1 cm, each of which is checked as the ball around it.
+    A large cloud loses its lone points, and is merged in cubes of 1 cm, each checked as the ball around it.
     """
 
     def __init__(self, name: str, xyz: ArrayLike | Cloud) -> None:
         super().__init__(name)
         if not isinstance(xyz, Cloud):
-            xyz = Cloud.of(as_points(xyz, self._label("xyz")), np.eye(4))
+            cells = Cells.of(as_points(xyz, self._label("xyz")), np.eye(4))
+            xyz = Cloud.of_balls(cells.without_lone_points() if cells.radius else cells.centres, cells.radius)
         self._cloud = xyz
         self.radius = xyz.radius
 

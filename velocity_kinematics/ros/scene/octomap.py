@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.world.body_filter import BEYOND_REACH
-from velocity_kinematics.world.cloud import MAX_POINTS, RANGE, Cloud
+from velocity_kinematics.world.cells import RANGE
+from velocity_kinematics.world.cloud import MAX_POINTS, Cloud
 from velocity_kinematics.world.model import CollisionModel
 from velocity_kinematics.world.shapes import Points
 

@@ -81,8 +81,8 @@ class FingerGuard:
         last, before = (self._carried(finger, point, q, stops, each) for each in (ends, nearly))
         ahead = last + np.outer(_AHEAD, last - before) / max(float(np.linalg.norm(last - before)), _NO_LENGTH)
         with self._joints_at(ends):
-            free = self._model.body_filter(q).prepare("ahead", ahead, padding=_PADDING)
-        return len(free.xyz) < len(ahead)
+            distances, _ = self._model.body_filter(q).distances(ahead, _PADDING)
+        return bool(distances.min() < _PADDING)
 
     def _carried(
         self, name: str, point: Array, q: Array, start: Mapping[str, float], end: Mapping[str, float]
