@@ -1,6 +1,7 @@
-"""Whether a depth camera makes `servo_node`'s cycles late: the same motion without one, and with one."""
+"""Whether a depth camera makes `servo_node`'s cycles late, and how many of its clouds are used."""
 
 import math
+import re
 import sys
 import tempfile
 import time
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Twist, Vector3
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.serialization import serialize_message
@@ -27,7 +29,7 @@ from velocity_kinematics.runtime.settings import SupervisorSettings
 
 WIDTH, HEIGHT, CAMERA_RATE = 640, 480, 30
 PERIOD = 1 / SupervisorSettings().rate
-SETTLING = 5.0  # s for processes to start and find each other.
+SETTLING = 8.0  # s for processes to start and find each other, and for the first 50 clouds.
 CIRCLE_SPEED, CIRCLE_TIME = 0.05, 4.0  # m/s and s
 
 
@@ -63,7 +65,7 @@ class Client:
 
     def __init__(self, context, servo):
         self._schedule = Path(f"/proc/{servo.popen.pid}/schedstat")
-        self.sent, self.codes = [], []
+        self.sent, self.codes, self.paces = [], [], []
         self.node = node = rclpy.create_node("client", context=context)
         self.executor = SingleThreadedExecutor(context=context)
         self.executor.add_node(node)
@@ -73,12 +75,13 @@ class Client:
         node.create_subscription(
             ServoStatus, "servo_node/status", lambda status: self.codes.append(status.code), 100
         )
+        node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100)
         self._twists = node.create_publisher(Twist, "servo_node/cmd_vel", 1)
         node.create_timer(0.02, self._send)
 
     def row(self, seconds):
         for span in (SETTLING, seconds):
-            self.sent, self.codes, end = [], [], time.monotonic() + span
+            self.sent, self.codes, self.paces, end = [], [], [], time.monotonic() + span
             before = self._thread_times()
             while time.monotonic() < end:
                 self.executor.spin_once(0.01)
@@ -92,11 +95,19 @@ class Client:
             *(f"{1e3 * gap:.1f}" for gap in np.percentile(gaps, [50, 99, 100])),
             str((gaps > 2 * PERIOD).sum()),
             *("yes" if code in self.codes else "no" for code in (Status.STALLED, Status.STALE_CLOUD)),
+            f"{np.mean([rate for rate, _ in self.paces]):.1f}" if self.paces else "",
+            f"{1e3 * max(pause for _, pause in self.paces):.0f}" if self.paces else "",
         ]
 
     def _thread_times(self):
         """The seconds for which the servo's thread has run, and has waited for a free core."""
         return np.array(self._schedule.read_text().split()[:2], dtype=float) * 1e-9
+
+    def _on_diagnostics(self, message):
+        """The node reports its last 50 clouds once a second, so no pause is missed."""
+        for each in message.status:
+            if found := re.search(r"([\d.]+) clouds a second, longest pause ([\d.]+) s", each.message):
+                self.paces.append(tuple(map(float, found.groups())))
 
     def _on_command(self, _, info):
         self.sent.append(info["source_timestamp"])
@@ -119,6 +130,8 @@ def cloud_table(seconds):
         "a period late",
         "stalled",
         "stale cloud",
+        "clouds used a second",
+        "longest pause",
     )
     table = Table("camera", *columns, title=f"ms from one command to the next, at {1 / PERIOD:.0f} Hz")
     with ExitStack() as stack:

@@ -5,6 +5,9 @@ that one is idle, it sleeps for 0.33 s under a lock that every publisher of the 
 
 Frequent announcements: a program that starts often misses the answer to its own first announcement, and gets
 no second one. All that it publishes is then lost until the node next announces itself, by default after 3 s.
+
+Point clouds do better without shared memory too. A publisher's is a tenth of the size of one cloud, so it
+overwrites the first fragments unless the reader gets a core at once. A socket's buffer is the reader's own.
 """
 
 import os
@@ -28,7 +31,7 @@ _ANNOUNCEMENT_PERIOD = 100_000_000  # ns: less than a new publisher takes to lea
 
 _PROFILE = """<profiles xmlns="http://www.eprosima.com">
   <transport_descriptors><transport_descriptor>
-    <transport_id>udp</transport_id><type>UDPv4</type>
+    <transport_id>udp</transport_id><type>UDPv4</type>{buffer}
     <maxInitialPeersRange>32</maxInitialPeersRange>{interfaces}
   </transport_descriptor></transport_descriptors>
   <participant profile_name="velocity_kinematics" is_default_profile="true">
@@ -45,12 +48,16 @@ _ONLY_UDP = """<userTransports><transport_id>udp</transport_id></userTransports>
 _ONLY_PEERS = """<metatrafficUnicastLocatorList><locator/></metatrafficUnicastLocatorList>
 <initialPeersList>{}</initialPeersList>"""
 _ONLY_LOOPBACK = f"<interfaceWhiteList><address>{_LOOPBACK}</address></interfaceWhiteList>"
+_BUFFER = "<receiveBufferSize>{}</receiveBufferSize>"
 
 
-def dds_environment(environment: Mapping[str, str], folder: Path, announce: bool = False) -> dict[str, str]:
+def dds_environment(
+    environment: Mapping[str, str], folder: Path, announce: bool = False, buffer: int = 0
+) -> dict[str, str]:
     """The variables to change in `environment`. They may name a profile, which is written into `folder`.
 
-    `announce` is for a node that takes commands. A user's own profile is never replaced.
+    `announce` is for a node that takes commands, and `buffer` for large messages: the bytes to ask of the
+    system for each socket. A user's own profile is never replaced.
     """
     if not get_rmw_implementation_identifier().startswith("rmw_fastrtps"):
         return {}
@@ -58,6 +65,8 @@ def dds_environment(environment: Mapping[str, str], folder: Path, announce: bool
     if any(map(environment.get, _PROFILES)) or any(map(os.path.exists, _FOUND_PROFILES)):
         return changes
     parts = defaultdict(str, announcements=_ANNOUNCEMENTS if announce else "")
+    if buffer and changes:  # The built-in transport would keep the system's default.
+        parts |= {"buffer": _BUFFER.format(buffer), "transports": _ONLY_UDP}
     loopback_only = environment.get("ROS_LOCALHOST_ONLY") == "1"
     if loopback_only or environment.get(_RANGE) == "LOCALHOST":
         # For these two, rmw_fastrtps always adds shared memory. So the profile takes their place.
@@ -74,13 +83,13 @@ def dds_environment(environment: Mapping[str, str], folder: Path, announce: bool
 
 
 @contextmanager
-def dds_settings(announce: bool) -> Iterator[None]:
+def dds_settings(announce: bool, buffer: int = 0) -> Iterator[None]:
     """Around `rclpy.init` and the making of the first node, which is when Fast DDS reads its settings.
 
-    Later children get the user's own settings, because large point clouds do need shared memory.
+    Later children get the user's own settings, since the profile is then gone.
     """
     with TemporaryDirectory() as folder:
-        changes = dds_environment(os.environ, Path(folder), announce)
+        changes = dds_environment(os.environ, Path(folder), announce, buffer)
         before = {name: os.environ[name] for name in changes if name in os.environ}
         os.environ.update(changes)
         try:

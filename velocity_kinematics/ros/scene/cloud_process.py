@@ -1,4 +1,4 @@
-"""The process that receives and prepares `servo_node`'s point clouds.
+"""The process that receives and prepares one camera's point clouds for `servo_node`.
 
 rclpy holds Python's lock for longer than a cycle to take one large cloud, so a thread would not do.
 For each cloud it sends a `CloudHeader`, gets a `CloudPlace` or `None`, and sends `Points` or an error's text.
@@ -20,15 +20,17 @@ from sensor_msgs.msg import PointCloud2, PointField
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.ros.conversions import seconds_from_msg
+from velocity_kinematics.ros.transport import dds_settings
 from velocity_kinematics.world.body_filter import BodyFilter
 from velocity_kinematics.world.cloud import MAX_POINTS
 
-CLOUD_NAME = "points"
 _FLOATS = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
 _LOOK_PERIOD = 0.1  # s between looks at the publishers, and at whether the servo is still there.
-# It rests this many times as long as it has worked, and then takes the newest cloud: half a core at most.
+# After a cloud it rests this many times as long as it has worked, and then takes the newest.
 # A lower priority would starve it on a busy machine, and the arm brakes without its clouds.
-_REST = 1.0
+_REST = 0.2
+_SHORTEST_PERIOD = 0.045  # s between clouds. More would take time from the servo, and show it little new.
+_BUFFER = 2**24  # Bytes: a few clouds. Linux grants no more than net.core.rmem_max.
 
 CloudHeader = tuple[str, float]
 """The frame and the stamp."""
@@ -72,9 +74,9 @@ def xyz_from_msg(cloud: PointCloud2) -> Array:
 
 
 class _Receiver(Node):
-    def __init__(self, servo: Connection, name: str, namespace: str, topic: str) -> None:
+    def __init__(self, servo: Connection, name: str, namespace: str, topic: str, shape: str) -> None:
         super().__init__(name, namespace=namespace, start_parameter_services=False, enable_rosout=False)
-        self._servo, self._topic = servo, topic
+        self._servo, self._topic, self._shape = servo, topic, shape
         self._qos: QoSProfile | None = None
         self.create_timer(_LOOK_PERIOD, self._match_publishers)
 
@@ -95,27 +97,28 @@ class _Receiver(Node):
             self.create_subscription(PointCloud2, self._topic, self._on_cloud, qos)
 
     def _on_cloud(self, cloud: PointCloud2) -> None:
+        due, start = time.monotonic() + _SHORTEST_PERIOD, time.thread_time()
         self._servo.send((cloud.header.frame_id, seconds_from_msg(cloud.header.stamp)))
         if place := self._servo.recv():
             try:
                 self._servo.send(
-                    place.body.prepare(CLOUD_NAME, xyz_from_msg(cloud), place.base_T_camera, place.padding)
+                    place.body.prepare(self._shape, xyz_from_msg(cloud), place.base_T_camera, place.padding)
                 )
             except VelocityKinematicsError as error:
                 self._servo.send(str(error))
+        time.sleep(max(_REST * (time.thread_time() - start), due - time.monotonic()))
 
 
-def _run(descriptor: str, name: str, namespace: str, topic: str) -> None:
+def _run(descriptor: str, name: str, namespace: str, topic: str, shape: str) -> None:
     servo = Connection(int(descriptor))
-    rclpy.init(args=[])
+    with dds_settings(announce=False, buffer=_BUFFER):
+        rclpy.init(args=[])
+        node = _Receiver(servo, name, namespace, topic, shape)
     executor = SingleThreadedExecutor()
-    node = _Receiver(servo, name, namespace, topic)
     executor.add_node(node)
     with suppress(EOFError, OSError):
         while not servo.poll():  # Between clouds, all that there can be to read is that the servo has gone.
-            start = time.thread_time()
             executor.spin_once(_LOOK_PERIOD)
-            time.sleep(_REST * (time.thread_time() - start))
     node.destroy_node()
     rclpy.try_shutdown()
 

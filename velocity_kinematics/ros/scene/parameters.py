@@ -26,6 +26,10 @@ COLLISION_PARAMETERS = (
     ),
     Parameter("srdf_file", "", "An SRDF, for the pairs of links that need no check and the passive joints"),
     Parameter("robot_description_semantic", "", "The SRDF as text, if there is no `srdf_file`"),
+    DeclaredParameter(
+        "cloud_topics",
+        Declaration((), "name_or_names", "The cameras' topics, besides `~/points`. The arm waits for each"),
+    ),
     Parameter(
         "cloud_timeout",
         1.0,
@@ -36,7 +40,7 @@ COLLISION_PARAMETERS = (
     Parameter(
         "cloud_padding",
         0.005,
-        "Points this near to the arm are dropped. Keep it below `collision_margin`",
+        "Points this near to the arm's image are dropped. Keep it below `collision_margin`",
         "m",
         (0.0, 1.0),
     ),

@@ -1,9 +1,11 @@
 """Where the frames that the scene's messages name are now."""
 
+from collections import deque
 from contextlib import suppress
 
 import numpy as np
 
+from velocity_kinematics.contact.frames import HISTORY
 from velocity_kinematics.contact.reports import Fault
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import VelocityKinematicsError, listing
@@ -31,6 +33,7 @@ class FramePlacer:
         self._world = world or line[-1]
         self._states, self._frames = supervisor.states, supervisor.frames[supervisor.arm.tips[0]]
         self._base_T_world: Array | None = None
+        self._others: deque[tuple[float, tuple[float, ...]]] = deque()
 
     def posture(self, stamp: float = 0.0) -> Array:
         """The measured posture at a recent stamp, or else now."""
@@ -39,6 +42,18 @@ class FramePlacer:
         if missing := self._states.missing():
             raise Fault(Status.NO_JOINT_STATES, listing(missing))
         return self._states.positions
+
+    def record_other_joints(self) -> None:
+        """Call in each cycle."""
+        if positions := self._model.other_positions:
+            self._others.append((now := self._node.now(), positions))
+            while abs(now - self._others[0][0]) > HISTORY:
+                self._others.popleft()
+
+    def other_positions(self, stamp: float) -> tuple[float, ...]:
+        """Of the joints that the servo does not drive: at a recent stamp, or else now."""
+        recent = self._others if self._frames.is_recent(stamp) else ()
+        return next((each for time, each in recent if time >= stamp), self._model.other_positions)
 
     def base_T_frame(self, frame_id: str, stamp: float = 0.0) -> Array:
         link = self._node.link_name(frame_id) or self._model.group.base

@@ -57,7 +57,9 @@ class ServoScene:
         self._stale_cloud: Report | None = None
         self._unread: Report | None = None  # Obstacles are published, and we cannot read them.
         self._topics: SceneTopics | None = None
-        self._clouds: clouds.Clouds | None = None
+        has_settings = bool(node.startup.keys() & {"cloud_timeout", "cloud_padding"})
+        self._cloud_topics = clouds.camera_topics(node, parameters["cloud_topics"], has_settings)
+        self._cameras: list[clouds.CloudSource] = []
         self._worker = ThreadPoolExecutor(max_workers=1)
 
     def load(self, arm: JointGroup) -> CollisionModel | None:
@@ -94,7 +96,7 @@ class ServoScene:
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         if model is None or model.group.robot is None:
             if self._unloaded:
-                self._watch_unread((clouds.TOPIC, *_MOVEIT_TOPICS), self._unloaded)
+                self._watch_unread((*self._cloud_topics, *_MOVEIT_TOPICS), self._unloaded)
             return
         sys.setswitchinterval(_SWITCH_INTERVAL)
         world = self.srdf.world_frame if self.srdf else ""
@@ -106,17 +108,24 @@ class ServoScene:
             self._watch_unread(_MOVEIT_TOPICS, "moveit_msgs is not installed")
 
         def place_cloud(frame_id: str, stamp: float) -> CloudPlace:
-            body = model.body_filter(placer.posture(stamp))
+            body = model.body_filter(placer.posture(stamp), placer.other_positions(stamp))
             return CloudPlace(placer.base_T_frame(frame_id, stamp), body, self._parameters["cloud_padding"])
 
         timeout = self._parameters["cloud_timeout"]
-        self._clouds = clouds.Clouds(node, model, place_cloud, timeout, self._expects_camera())
+        self._cameras = [
+            clouds.CloudSource(node, model, place_cloud, timeout, number, topic, expected)
+            for number, (topic, expected) in enumerate(self._cloud_topics.items())
+        ]
         self._markers = SceneMarkers(node, model, self._worker)
         node.create_timer(_PERIOD, self._update, clock=steady)
         node.create_timer(_PAIRS_PERIOD, self._show_pairs, clock=steady)
         self._update()  # So that no command is taken before the camera is waited for.
 
     def on_cycle(self) -> None:
+        if self._cameras:
+            self._placer.record_other_joints()
+        for camera in self._cameras:
+            camera.answer()
         if self._topics:
             self._topics.work()
         if (fault := self._fault()) != self._supervisor.scene_fault:
@@ -135,25 +144,18 @@ class ServoScene:
 
     def close(self) -> None:
         self._worker.shutdown(wait=False, cancel_futures=True)
-        if self._clouds:
-            self._clouds.close()
+        for camera in self._cameras:
+            camera.close()
 
     def _demand_for_checks(self) -> str:
         """What shows that the user relies on the checks; "" if nothing does."""
         demands = {
             "check_collisions is true": self._parameters["check_collisions"] == "true",
             "scene.* needs collision checks": self._shapes,
-            "a camera's cloud needs collision checks": self._expects_camera(),
+            "a camera's cloud needs collision checks": any(self._cloud_topics.values()),
             "package_dirs is set for collision checks": self._parameters["package_dirs"],
         }
         return next((reason for reason, given in demands.items() if given), "")
-
-    def _expects_camera(self) -> bool:
-        """Whether the user has remapped its topic, or set one of its parameters."""
-        node = self._node
-        return node.is_remapped(clouds.TOPIC) or bool(
-            node.startup.keys() & {"cloud_timeout", "cloud_padding"}
-        )
 
     def _fault(self) -> Report | None:
         if self._unloaded and self._model and self._model.snapshot.obstacles:
@@ -177,8 +179,13 @@ class ServoScene:
     def _update(self) -> None:
         if self._topics:
             self._topics.update()
-        if self._clouds:
-            self._stale_cloud = self._clouds.watch()
+        stale = "; ".join(filter(None, (camera.watch() for camera in self._cameras)))
+        self._stale_cloud = Report(Status.STALE_CLOUD, stale) if stale else None
+        if paces := "; ".join(filter(None, (camera.pace() for camera in self._cameras))):
+            self._notes["cameras"] = (
+                bytes(DiagnosticStatus.ERROR if stale else DiagnosticStatus.OK),
+                stale or paces,
+            )
         if self._markers.wanted:
             self._markers.publish_shapes()
 
