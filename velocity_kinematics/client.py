@@ -171,8 +171,11 @@ class Arm:
         self._call(self._stop, Trigger.Request())
         self._rest()
 
-    def add(self, shape: Shape, frame: str = "") -> None:
-        """Put a `Box`, `Ball`, `Cylinder`, `Capsule` or `Plane` into the scene. It replaces its namesake."""
+    def add(self, shape: Shape, frame: str = "", velocity: ArrayLike | None = None) -> None:
+        """Put a `Box`, `Ball`, `Cylinder`, `Capsule` or `Plane` into the scene. It replaces its namesake.
+
+        `velocity` is in m/s along the frame's axes. Without it, the shape follows a frame that moves.
+        """
         match shape:
             case Box():
                 kind, pose, size = "box", shape.pose, shape.size.tolist()
@@ -186,7 +189,15 @@ class Arm:
             case _:
                 raise InputError(f"only a Box, Ball, Cylinder, Capsule or Plane can be sent, not {shape!r}")
         where = PoseStamped(header=self._header(frame), pose=pose_to_msg(pose))
-        self._change(ChangeScene.Request.ADD, shape.name, shape=kind, pose=where, size=floats_to_msg(size))
+        rates = floats_to_msg([] if velocity is None else as_array(velocity, (3,), "velocity"))
+        self._change(
+            ChangeScene.Request.ADD,
+            shape.name,
+            shape=kind,
+            pose=where,
+            size=floats_to_msg(size),
+            velocity=rates,
+        )
 
     def attach(self, name: str, link: str = "") -> None:
         """Carry a shape of the scene with a link, by default the tip, from where it is now."""

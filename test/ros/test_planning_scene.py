@@ -25,6 +25,7 @@ from test_octomap import encoded
 from velocity_kinematics import Ball, Chain, CollisionModel, InputError, Status, bundled_urdf
 from velocity_kinematics.contact.reports import Fault
 from velocity_kinematics.model.se3 import make_pose
+from velocity_kinematics.ros.scene.followers import Followers
 from velocity_kinematics.ros.scene.objects import ObjectReader
 from velocity_kinematics.ros.scene.planning_scene import PlanningScene
 
@@ -39,15 +40,24 @@ class Cell:
 
     def __init__(self):
         self.model, self.q, self.world, self.jobs = CollisionModel(ARM), STRETCHED, np.eye(4), []
-        self.scene = PlanningScene(self.model, self, ObjectReader(self))
+        self.tracked, self.followers = {}, Followers(self)
+        self.scene = PlanningScene(self.model, self, ObjectReader(self), self.followers)
 
     def base_T_frame(self, frame_id):
+        if frame_id in self.tracked:
+            return self.tracked[frame_id]
         if frame_id not in ARM.robot:
             raise Fault(Status.UNKNOWN_FRAME, frame_id)
         return self.model.link_pose(frame_id, self.q)
 
     def link_T_frame(self, link, frame_id):
         return ARM.robot.relative_pose(link, frame_id, {})
+
+    def moves_by_itself(self, frame_id):
+        return frame_id in self.tracked
+
+    def is_world(self, frame_id):
+        return not frame_id
 
     def base_T_world(self):
         return self.world
@@ -355,3 +365,24 @@ def test_a_bad_message_names_its_fault_and_leaves_the_scene_as_it_was(cell, mess
     with pytest.raises((InputError, Fault), match=reason):
         cell.send(message)
     assert (list(cell.model.scene), cell.centres("a")) == (["a"], near([[2, 0, 0]]))
+
+
+def test_an_obstacle_follows_a_tracked_frame_until_it_is_placed_otherwise(cell):
+    def walk(y):
+        cell.tracked["hand"] = make_pose(np.eye(3), (1.0, y, 0.0))
+        cell.followers.work()
+
+    walk(0.0)
+    cell.send(balls("glove", at(z=0.1), frame="hand"))
+    walk(0.5)
+    cell.send(balls("glove", at(1.0, 0.0, 0.1)), monitored=True)  # move_group's copy
+    cell.world = make_pose(np.eye(3), (-0.3, 0.0, 0.0))
+    cell.scene.refresh()
+    assert cell.centres("glove") == near([[1.0, 0.5, 0.1]])
+    cell.send(balls("glove", operation=MOVE, pose=at(2.0)))
+    walk(0.7)
+    assert cell.centres("glove") == near([[2.0, 0.0, 0.0]])
+    cell.send(balls("glove", operation=MOVE, frame="hand"))
+    cell.send(balls("glove", operation=REMOVE))
+    walk(0.9)
+    assert not cell.model.scene

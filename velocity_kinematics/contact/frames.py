@@ -121,6 +121,16 @@ class Frames:
         """The stamp of the transform by which a TF frame was last placed; 0 for a static one or a link."""
         return self._updates.get(frame_id.lstrip("/"), (0.0,))[0]
 
+    def moves_by_itself(self, frame_id: str) -> bool:
+        """Whether TF keeps updating a frame, once placed, and no joint of the robot moves it."""
+        frame = frame_id.lstrip("/")
+        anchor = self._anchors.get(frame)
+        if not (anchor and self.newest_stamp(frame) and self.fixed_to(anchor) == "base"):
+            return False
+        parents = self._surroundings.parents()
+        branch = set(_ancestry(frame, parents)).difference(_ancestry(anchor, parents))
+        return all(self._link(each) not in self._links or self.fixed_to(each) == "base" for each in branch)
+
     def fixed_to(self, frame_id: str) -> str | None:
         """Whether the URDF makes the frame rigid with the "base" or the "tool"; else None."""
         link = self._link(frame_id)
@@ -186,15 +196,16 @@ def off_chain_joints(chain: JointGroup) -> dict[str, float]:
     return positions
 
 
+def _ancestry(frame: str, parents: Mapping[str, str]) -> list[str]:
+    line = [frame]
+    while (parent := parents.get(line[-1])) and parent not in line:
+        line.append(parent)
+    return line
+
+
 def _anchor(frame: str, parents: Mapping[str, str], is_ours: Callable[[str], bool]) -> str | None:
     """Our first link above the frame; failing that, our topmost link in the same tree."""
-
-    def ancestry(start: str) -> list[str]:
-        line = [start]
-        while (parent := parents.get(line[-1])) and parent not in line:
-            line.append(parent)
-        return line
-
-    above = ancestry(frame)
-    beside = [line for line in map(ancestry, filter(is_ours, parents)) if line[-1] == above[-1]]
+    above = _ancestry(frame, parents)
+    lines = (_ancestry(each, parents) for each in filter(is_ours, parents))
+    beside = [line for line in lines if line[-1] == above[-1]]
     return next(filter(is_ours, above), min(beside, key=len)[0] if beside else None)

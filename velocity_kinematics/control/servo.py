@@ -27,6 +27,7 @@ from velocity_kinematics.model.tree import Tree
 from velocity_kinematics.references.commands import Command, Commands, asks_for_motion, by_tip, capped
 from velocity_kinematics.references.reference import Clock
 from velocity_kinematics.world.model import CollisionModel
+from velocity_kinematics.world.moving import ShapeMotion
 from velocity_kinematics.world.proximity import Proximity
 from velocity_kinematics.world.workcell import Workcell
 
@@ -123,6 +124,11 @@ class Servo:
         if self._position is None or self._scene is None:
             return math.inf
         return self._scene.proximity.clearance(self._position + self.following.estimate.offset)
+
+    @property
+    def moving_shapes(self) -> dict[str, ShapeMotion]:
+        """By name, for each shape that moves or has moved: its `shift` and `velocity` in the last step."""
+        return self._scene.proximity.motions() if self._scene else {}
 
     @property
     def at_rest(self) -> bool:

@@ -17,11 +17,22 @@ from velocity_kinematics.world.broad_phase import SKIN, BroadPhase
 from velocity_kinematics.world.narrow_phase import Found, Tracker, shifted, tracker
 from velocity_kinematics.world.pairs import Pair
 from velocity_kinematics.world.scene import ArmGeometry, Entry
+from velocity_kinematics.world.shapes import Shape
 from velocity_kinematics.world.solids import Placement
 from velocity_kinematics.world.velocity import LONGEST_COAST, VelocityEstimate
 
 STILL = np.zeros(3)
 _FURTHER = 1.25  # Pairs are listed for this many times the seconds ahead that are needed.
+
+
+class ShapeMotion(NamedTuple):
+    """What a servo takes a moving shape to do now, in the base frame."""
+
+    shape: Shape
+    shift: Array
+    """In m, from where it was added."""
+    velocity: Array
+    """In m/s."""
 
 
 class MovingShape:

@@ -12,7 +12,7 @@ from velocity_kinematics.model.arrays import Array, norm
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.world.broad_phase import BroadPhase
 from velocity_kinematics.world.model import CollisionModel
-from velocity_kinematics.world.moving import STILL, Meeting, MovingShapes
+from velocity_kinematics.world.moving import STILL, Meeting, MovingShapes, ShapeMotion
 from velocity_kinematics.world.narrow_phase import ALWAYS_WITHIN, Anchor, Found, Tracker
 from velocity_kinematics.world.near_places import Anchors, NearPlaces
 from velocity_kinematics.world.pairs import Pair
@@ -81,6 +81,12 @@ class Proximity:
             if self._foreign.any() and (others := model.other_positions) is not self._reported:
                 self._reported = others
                 self._others.report(time, self._foreign * others)
+
+    def motions(self) -> dict[str, ShapeMotion]:
+        return {
+            name: ShapeMotion(each.entry.shape, each.shift(self._time), each.velocity(self._time).copy())
+            for name, each in self._moving.shapes.items()
+        }
 
     def near(self, q: Array, velocity: Array, seconds: float, spread: float) -> NearPlaces | None:
         """The places whose gap the joints can use up within `seconds`, if there are any.

@@ -1,7 +1,6 @@
 """For RViz: the scene, the arm's shapes as they are checked, and the pairs that are nearest."""
 
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future
 from functools import lru_cache
 
@@ -10,12 +9,14 @@ from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker, MarkerArray
 
 from velocity_kinematics.display import shapes as drawn
-from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.arrays import Array, norm
+from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.conversions import pose_to_msg, vector_to_msg
 from velocity_kinematics.ros.markers import MarkerSet, colour_to_msg
 from velocity_kinematics.world.convex import Piece
 from velocity_kinematics.world.model import CollisionModel, Contact
+from velocity_kinematics.world.moving import STILL, ShapeMotion
 from velocity_kinematics.world.shapes import Ball, Box, Compound, Cylinder, Plane, Points, Shape
 
 TOPIC = "~/markers"
@@ -29,6 +30,11 @@ _CLOUD_POINTS, _DOT = 1500, 0.01  # As many of a cloud's points as are drawn, an
 _POINTS_AT_A_TIME = 900
 _POINTS_PER_MARKER = 60  # What a marker itself costs, in points.
 _DEPTH = 50
+_ARROW_TIME = 0.5  # s: an arrow shows the way that its shape goes in this time.
+_ARROW = (0.012, 0.03, 0.0)  # m: the shaft's diameter and the head's. RViz chooses the head's length.
+_SLOWEST = 0.01  # m/s that get an arrow.
+
+_Keyed = dict[tuple[str, int], Marker]
 
 
 class SceneMarkers:
@@ -39,12 +45,13 @@ class SceneMarkers:
         self._base = node.frame_id(model.group.base)
         self._publisher = node.create_publisher(MarkerArray, TOPIC, _DEPTH)
         self._pairs = MarkerSet(self._base, _PAIR_LIFETIME)
-        self._queue: deque[Marker] = deque()
-        self._all: list[Marker] = []
-        self._building: Future[tuple[list[Marker], list[Marker]]] | None = None
-        self._snapshot: object = None
+        self._all: _Keyed = {}
+        self._changed: _Keyed = {}
+        self._repeated: _Keyed = {}
+        self._building: Future[tuple[_Keyed, _Keyed]] | None = None
+        self._shown: object = None  # The snapshot, unless something in it moves
         # Only the worker uses these.
-        self._built: dict[str, tuple[Shape, list[Marker]]] = {}
+        self._built: dict[str, tuple[object, list[Marker]]] = {}
         self._links: list[Marker] | None = None
         self._numbers: dict[tuple[str, int], int] = {}
 
@@ -52,20 +59,19 @@ class SceneMarkers:
     def wanted(self) -> bool:
         return bool(self._publisher.get_subscription_count())
 
-    def publish_shapes(self) -> None:
+    def publish_shapes(self, motions: Mapping[str, ShapeMotion]) -> None:
         if self._building and self._building.done():
             (self._all, changed), self._building = self._building.result(), None
-            keys = {(marker.ns, marker.id) for marker in changed}
-            self._queue = deque([*changed, *(each for each in self._queue if (each.ns, each.id) not in keys)])
-        elif not self._building and self._model.snapshot is not self._snapshot:
-            self._snapshot, self._building = self._model.snapshot, self._worker.submit(self._build)
-        if not self._queue:
-            self._queue.extend(self._all)
-        markers, points = [], 0
-        while self._queue and points < _POINTS_AT_A_TIME:
-            markers.append(self._queue.popleft())
-            points += len(markers[-1].points) + _POINTS_PER_MARKER
-        if markers:
+            self._changed |= changed
+            self._repeated = {key: each for key, each in self._repeated.items() if key not in changed}
+        moving = any(each.velocity.any() for each in motions.values())
+        if not self._building and (moving or self._shown is not self._model.snapshot):
+            self._shown = None if moving else self._model.snapshot
+            self._building = self._worker.submit(self._build, motions)
+        self._repeated = self._repeated or dict(self._all)
+        # One is repeated in any case, so that a new viewer gets them all while some keep changing.
+        markers = _take(self._changed, _POINTS_AT_A_TIME)
+        if markers := markers + _take(self._repeated, 1 if markers else _POINTS_AT_A_TIME):
             self._publisher.publish(MarkerArray(markers=markers))
 
     def publish_pairs(self, q: Array, margin: float) -> None:
@@ -75,19 +81,29 @@ class SceneMarkers:
         if array.markers:
             self._publisher.publish(array)
 
-    def _build(self) -> tuple[list[Marker], list[Marker]]:
+    def _build(self, motions: Mapping[str, ShapeMotion]) -> tuple[_Keyed, _Keyed]:
         """All the markers, and those that are new or deleted."""
         changed: list[Marker] = []
         placed = {name: (shape, "") for name, shape in self._model.scene.items()} | dict(self._model.attached)
         old, self._built = self._built, {}
         for name, (shape, link) in placed.items():
+            shape, shift, velocity = (shape, STILL, STILL) if link or name not in motions else motions[name]
             before, markers = old.pop(name, (None, []))
-            if before is not shape:
+            if before != (state := (shape, *shift, *velocity)):
                 colour = drawn.ORANGE if link else drawn.GREEN
-                fresh = self._label(_markers(shape, np.eye(4)), "scene", name, link, colour, 0.6)
-                changed += [*fresh, *map(_deletion, markers[len(fresh) :])]
+                fresh = self._label(
+                    _markers(shape, make_pose(np.eye(3), shift)), "scene", name, link, colour, 0.6
+                )
+                fresh += self._label(
+                    _arrow(shape, shift, velocity), "velocities", name, "", drawn.YELLOW, 1.0
+                )
+                kept = _keyed(fresh)
+                changed += [
+                    *fresh,
+                    *(_deletion(each) for key, each in _keyed(markers).items() if key not in kept),
+                ]
                 markers = fresh
-            self._built[name] = shape, markers
+            self._built[name] = state, markers
         changed += [_deletion(marker) for _, markers in old.values() for marker in markers]
         if self._links is None:
             self._links = [
@@ -99,7 +115,8 @@ class SceneMarkers:
                 )
             ]
             changed += self._links
-        return [*(marker for _, markers in self._built.values() for marker in markers), *self._links], changed
+        shapes = (marker for _, markers in self._built.values() for marker in markers)
+        return _keyed([*shapes, *self._links]), _keyed(changed)
 
     def _label(
         self,
@@ -116,6 +133,26 @@ class SceneMarkers:
             marker.header.frame_id = self._node.frame_id(link) if link else self._base
             marker.frame_locked, marker.color = True, colour_to_msg(colour, opacity)
         return labelled
+
+
+def _keyed(markers: Iterable[Marker]) -> _Keyed:
+    return {(marker.ns, marker.id): marker for marker in markers}
+
+
+def _take(queue: _Keyed, points: int) -> list[Marker]:
+    """Remove the first markers, until they have cost this many points."""
+    markers = []
+    while queue and points > 0:
+        markers.append(queue.pop(next(iter(queue))))
+        points -= len(markers[-1].points) + _POINTS_PER_MARKER
+    return markers
+
+
+def _arrow(shape: Shape, shift: Array, velocity: Array) -> Iterator[Marker]:
+    if norm(velocity) >= _SLOWEST:
+        tail = shift + np.mean([pose[:3, 3] for _, pose in shape.pieces()], axis=0)
+        (ends,) = _chunks(np.array([tail, tail + _ARROW_TIME * velocity]))
+        yield Marker(type=Marker.ARROW, points=ends, scale=vector_to_msg(_ARROW))
 
 
 def _markers(shape: Shape, frame_T_shape: Array) -> Iterator[Marker]:

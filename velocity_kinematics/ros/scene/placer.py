@@ -67,6 +67,9 @@ class FramePlacer:
             return self.base_T_world()
         return self._frames.base_T_frame(frame_id, self.posture(stamp), self._node.now(), stamp)
 
+    def moves_by_itself(self, frame_id: str) -> bool:
+        return self._frames.moves_by_itself(frame_id)
+
     def link_T_frame(self, link: str, frame_id: str) -> Array:
         """For two links that are rigid with each other."""
         return self._robot.relative_pose(link, self._node.link_name(frame_id), {})

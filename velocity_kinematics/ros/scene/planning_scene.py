@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import filterfalse
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,6 +16,7 @@ from velocity_kinematics.model.se3 import inverse_pose
 from velocity_kinematics.ros.conversions import transform_from_msg
 from velocity_kinematics.ros.scene import octomap
 from velocity_kinematics.ros.scene.allowed import AllowedPairs
+from velocity_kinematics.ros.scene.followers import Followers
 from velocity_kinematics.ros.scene.objects import ObjectReader, SceneObject, has_geometry, has_pose, pose_of
 from velocity_kinematics.world.model import CollisionModel
 
@@ -29,6 +31,8 @@ class Placer(Protocol):
     def base_T_frame(self, frame_id: str) -> Array: ...
 
     def link_T_frame(self, link: str, frame_id: str) -> Array: ...
+
+    def is_world(self, frame_id: str) -> bool: ...
 
     def base_T_world(self) -> Array:
         """The planning frame, in which obstacles stand still."""
@@ -58,8 +62,10 @@ class PlanningScene:
     told directly, since it may have started too late to hear that.
     """
 
-    def __init__(self, model: CollisionModel, placer: Placer, reader: ObjectReader) -> None:
-        self._model, self._placer, self._reader = model, placer, reader
+    def __init__(
+        self, model: CollisionModel, placer: Placer, reader: ObjectReader, followers: Followers
+    ) -> None:
+        self._model, self._placer, self._reader, self._followers = model, placer, reader, followers
         self._objects: dict[str, SceneObject] = {}
         self._unsplit: set[str] = set()  # Objects with a mesh that is still a box
         self._fixed_frames: dict[str, Array] = {}
@@ -78,7 +84,13 @@ class PlanningScene:
 
     def object_changes(self, message: Any, monitored: bool = False) -> Iterator[Change]:
         """Of a `CollisionObject`."""
-        operations = {ADD: self._add, APPEND: self._add, REMOVE: self._remove, MOVE: self._move}
+        add = self._add_copy if monitored else self._add
+        operations: dict[bytes, Callable[[Any], None]] = {
+            ADD: add,
+            APPEND: self._add,
+            REMOVE: self._remove,
+            MOVE: self._move,
+        }
         change = Change(
             f"object {message.id!r}", partial(operations.get(message.operation, _refuse), message)
         )
@@ -131,11 +143,11 @@ class PlanningScene:
             with suppress(VelocityKinematicsError):
                 gap.change.make()
 
-    def correct_world(self, is_world: Callable[[str], bool]) -> None:
+    def correct_world(self) -> None:
         """The world is not where it was assumed to be. What was given in another frame stays in place."""
         new_T_old = inverse_pose(self._placer.base_T_world()) @ self._base_T_world
         for name, each in self._objects.items():
-            if not (each.link or is_world(each.given_in)):
+            if not (each.link or self._placer.is_world(each.given_in)):
                 self._objects[name] = replace(each, pose=new_T_old @ each.pose)
 
     def refresh(self) -> None:
@@ -143,7 +155,7 @@ class PlanningScene:
         base_T_world = self._placer.base_T_world()
         if moved := bool(np.abs(base_T_world - self._base_T_world).max() > _MOVED):
             self._base_T_world = base_T_world
-            for name in self._names(attached=False):
+            for name in filterfalse(self._followers.has_moved, self._names(attached=False)):
                 self._place(name, self._objects[name])
         if self._octomap.refresh(self._base_T_world, moved):
             self._apply_allowances()
@@ -185,15 +197,20 @@ class PlanningScene:
         if name in self._objects and self._objects[name].link:
             raise InputError("the arm carries an object of this name; detach it first")
         frame = message.header.frame_id
-        new = replace(new, pose=self._world_T_frame(frame) @ new.pose, given_in=frame)
         if message.operation == APPEND and (old := self._objects.get(name)):
             # With no pose of its own, it is given in the frame of the object that it joins.
-            old_T_new = inverse_pose(old.pose) @ new.pose
+            old_T_new = inverse_pose(old.pose) @ self._world_T_frame(frame) @ new.pose
             parts = new.parts
             if has_pose(message) or len(parts) == 1:
                 parts = tuple(replace(part, object_T_part=old_T_new @ part.object_T_part) for part in parts)
-            new = replace(old, parts=old.parts + parts, subframes=new.subframes)
-        self._put(name, new)
+            self._put(name, replace(old, parts=old.parts + parts, subframes=new.subframes))
+        else:
+            self._put_in(frame, name, new)
+
+    def _add_copy(self, message: Any) -> None:
+        """move_group's copy of an obstacle that follows a frame stands where that frame once was."""
+        if message.id not in self._followers:
+            self._add(message)
 
     def _move(self, message: Any) -> None:
         old = self._obstacle(message.id)
@@ -203,10 +220,8 @@ class PlanningScene:
         if len(poses) not in (0, len(old.parts)):
             raise InputError(f"it has {len(old.parts)} shapes, and the move has poses for {len(poses)}")
         parts = tuple(replace(part, object_T_part=pose) for part, pose in zip(old.parts, poses, strict=False))
-        pose = self._world_T_frame(message.header.frame_id) @ pose_of(message.pose)
-        self._put(
-            message.id, replace(old, pose=pose, parts=parts or old.parts, given_in=message.header.frame_id)
-        )
+        new = replace(old, pose=pose_of(message.pose), parts=parts or old.parts)
+        self._put_in(message.header.frame_id, message.id, new)
 
     def _remove(self, message: Any) -> None:
         names = [name for name in self._names(attached=False) if message.id in ("", name)]
@@ -234,6 +249,7 @@ class PlanningScene:
                 touch_links=new.touch_links | old.touch_links,
             )
         self._put(given.id, new)
+        self._followers.forget(given.id)
         self._gaps.pop((given.id, False), None)  # It has left the world.
 
     def _detach(self, message: Any) -> None:
@@ -315,11 +331,26 @@ class PlanningScene:
             return self._placer.link_T_frame(link, frame_id)
         return self._link_T_world(link) @ self._world_T_frame(frame_id)
 
+    def _put_in(self, frame_id: str, name: str, new: SceneObject) -> None:
+        """An obstacle whose pose is in this frame."""
+
+        def follow(base_T_frame: Array) -> None:
+            pose = inverse_pose(self._base_T_world) @ base_T_frame @ new.pose
+            self._put(name, replace(self._objects[name], pose=pose))
+
+        world_T_frame = self._world_T_frame(frame_id)
+        self._put(name, replace(new, pose=world_T_frame @ new.pose, given_in=frame_id))
+        if self._placer.is_world(frame_id) or frame_id in self._objects:
+            self._followers.forget(name)
+        else:
+            self._followers.add(name, frame_id, self._base_T_world @ world_T_frame, follow)
+
     def _put(self, name: str, new: SceneObject) -> None:
         self._place(name, new)
-        self._objects[name] = new
+        old, self._objects[name] = self._objects.get(name), new
         (self._unsplit.add if any(part.mesh for part in new.parts) else self._unsplit.discard)(name)
-        self._apply_allowances()
+        if old is None or old.touch_links != new.touch_links:
+            self._apply_allowances()
 
     def _place(self, name: str, new: SceneObject) -> None:
         if new.link:
@@ -334,6 +365,7 @@ class PlanningScene:
             del self._objects[name]
             self._unsplit.discard(name)
             self._direct.discard(name)
+            self._followers.forget(name)
 
     def _apply_allowances(self, leaving: list[str] | None = None) -> None:
         touch_links = {name: each.touch_links for name, each in self._objects.items() if each.link}

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from velocity_kinematics.errors import InputError, VelocityKinematicsError, listing, suggestion
-from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.arrays import Array, as_array
 from velocity_kinematics.model.se3 import inverse_pose
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.conversions import pose_from_msg, seconds_from_msg
 from velocity_kinematics.ros.optional import import_optional
+from velocity_kinematics.ros.scene.followers import Followers
 from velocity_kinematics.runtime.supervisor import Supervisor
 from velocity_kinematics.world.model import CollisionModel
 from velocity_kinematics.world.shapes import Ball, Box, Capsule, Compound, Cylinder, Plane, Shape
@@ -28,8 +29,8 @@ _SHAPES: dict[str, tuple[int, Any]] = {
 class SceneService:
     """A change that is refused leaves the scene as it was, and does not disturb the arm."""
 
-    def __init__(self, node: ArmNode, supervisor: Supervisor) -> None:
-        self._node, self._supervisor = node, supervisor
+    def __init__(self, node: ArmNode, supervisor: Supervisor, followers: Followers | None) -> None:
+        self._node, self._supervisor, self._followers = node, supervisor, followers
         if services := import_optional(node, "velocity_kinematics.srv"):
             node.create_service(services.ChangeScene, "~/change_scene", self._answer)
 
@@ -47,6 +48,8 @@ class SceneService:
             if request.operation not in changes:
                 raise InputError(f"there is no operation {request.operation}")
             changes[request.operation](model, request)
+            if self._followers and request.operation in (request.ATTACH, request.DETACH, request.REMOVE):
+                self._followers.forget(request.name)
             response.success = True
         except VelocityKinematicsError as error:
             response.message = str(error)
@@ -64,7 +67,12 @@ class SceneService:
             base_T_frame = now.frames.base_T_frame(
                 header.frame_id, now.measured, now.now, seconds_from_msg(header.stamp)
             )
-        model.add(_moved(make(request.name, *request.size), base_T_frame @ pose_from_msg(request.pose.pose)))
+        shape = _moved(make(request.name, *request.size), pose_from_msg(request.pose.pose))
+        given = as_array(request.velocity, (3,), "velocity") if request.velocity else None
+        model.add(_moved(shape, base_T_frame), None if given is None else base_T_frame[:3, :3] @ given)
+        if self._followers:
+            frame_id = header.frame_id if given is None else ""
+            self._followers.add(request.name, frame_id, base_T_frame, lambda at: model.add(_moved(shape, at)))
 
     def _attach(self, model: CollisionModel, request: Any) -> None:
         tips = model.group.tips

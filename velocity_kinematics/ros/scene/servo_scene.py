@@ -21,6 +21,7 @@ from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.parameters import Parameters
 from velocity_kinematics.ros.scene import clouds, move_group
 from velocity_kinematics.ros.scene.cloud_process import CloudPlace
+from velocity_kinematics.ros.scene.followers import Followers
 from velocity_kinematics.ros.scene.markers import SceneMarkers
 from velocity_kinematics.ros.scene.objects import ObjectReader
 from velocity_kinematics.ros.scene.parameters import COLLISION_PARAMETERS, declare_shapes
@@ -56,6 +57,7 @@ class ServoScene:
         self._unloaded = ""  # Why geometry that should be checked is not
         self._stale_cloud: Report | None = None
         self._unread: Report | None = None  # Obstacles are published, and we cannot read them.
+        self.followers: Followers | None = None
         self._topics: SceneTopics | None = None
         has_settings = bool(node.startup.keys() & {"cloud_timeout", "cloud_padding"})
         self._cloud_topics = clouds.camera_topics(node, parameters["cloud_topics"], has_settings)
@@ -101,8 +103,9 @@ class ServoScene:
         sys.setswitchinterval(_SWITCH_INTERVAL)
         world = self.srdf.world_frame if self.srdf else ""
         self._placer = placer = FramePlacer(node, supervisor, model, model.group.robot, world)
+        self.followers = Followers(placer)
         if messages := import_optional(node, "moveit_msgs.msg"):
-            scene = PlanningScene(model, placer, ObjectReader(self._worker))
+            scene = PlanningScene(model, placer, ObjectReader(self._worker), self.followers)
             self._topics = SceneTopics(node, scene, placer, messages, self._refuse)
         else:
             self._watch_unread(_MOVEIT_TOPICS, "moveit_msgs is not installed")
@@ -128,6 +131,8 @@ class ServoScene:
             camera.answer()
         if self._topics:
             self._topics.work()
+        if self.followers:
+            self.followers.work()
         if (fault := self._fault()) != self._supervisor.scene_fault:
             self._supervisor.scene_fault = fault
             self._diagnose()
@@ -162,7 +167,7 @@ class ServoScene:
             return Report(Status.SCENE_UNKNOWN, f"there are obstacles, but {self._unloaded}")
         if self._topics and (unknown := self._topics.unknown):
             return Report(Status.SCENE_UNKNOWN, unknown)
-        return self._unread or self._stale_cloud
+        return self._unread or self._stale_cloud or (self.followers.fault if self.followers else None)
 
     def _watch_unread(self, topics: tuple[str, ...], reason: str) -> None:
         """On a topic that we cannot read, a publisher is all that shows an obstacle."""
@@ -187,7 +192,7 @@ class ServoScene:
                 stale or paces,
             )
         if self._markers.wanted:
-            self._markers.publish_shapes()
+            self._markers.publish_shapes(self._supervisor.servo.moving_shapes)
 
     def _show_pairs(self) -> None:
         if self._markers.wanted and self._supervisor.states.complete:

@@ -59,7 +59,7 @@ class SceneTopics:
         if self._move_group:
             self._move_group.update()
         if self._placer.follow_world():
-            self._scene.correct_world(self._placer.is_world)
+            self._scene.correct_world()
         try:
             self._scene.refresh()
         except VelocityKinematicsError as error:

@@ -96,7 +96,7 @@ class ServoNode(ArmNode):
         self._expect_force_sensors()
         self._gamepad.attach(supervisor)
         self.scene.attach(supervisor, self.reporter)
-        SceneService(self, supervisor)
+        SceneService(self, supervisor, self.scene.followers)
         self._actions = Actions(self, supervisor, self._grippers)
         if self._wants_handles and (markers := import_optional(self, "interactive_markers")):
             self._handles = Handles(self, supervisor, self._actions.runner, markers)
