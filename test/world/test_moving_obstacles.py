@@ -177,6 +177,21 @@ def test_moving_a_shape_leaves_the_pairs_of_the_still_scene_as_they_are(monkeypa
     assert len(lists) <= 3
 
 
+@pytest.mark.parametrize("change", ["turns", "jumps", "grows"])
+def test_a_shape_that_was_left_alone_for_being_far_is_noticed_however_it_comes_near(change):
+    model, rng, inside = CollisionModel(ARM), np.random.default_rng(0), []
+    servo = Servo(ARM, collisions=model)
+    for count in range(150):
+        size = (0.02, 0.2 + 0.002 * count * (change == "grows"), 0.02)
+        centre = TOOL + (0.2 - rng.uniform(0.0, 0.1) * (change == "jumps")) * Y
+        turn = np.pi / 2 - 0.01 * count if change == "turns" else 0.0
+        model.add(Box("rod", centre - 0.08 * Y * (change == "turns"), size, (0, 0, turn)), np.zeros(3))
+        gap = min(each.distance for each in model.contacts(DOWN, 1.0) if "rod" in each.names)
+        inside.append(servo.step(DOWN, None, DT).status is Status.INTRUSION)
+        assert inside[-1] == (gap < 0.008) or abs(gap - 0.008) < 0.001
+    assert any(inside) and not all(inside)
+
+
 @pytest.mark.parametrize("evade", [False, True])
 def test_a_second_arm_is_a_moving_obstacle(evade):
     tree, home = two_arms("torso")

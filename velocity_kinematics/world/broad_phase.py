@@ -76,9 +76,9 @@ class BroadPhase:
         """How much nearer the pair can come along the sweep, in m."""
         return float(pair.levers.dot(np.abs(self.sweep[1]) + self.sweep[2]))
 
-    def used(self, levers: Array) -> float:
-        """These levers times all changes of the sweep, in m."""
-        return float(levers.dot(_ALL_ROWS.dot(self._odometer)))
+    def used(self, levers: Array) -> Array:
+        """These levers, or rows of them, times all changes of the sweep, in m."""
+        return np.asarray(levers.dot(_ALL_ROWS.dot(self._odometer)))
 
     def surroundings(self, arm: ArmGeometry) -> tuple[list[Placement], Array]:
         """Postures along the sweep, and for each moving solid the distance from them within which to list."""

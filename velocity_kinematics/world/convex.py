@@ -7,7 +7,7 @@ import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +32,8 @@ _LARGEST_FACES = 60
 _ENVELOPE_EXCESS = 0.008
 _LATTICE = np.array([each for each in itertools.product(range(-2, 3), repeat=3) if math.gcd(*each) == 1])
 _DIRECTIONS = _LATTICE / np.linalg.norm(_LATTICE, axis=1, keepdims=True)
+# A shape that is added again in another place keeps its piece, and so what is known of that.
+_remembered = lru_cache(maxsize=256)
 
 
 def load_optional(module: str) -> Any:
@@ -133,19 +135,27 @@ class Piece:
 
 
 def box(size: Array) -> Piece:
+    return _box(*size.tolist())
+
+
+@_remembered
+def _box(*size: float) -> Piece:
     corners = np.array(list(itertools.product((-0.5, 0.5), repeat=3))) * size
-    return Piece(load_coal().Box(*size.tolist()), corners)
+    return Piece(load_coal().Box(*size), corners)
 
 
+@_remembered
 def ball(radius: float) -> Piece:
     return Piece(load_coal().Sphere(radius), np.zeros((1, 3)), radius)
 
 
+@_remembered
 def capsule(radius: float, length: float) -> Piece:
     ends = np.array([[0.0, 0.0, -0.5 * length], [0.0, 0.0, 0.5 * length]])
     return Piece(load_coal().Capsule(radius, length), ends, radius)
 
 
+@_remembered
 def cylinder(radius: float, length: float) -> Piece:
     step = 2.0 * math.pi / _CYLINDER_SIDES
     rim = radius / math.cos(0.5 * step) * np.exp(1j * step * (np.arange(_CYLINDER_SIDES) + 0.5))

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.model.arrays import Array, norm
+from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.world.broad_phase import BroadPhase
 from velocity_kinematics.world.model import CollisionModel
@@ -32,8 +34,7 @@ FORESEEN = 0.6
 class _Measured(NamedTuple):
     """A pair that has places in this step."""
 
-    number: int | None
-    """In the broad phase, for a pair that stands still."""
+    postpone: Callable[[float], None]
     pair: Pair
     tracker: Tracker
     rows: slice
@@ -84,7 +85,7 @@ class Proximity:
 
     def motions(self) -> dict[str, ShapeMotion]:
         return {
-            name: ShapeMotion(each.entry.shape, each.shift(self._time), each.velocity(self._time).copy())
+            name: ShapeMotion(each.entry.shape, each.shift(self._time), each.velocity.copy())
             for name, each in self._moving.shapes.items()
         }
 
@@ -97,30 +98,33 @@ class Proximity:
         ahead, rates = 2.0 * seconds + FORESEEN, self._others.at(self._time)
         rates = rates if rates is not None and rates.any() else None
         sweep = self._move(q, motion, stray, None if rates is None else rates * ahead)
-        due, meetings = broad_phase.due(self._scenes()), self._meetings(ahead)
+        due, listed = broad_phase.due(self._scenes()), self._meetings(ahead)
+        meetings = self._moving.due(broad_phase, self._time, ahead)
         if not (due or meetings):
             return None
 
         at, measured, farthest = self._linkage.place(sweep[0]), list[_Measured](), 0.0
         anchors: list[Anchor] = []
 
-        def note(number: int | None, pair: Pair, tracker: Tracker, found: Found, velocity: Array) -> None:
+        def note(
+            postpone: Callable[[float], None], pair: Pair, tracker: Tracker, found: Found, velocity: Array
+        ) -> None:
+            postpone(found.beyond)
             if found.anchors:
                 rows = slice(len(anchors), len(anchors) + len(found.anchors))
-                measured.append(_Measured(number, pair, tracker, rows, found, velocity))
+                measured.append(_Measured(postpone, pair, tracker, rows, found, velocity))
                 anchors.extend(found.anchors)
 
         for number, pair, travel, reach in due:
             tracker, farthest = broad_phase.tracker(pair), max(farthest, reach)
             found = tracker.near(at, travel, pair.margin(*self.margins), reach + ALWAYS_WITHIN)
-            broad_phase.postpone(number, found.beyond)
-            note(number, pair, tracker, found, STILL)
+            note(partial(broad_phase.postpone, number), pair, tracker, found, STILL)
         for meeting in meetings:
-            pair, own = meeting.pair, meeting.shape.velocity(self._time)
+            pair, own = meeting.pair, meeting.shape.velocity
             farthest = max(farthest, reach := broad_phase.reach(pair))
-            reach += norm(own) * ahead + ALWAYS_WITHIN
+            reach += meeting.shape.speed * ahead + ALWAYS_WITHIN
             found = meeting.near(at, self._time, broad_phase.travel(pair), pair.margin(*self.margins), reach)
-            note(None, pair, meeting.shape.tracker(pair), found, own)
+            note(meeting.postpone, pair, meeting.shape.tracker(pair), found, own)
         if not anchors:
             return None
 
@@ -138,7 +142,7 @@ class Proximity:
         slopes = np.abs(places.gradients).sum(axis=1)
         spare = gaps + np.minimum(change, 0.0) - (slopes * stray + ALWAYS_WITHIN)
         drift = velocities = None
-        if meetings or rates is not None:
+        if listed or rates is not None:
             velocities = np.array([each.velocity for each in of_rows])
             drift = places.drift(velocities, rates)
             spare += np.minimum(drift, 0.0) * ahead
@@ -147,8 +151,7 @@ class Proximity:
         for each in measured:
             beyond = 0.0 if (coarse := each.tracker.refine(spares[each.rows], turn)) else each.found.beyond
             refined |= coarse
-            if each.number is not None:
-                broad_phase.postpone(each.number, min(beyond, _RELIED_ON * min(spares[each.rows])))
+            each.postpone(min(beyond, _RELIED_ON * min(spares[each.rows])))
         if refined:
             return self.near(q, velocity, seconds, spread)
         # A place that no joint moves, as between two links that turn about one axis, bounds nothing.
@@ -163,7 +166,7 @@ class Proximity:
         if (model := self._model) is None:
             return ""
         state, shapes = (model.world, model.other_positions, q.tobytes()), self._moving.shapes.values()
-        if state != self._looked_at[0] or any(each.velocity(self._time).any() for each in shapes):
+        if state != self._looked_at[0] or any(each.speed for each in shapes):
             places = self.near(q, 0.0 * q, 0.0, 0.0)
             self._looked_at = state, places.intruder(self.margins, self._has_come) if places else ""
         return self._looked_at[1]
@@ -193,8 +196,9 @@ class Proximity:
                     break
                 if place := broad_phase.tracker(pair).nearest(at, within, broad_phase.travel(pair)):
                     least = within = place.distance
-        for pair, shape in self._meetings(FORESEEN):
-            shifted, travel = at.shifted(-shape.shift(self._time)), shape.travel(self._time)
+        for meeting in self._meetings(FORESEEN):
+            pair, shape = meeting.pair, meeting.shape
+            shifted, travel = at.shifted(-shape.shift(self._time)), shape.way(self._time)
             within = min(least, _CLEARANCE_RANGE)
             if place := shape.tracker(pair).nearest(shifted, within, broad_phase.travel(pair) + travel):
                 least = place.distance

@@ -40,7 +40,9 @@ class Entry:
     def centre(self) -> Array:
         """Of its solids. A cloud has none."""
         centres = [solid.centre[:3] for solid in self.solids if isinstance(solid, Solid)]
-        return np.asarray(sum(centres, np.zeros(3)) / (len(centres) or 1))
+        return (
+            centres[0] if len(centres) == 1 else np.asarray(sum(centres, np.zeros(3)) / (len(centres) or 1))
+        )
 
 
 class Boxes:

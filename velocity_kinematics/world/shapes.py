@@ -77,7 +77,7 @@ class _Placed(Shape):
         super().__init__(name)
         self.centre = frozen(as_array(centre, (3,), self._label("centre")))
         angles = as_array(rpy, (3,), self._label("rpy")).tolist()
-        self.rotation = frozen(Rotation.from_euler("xyz", angles).as_matrix())
+        self.rotation = frozen(Rotation.from_euler("xyz", angles).as_matrix() if any(angles) else np.eye(3))
 
     @property
     def pose(self) -> Array:

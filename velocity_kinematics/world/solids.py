@@ -49,7 +49,7 @@ class Solid:
     @cached_property
     def centre(self) -> Array:
         """The centre of the piece's bounding ball, in the body's frame, as (x, y, z, 1)."""
-        return np.asarray(self.body_T_piece @ np.append(self.piece.centre, 1.0))
+        return np.asarray(self.body_T_piece.dot([*self.piece.centre.tolist(), 1.0]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,6 +157,7 @@ class Linkage:
         if not body:
             shoulder = self.bodies.axes[0].frame[:3, 3] + (0.0, 0.0, _ABOVE_THE_FLOOR)
             piece = piece.around((shoulder - pose[:3, 3]) @ pose[:3, :3])
+            return Solid(name, piece, body, pose, np.zeros(len(self.bodies.axes)))
         corners = piece.corners @ pose[:3, :3].T + pose[:3, 3]
         return Solid(name, piece, body, pose, self._levers(body, corners, piece.rounding))
 

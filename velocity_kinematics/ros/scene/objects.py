@@ -16,7 +16,7 @@ from scipy.linalg import null_space
 from shape_msgs.msg import SolidPrimitive
 
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.model.arrays import Array, require_finite
+from velocity_kinematics.model.arrays import Array, frozen, require_finite
 from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.ros.conversions import pose_from_msg
 from velocity_kinematics.world.shapes import Ball, Box, Compound, Cylinder, Mesh, Shape
@@ -26,6 +26,7 @@ THIN = 0.001  # m: the thickness that a sheet gets, since a box needs one.
 # MoveIt's plane has two free sides, which makes it a sheet. This is its width in m, past any arm's reach.
 PLANE_WIDTH = 40.0
 LONGEST = 10_000.0  # m: a larger size or distance is a mistake, and at some size coal crashes.
+_NO_POSE, _IN_PLACE = Pose(), frozen(np.eye(4))  # Most messages have one, and reading a pose is slow.
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +39,11 @@ class Part:
     """Splitting a mesh can take seconds. Until it is done, `shape` is the box around it."""
 
     @property
-    def best_shape(self) -> Shape:
-        return (
-            self.mesh.result() if self.mesh and self.mesh.done() and not self.mesh.exception() else self.shape
-        )
+    def placed_shape(self) -> Shape:
+        """The best that there is now, in the object's frame."""
+        split = self.mesh and self.mesh.done() and not self.mesh.exception()
+        shape = self.mesh.result() if self.mesh and split else self.shape
+        return shape if self.object_T_part is _IN_PLACE else Compound(shape.name, [shape], self.object_T_part)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +60,13 @@ class SceneObject:
     """The frame in which an obstacle was last placed."""
 
     def shape(self, name: str, frame_T_object: Array) -> Compound:
-        parts = [Compound(name, [part.best_shape], part.object_T_part) for part in self.parts]
-        return Compound(name, parts, frame_T_object)
+        return Compound(name, [part.placed_shape for part in self.parts], frame_T_object)
 
 
 def pose_of(pose: Pose) -> Array:
     """MoveIt takes a quaternion of zeros as no rotation, and its users rely on that."""
+    if pose == _NO_POSE:
+        return _IN_PLACE
     turn = pose.orientation
     unset = not any((turn.x, turn.y, turn.z, turn.w))
     return _bounded(
@@ -76,7 +79,7 @@ def has_geometry(message: Any) -> bool:
 
 
 def has_pose(message: Any) -> bool:
-    return bool(message.pose != Pose())
+    return bool(message.pose != _NO_POSE)
 
 
 class ObjectReader:
@@ -100,7 +103,7 @@ class ObjectReader:
             raise InputError("it does not have one pose for each subframe")
         pose = pose_of(message.pose)
         if len(parts) == 1 and not has_pose(message):  # MoveIt then takes the shape's pose for the object's.
-            pose, parts = parts[0].object_T_part, [Part(parts[0].shape, np.eye(4), parts[0].mesh)]
+            pose, parts = parts[0].object_T_part, [Part(parts[0].shape, _IN_PLACE, parts[0].mesh)]
         subframes = dict(zip(message.subframe_names, map(pose_of, message.subframe_poses), strict=True))
         return SceneObject(pose, tuple(parts), subframes)
 
@@ -126,7 +129,7 @@ def _parts(
 ) -> list[Part]:
     if len(poses) > len(shapes):
         raise InputError(f"it has more {kind}_poses than shapes")
-    return [read(name, shape, pose_of(pose or Pose())) for shape, pose in zip_longest(shapes, poses)]
+    return [read(name, shape, pose_of(pose or _NO_POSE)) for shape, pose in zip_longest(shapes, poses)]
 
 
 def _primitive(name: str, primitive: SolidPrimitive, pose: Array) -> Part:
