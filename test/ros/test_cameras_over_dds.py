@@ -1,6 +1,7 @@
 """Several cameras on a running `servo_node`."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,11 +11,13 @@ pytest.importorskip("coal", reason="needs coal")
 
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import PointCloud2
+from servo_rig import Rig
 from test_lost_protection import refusal, start
 from test_scene_over_dds import cloud_of, push_until_halted
 
 from scenarios.ros_graph import uses_shared_memory
-from velocity_kinematics import Status
+from velocity_kinematics import Chain, CollisionModel, Status, bundled_urdf
+from velocity_kinematics.ros.scene.placer import FramePlacer
 
 
 def test_each_camera_has_its_own_obstacles_and_its_own_freshness(graph):
@@ -59,3 +62,17 @@ def test_a_bad_topic_is_named(graph):
     node = graph.start("servo_node", urdf_file="arm6r", cloud_topics=["left", "two words"])
     graph.wait_for(lambda: not node.running, "the node to end")
     assert "cloud_topics: 'two words'" in node.output and "Traceback" not in node.output
+
+
+def test_a_stamp_gets_the_posture_and_the_fingers_of_its_time():
+    rig = Rig(chain := Chain.from_urdf_file(bundled_urdf("arm6r_gripper"), tip="tcp"))
+    model, past = CollisionModel(chain), []
+    placer = FramePlacer(SimpleNamespace(now=lambda: rig.now), rig.supervisor, model, chain.robot, "")
+    for opening in np.linspace(0.0, 0.03, 100):
+        rig.run(rig.period, rig.jog(**{chain.joint_names[0]: 0.5}))
+        model.set_joints({model.other_joints[0]: opening})
+        placer.record_other_joints()
+        past.append((rig.now, rig.states.positions.copy(), opening))
+    stamp, q, opening = past[40]
+    assert placer.posture(stamp) == pytest.approx(q) and placer.posture()[0] > q[0] + 0.05
+    assert (placer.other_positions(stamp), placer.other_positions(0.0)) == ((opening,), (0.03,))

@@ -36,8 +36,9 @@ _PRIOR, _LEVER = 0.3, 0.5
 _LEAST_CELLS, _MOST_ADJOINING = 12, 0.25
 # Points are the arm's noise if they have less than this share of the arm's points around them.
 _NOISE_SHARE = 0.1
-# Behind the arm's outline, points with less than this share of the arm's usual support are flying pixels.
-_FLYING_SHARE = 0.3
+# Behind the arm's outline, points with less than this share of the arm's usual support are flying pixels,
+# unless the second share lies in plain view next to them: that is a rod, which goes on behind the arm.
+_FLYING_SHARE, _ROD_SHARE = 0.3, 0.03
 _CELLS_ON_A_RAY = 6  # The nearest to a ray may be of a link in the background.
 # A camera sees only what faces it. If less of the arm faces the cloud's origin, the camera is elsewhere.
 _FACING_SHARE = 0.75
@@ -77,13 +78,10 @@ class BodyFilter:
         if found := len(normals) >= _LEAST_CELLS and adjoining <= _MOST_ADJOINING * counts[fitted].sum():
             arm |= fitted
 
-        least = _NOISE_SHARE * around.support(near & ~arm, arm)
-        if found:
-            flying = _FLYING_SHARE * np.median(around.support(fitted, fitted)[fitted])
-            faint = np.flatnonzero(close & ~arm & (counts < flying))
-            behind = faint[_behind(seen[faint] - camera, seen[fitted] - camera, normals, counts[fitted])]
-            least[behind] = np.maximum(least[behind], flying)
-        kept = around.supported(~arm, np.maximum(least, LEAST_SUPPORT))
+        noise = _NOISE_SHARE * around.support(near & ~arm, arm)
+        kept = around.supported(~arm, np.maximum(noise, LEAST_SUPPORT))
+        if found and _faces(camera, seen[fitted], normals, counts[fitted]):
+            kept &= ~_flying(seen - camera, around, kept & close, fitted)
 
         corrected = _moved(true_T_seen, doubled := seen[kept & close & found])
         apart = np.linalg.norm(corrected - doubled, axis=1) > 0.5 * CELL
@@ -130,13 +128,19 @@ def _moved(pose: Array, points: Array) -> Array:
     return np.asarray(points @ pose[:3, :3].T + pose[:3, 3])
 
 
-def _behind(points: Array, arm: Array, normals: Array, counts: Array) -> Mask:
-    """Which points' rays from the origin pass the arm's cells, which have these normals and counts."""
-    if np.average(np.einsum("ij,ij->i", arm, normals) < 0.0, weights=counts) < _FACING_SHARE:
-        return np.zeros(len(points), bool)
-    to_points, to_arm = (np.maximum(np.linalg.norm(each, axis=1), CELL) for each in (points, arm))
-    angles, nearest = cKDTree(arm / to_arm[:, None]).query(
-        points / to_points[:, None], _CELLS_ON_A_RAY, distance_upper_bound=CELL / to_arm.min()
+def _faces(camera: Array, points: Array, normals: Array, counts: Array) -> bool:
+    facing = np.einsum("ij,ij->i", camera - points, normals) > 0.0
+    return bool(np.average(facing, weights=counts) >= _FACING_SHARE)
+
+
+def _flying(rays: Array, around: Neighbourhoods, among: Mask, arm: Mask) -> Mask:
+    """Those of the cells `among` that are faint, and whose rays from the camera pass the arm on their way."""
+    usual = np.median(around.support(arm, arm)[arm])
+    faint = among & ~around.supported(among, _FLYING_SHARE * usual)
+    to_faint, to_arm = (np.maximum(np.linalg.norm(rays[each], axis=1), CELL) for each in (faint, arm))
+    angles, nearest = cKDTree(rays[arm] / to_arm[:, None]).query(
+        rays[faint] / to_faint[:, None], _CELLS_ON_A_RAY, distance_upper_bound=CELL / to_arm.min()
     )
-    passed = to_arm.take(nearest, mode="clip")
-    return np.asarray(((angles * passed < CELL) & (to_points[:, None] > passed)).any(axis=1))
+    passed, behind = to_arm.take(nearest, mode="clip"), np.zeros_like(faint)
+    behind[faint] = ((angles * passed < CELL) & (to_faint[:, None] > passed)).any(axis=1)
+    return behind & (around.support(behind, among & ~behind) < _ROD_SHARE * usual)
