@@ -96,7 +96,8 @@ class Cell(ServoClient):
 @pytest.fixture(scope="module")
 def nodes(module_graph):
     module_graph.start("sim_arm", **SIM_ARM)
-    module_graph.start("servo_node", urdf_file="arm6r", rate=100, transform_timeout=2.0, **LENIENT)
+    patience = {"transform_timeout": 2.0, "blocked_timeout": 60.0, **LENIENT}
+    module_graph.start("servo_node", urdf_file="arm6r", rate=100, **patience)
     module_graph.wait_for(lambda: all("ready" in each.output for each in module_graph.processes), "the nodes")
 
 
@@ -192,7 +193,7 @@ def test_with_evade_switched_on_the_arm_gives_way_and_returns_to_its_pose(cell):
         way = max(0.25 - 0.1 * (time.monotonic() - began), 0.0)
         cell.arm.add(Ball("ball", home[:3, 3] + way * Y, 0.05), velocity=-0.1 * Y if way else None)
 
-    cell.timers.append(graph.node.create_timer(0.05, send))
+    cell.timers.append(graph.node.create_timer(0.2, send))
     graph.wait_for(lambda: np.linalg.norm(cell.tool[:3, 3] - home[:3, 3]) > 0.03, "the tool to give way")
     cell.end_streams()
     cell.arm.add(Ball("ball", FAR, 0.05), velocity=np.zeros(3))

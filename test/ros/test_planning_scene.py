@@ -370,7 +370,7 @@ def test_a_bad_message_names_its_fault_and_leaves_the_scene_as_it_was(cell, mess
 def test_an_obstacle_follows_a_tracked_frame_until_it_is_placed_otherwise(cell):
     def walk(y):
         cell.tracked["hand"] = make_pose(np.eye(3), (1.0, y, 0.0))
-        cell.followers.work()
+        cell.followers.work(1.0)
 
     walk(0.0)
     cell.send(balls("glove", at(z=0.1), frame="hand"))

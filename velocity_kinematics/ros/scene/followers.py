@@ -12,7 +12,6 @@ from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.model.arrays import Array
 
-_BUDGET = 0.001  # s of looking at frames in one cycle. The others have their turn in the next.
 _ROUNDING = 1e-9  # m or rad
 
 
@@ -60,8 +59,8 @@ class Followers:
     def forget(self, name: str) -> None:
         self._all.pop(name, None)
 
-    def work(self) -> None:
-        """Call in each cycle."""
+    def work(self, seconds: float) -> None:
+        """Call in each cycle. Those that find no time in it have their turn in the next."""
         start = time.monotonic()
         for name in list(self._all):
             self._all[name] = follower = self._all.pop(name)
@@ -75,5 +74,5 @@ class Followers:
                 follower.fault = Report(fault.report.status, f"{fault.report.subject}, which places {name!r}")
             except VelocityKinematicsError as error:
                 follower.fault = Report(Status.SCENE_UNKNOWN, str(error))
-            if time.monotonic() - start > _BUDGET:
+            if time.monotonic() - start > seconds:
                 return

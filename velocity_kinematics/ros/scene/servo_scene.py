@@ -34,6 +34,8 @@ from velocity_kinematics.world.model import CollisionModel
 _PERIOD = 0.05  # s between looks at the clouds, the world's frame and the markers.
 _PAIRS_PERIOD = 0.2  # s between searches for the nearest pairs, which cost about a cycle.
 _SWITCH_INTERVAL = 0.0002  # s that the servo's thread waits for Python's lock; the default is over a cycle.
+# Of a cycle, for MoveIt's messages and for following frames, so that a busy scene does not hold the servo up.
+_TOPICS_SHARE, _FRAMES_SHARE = 0.4, 0.2
 _REFUSALS_KEPT = 10  # The last changes of the scene that could not be made stay in /diagnostics.
 _FARTHEST_JOINT = 1e6  # rad or m: a position beyond this is a fault of the driver.
 _MOVEIT_TOPICS = ("collision_object", move_group.TOPIC)
@@ -130,9 +132,9 @@ class ServoScene:
         for camera in self._cameras:
             camera.answer()
         if self._topics:
-            self._topics.work()
+            self._topics.work(_TOPICS_SHARE / self._supervisor.settings.rate)
         if self.followers:
-            self.followers.work()
+            self.followers.work(_FRAMES_SHARE / self._supervisor.settings.rate)
         if (fault := self._fault()) != self._supervisor.scene_fault:
             self._supervisor.scene_fault = fault
             self._diagnose()

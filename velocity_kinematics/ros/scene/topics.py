@@ -18,7 +18,6 @@ from velocity_kinematics.ros.scene.planning_scene import Change, PlanningScene
 _DEPTH = 1000  # Messages: a script may send a whole scene at once, an object at a time, and each one counts.
 # s that the later changes wait with one whose frame is unknown: TF may be discovered after the scene.
 _FRAME_PATIENCE = 2.0
-_BUDGET = 0.002  # s of changes at a time, so that a large scene does not hold up the servo's cycle.
 
 
 class SceneTopics:
@@ -67,10 +66,10 @@ class SceneTopics:
         if not self._waiting:
             self._scene.retry()
 
-    def work(self) -> None:
-        """Call in each cycle."""
+    def work(self, seconds: float) -> None:
+        """Call in each cycle, with the time that it has for this."""
         start = time.monotonic()
-        while self._waiting and time.monotonic() - start < _BUDGET:
+        while self._waiting and time.monotonic() - start < seconds:
             change, received = self._waiting[0]
             try:
                 change.make()
