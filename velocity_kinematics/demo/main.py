@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from velocity_kinematics.bundled import locate_urdf
-from velocity_kinematics.demo import guide, hand, look, obstacles, pick, press, tour, tray
+from velocity_kinematics.demo import evade, guide, hand, look, obstacles, pick, press, tour, tray
 from velocity_kinematics.demo.cast import Cast
 from velocity_kinematics.demo.picture import save_picture
 from velocity_kinematics.demo.stage import FRAME_RATE, Demo, Stage
@@ -25,6 +25,7 @@ DEMOS: dict[str, Demo] = {
     "hand": hand.DEMO,
     "tray": tray.DEMO,
     "pick": pick.DEMO,
+    "evade": evade.DEMO,
 }
 
 
