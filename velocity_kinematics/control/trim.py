@@ -55,7 +55,7 @@ class Trim:
         # A stream may be pressing on something, and trimming would make it press ever harder.
         streaming = self._settling <= 0.0 and any(each.slides and not each.final for each in targets)
         if targets and not (streaming or self._given_up):
-            # The lag is only roughly known, so on the way an offset counts for what it exceeds the lag's part.
+            # The lag is only roughly known, so on the way only an offset beyond its part counts.
             doubt = 0.0 if at_goal and self._trimming else _errors(tasks, estimate.behind, settings)[0]
             sure = _errors(tasks, missing, settings)[0] - doubt
             self._trimming = sure > (ENOUGH if self._reached or self._spent > EAGER else CLOSE)
