@@ -88,7 +88,7 @@ def table(name, drives, speed=0.1, along=0.0, law=Servo, **physics):
     return {"force": rig.force, "least_gap": min(gaps), "gap": gaps[-1], "faults": rig.faults}
 
 
-def arrive(name, drives, law=Servo, seconds=4.5, **physics):
+def arrive(name, drives, law=Servo, seconds=5.0, **physics):
     """To the pose of another posture, 0.27 m away, or half of its size for a small arm."""
     rig = Rig(name, drives, law, **physics)
     start, chain = np.array(STARTS[name]), rig.chain

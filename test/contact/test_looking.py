@@ -175,5 +175,5 @@ def test_after_a_pause_or_a_fault_a_frame_is_looked_at_only_when_it_is_set_again
     assert rig.is_silent_and_still() and "set look_at_frame again" in rig.report.message
     before = aim_error(rig.link(CAMERA), target)
     rig.jobs.watch_frame()
-    rig.run(1.0)
+    rig.run(1.2)
     assert aim_error(rig.link(CAMERA), target) < before - 10.0

@@ -127,8 +127,9 @@ def test_a_pause_holds_the_arm_until_it_is_resumed(client):
     client.stream((0, 0.05, 0))
     client.wait_for_status(Status.PAUSED)
     client.wait_for_states(0.2)
-    assert not client.commands
-    pause(False)
+    sent = list(client.commands)
+    pause(False)  # Or a failure would hold up the other tests of this node.
+    assert not sent
     client.wait_for_status(Status.OK)
 
 

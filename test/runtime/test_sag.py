@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from servo_rig import START, Rig, twist
+from servo_rig import REAL_ARM, START, Rig, twist
 
 pytest.importorskip("mujoco", reason="needs the extra [physics]")
 
@@ -76,3 +76,11 @@ def test_a_pose_ends_with_the_measured_tool_there(output):
     assert rig.report.status is Status.POSE_REACHED
     assert rig.is_silent_and_still()
     assert np.linalg.norm(rig.tool[:3, 3] - target.pose[:3, 3]) < 0.002
+
+
+def test_a_reached_pose_that_is_sent_again_and_again_moves_nothing():
+    rig = Rig(**REAL_ARM | {"noise": 1e-4})
+    target = rig.pose((0.05, 0.0, 0.05))
+    rig.run(3.0, target)
+    assert rig.report.status is Status.POSE_REACHED
+    assert all(rig.is_silent_and_still(target) for _ in range(10))

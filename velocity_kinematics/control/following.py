@@ -179,10 +179,11 @@ class FollowingMonitor:
             )
             self._noise = max(self._size(taken_back), self._noise * math.exp(-dt / NOISE_TIME))
         if speed or self._phase is _Phase.SETTLING:
-            self._look_for_held_joint(command, error, (LONGEST_LAG + age) * self._recent_speed, settings)
+            trailing = (LONGEST_LAG + age) * self._recent_speed
+            self._look_for_held_joint(command, error, trailing, bool(speed), settings)
 
     def _look_for_held_joint(
-        self, command: Array, error: Array, trailing: float, settings: ServoSettings
+        self, command: Array, error: Array, trailing: float, moving: bool, settings: ServoSettings
     ) -> None:
         most, reading = settings.max_following_error, command + error
         giving_up = self._phase is _Phase.GIVING_UP
@@ -198,7 +199,7 @@ class FollowingMonitor:
         unanswered = np.abs(command - self._anchors[0]) / play
         self._unanswered = self._size(unanswered)
         behind = np.minimum(np.abs(error), np.abs(error - self.sag)) - trailing
-        excess = np.maximum(unanswered - trailing / play, behind) * self._per_unit
+        excess = np.maximum(unanswered - trailing / play, behind * moving) * self._per_unit
         if max(excess.tolist()) > most and not giving_up:
             self.lagging_joint, self._phase = self._names[int(excess.argmax())], _Phase.GIVING_UP
 

@@ -8,9 +8,10 @@ from velocity_kinematics.control.offset import Deviation, OffsetEstimate
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.control.tasks.command import CommandTask
-from velocity_kinematics.model.arrays import Array, norm
+from velocity_kinematics.model.arrays import Array, largest, norm
 
-TRIM_TIME = 0.3  # s: the time constant with which the trim follows the offset. Twice the longest lag is calm.
+TRIM_TIME = 0.15  # s: the time constant with which the trim follows the offset.
+AHEAD = 0.3  # s for which an error that changes is taken to go on changing: twice the longest lag.
 # Shares of pose_tolerance. A goal is trimmed to the first for EAGER seconds. After that, and once it has been
 # reached, the second will do, so that friction and noise do not make it hunt.
 CLOSE, ENOUGH, EAGER = 0.4, 0.8, 1.0
@@ -23,19 +24,23 @@ class Trim:
 
     def __init__(self, offset: Array, settling: float) -> None:
         """An arm whose command was set to its reading takes `settling` seconds to show its sag."""
-        self._settling = settling
-        self.rest(offset, 0.0)
-
-    def rest(self, offset: Array, dt: float) -> None:
-        self.value, self._spent = offset, 0.0
+        self.value, self._settling, self._spent = offset, settling, 0.0
         self._trimming = self._given_up = self._reached = False
-        self._settling -= dt
+
+    def rest(self, offset: Array, settings: ServoSettings, dt: float) -> None:
+        """The trim of a goal that was reached stays, so that sending it again moves nothing."""
+        self._reached = self._reached and largest(offset - self.value) < settings.pose_tolerance[1]
+        self._settling, self._spent, self._trimming = self._settling - dt, 0.0, False
+        if not self._reached:
+            self.value = offset
 
     def deviation(self, estimate: OffsetEstimate, tasks: Sequence[CommandTask]) -> Deviation | None:
         """What to tell the law after a step with these tasks. `None` for an ideal arm."""
         if not (estimate.lag or norm(estimate.offset) or norm(self.value)):
             return None
-        if not any(task.targets for task in tasks):  # While there is no target, this moves nothing.
+        if not (
+            self._reached or any(task.targets for task in tasks)
+        ):  # Without a target, this moves nothing.
             self.value = estimate.offset
         return Deviation(estimate.offset, estimate.lag, self.value)
 
@@ -55,13 +60,15 @@ class Trim:
         # A stream may be pressing on something, and trimming would make it press ever harder.
         streaming = self._settling <= 0.0 and any(each.slides and not each.final for each in targets)
         if targets and not (streaming or self._given_up):
-            # The lag is only roughly known, so on the way only an offset beyond its part counts.
-            doubt = 0.0 if at_goal and self._trimming else _errors(tasks, estimate.behind, settings)[0]
-            sure = _errors(tasks, missing, settings)[0] - doubt
+            sure = _errors(tasks, missing, settings)[0]
+            if not (at_goal and self._trimming):  # What may be lag, or is still changing, may yet go away.
+                sure -= sum(
+                    _errors(tasks, each, settings)[0] for each in (estimate.behind, AHEAD * estimate.rate)
+                )
             self._trimming = sure > (ENOUGH if self._reached or self._spent > EAGER else CLOSE)
         else:
             self._trimming = False
-        self._reached = self._reached and at_goal and not self._trimming
+        self._reached = self._reached and at_goal and bool(targets) and not self._trimming
         if self._trimming:
             self.value = self.value + missing * (dt / (TRIM_TIME + dt))
 
@@ -72,7 +79,7 @@ class Trim:
         share, metres, radians = _errors(tasks, estimate.offset - self.value, settings)
         if share > 1.0 and self._given_up:
             return Status.OFF_TARGET, f"by {1000.0 * metres:.1f} mm and {1000.0 * radians:.0f} mrad"
-        share += TRIM_TIME * _errors(tasks, estimate.rate, settings)[0]  # It must not just be passing by.
+        share += AHEAD * _errors(tasks, estimate.rate, settings)[0]  # It must not just be passing by.
         self._reached = share <= 1.0 and not self._trimming
         return None if self._reached else (Status.OK, "")
 

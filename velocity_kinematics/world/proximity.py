@@ -71,7 +71,8 @@ class Proximity:
         """For two links that are within their margin, the negative gap below which they may not go."""
         self._time, self._moving, self._others = 0.0, MovingShapes(), VelocityEstimate()
         self._foreign, self._reported = self._linkage.foreign_joints(), cast(object, None)
-        self._first_obstacles = frozenset(collisions.scene if collisions else ())
+        self._settled = collisions.world.still if collisions else None
+        """The scene when nothing had last come inside a margin."""
         self._looked_at: tuple[object, str] = None, ""
 
     def advance(self, time: float) -> None:
@@ -169,14 +170,16 @@ class Proximity:
         if state != self._looked_at[0] or any(each.speed for each in shapes):
             places = self.near(q, 0.0 * q, 0.0, 0.0)
             self._looked_at = state, places.intruder(self.margins, self._has_come) if places else ""
+            self._settled = self._settled if self._looked_at[1] else state[0].still
         return self._looked_at[1]
 
     def _has_come(self, pair: Pair, drift: float) -> bool:
-        """A cloud has not: its noise would pass for that. Nor has what stood there from the start."""
-        first = self._first_obstacles
+        """A cloud has not: its noise would pass for that. Nor has a part that the fingers have closed on."""
         if pair.own or not isinstance(pair.second, Solid):
             return bool(drift)
-        return pair.second.name in self._moving.shapes or pair.second.name not in first
+        name, before = pair.second.name, self._settled
+        assert before is not None
+        return name in self._moving.shapes or not (name in before.obstacles or name in before.arm.carried)
 
     def _meetings(self, seconds: float) -> list[Meeting]:
         if self._model is None:
