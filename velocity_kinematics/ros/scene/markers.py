@@ -61,18 +61,17 @@ class SceneMarkers:
 
     def publish_shapes(self, motions: Mapping[str, ShapeMotion]) -> None:
         if self._building and self._building.done():
-            (self._all, changed), self._building = self._building.result(), None
-            self._changed |= changed
-            self._repeated = {key: each for key, each in self._repeated.items() if key not in changed}
-        moving = any(each.velocity.any() for each in motions.values())
-        if not self._building and (moving or self._shown is not self._model.snapshot):
-            self._shown = None if moving else self._model.snapshot
-            self._building = self._worker.submit(self._build, motions)
+            (self._all, self._changed), self._building = self._building.result(), None
+            self._repeated = {key: each for key, each in self._repeated.items() if key not in self._changed}
         self._repeated = self._repeated or dict(self._all)
         # One is repeated in any case, so that a new viewer gets them all while some keep changing.
         markers = _take(self._changed, _POINTS_AT_A_TIME)
         if markers := markers + _take(self._repeated, 1 if markers else _POINTS_AT_A_TIME):
             self._publisher.publish(MarkerArray(markers=markers))
+        moving = any(each.velocity.any() for each in motions.values())
+        if not (self._building or self._changed) and (moving or self._shown is not self._model.snapshot):
+            self._shown = None if moving else self._model.snapshot
+            self._building = self._worker.submit(self._build, motions)
 
     def publish_pairs(self, q: Array, margin: float) -> None:
         contacts = self._model.contacts(q, margin + _NEAR)[:_MOST_PAIRS]
@@ -114,7 +113,6 @@ class SceneMarkers:
                     _surface(_chunks(triangles), np.eye(4)), "checked_shapes", name, link, drawn.SKY, 0.25
                 )
             ]
-            changed += self._links
         shapes = (marker for _, markers in self._built.values() for marker in markers)
         return _keyed([*shapes, *self._links]), _keyed(changed)
 
