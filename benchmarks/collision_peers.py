@@ -75,7 +75,10 @@ def mink_problem(arm, text, model, start, gain=1.0):
 
 
 def mink_step(arm, text, model, start):
-    configuration, task, limits = mink_problem(arm, text, model, start)
+    return mink_stepper(arm, *mink_problem(arm, text, model, start))
+
+
+def mink_stepper(arm, configuration, task, limits):
     target = configuration.get_transform_frame_to_world(arm.tip, "body")
 
     def step(twist):

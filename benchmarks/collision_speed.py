@@ -77,8 +77,8 @@ def far_boxes(count):
     return [Box(f"far{number}", centre, (0.1, 0.1, 0.1)) for number, centre in enumerate(centres)]
 
 
-def clutter(arm, package_dirs, count=2000):
-    """Boxes of 5 cm all over the arm's workspace, as near as 2 cm to where it goes on the circle."""
+def clutter(arm, package_dirs, count=2000, gap=0.02):
+    """Boxes of 5 cm all over the arm's workspace, as near as `gap` m to where it goes on the circle."""
     model, start, rng = (
         CollisionModel(arm, package_dirs),
         np.array(STARTS[arm.base]),
@@ -89,7 +89,7 @@ def clutter(arm, package_dirs, count=2000):
         way.append(servo.step(way[-1], twist, DT).position)
     for number, centre in enumerate(rng.uniform((-1.0, -1.0, 0.0), (1.0, 1.0, 1.2), (count + 200, 3))):
         model.add(Box(f"box{number}", centre, (0.05, 0.05, 0.05)))
-    for name in {each.names[1] for q in way[::25] for each in model.contacts(q, 0.02)} & {*model.scene}:
+    for name in {each.names[1] for q in way[::25] for each in model.contacts(q, gap)} & {*model.scene}:
         model.remove(name)
     for name in [*model.scene][count:]:
         model.remove(name)

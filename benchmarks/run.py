@@ -25,6 +25,7 @@ PARTS = (
     "checks",
     "routes",
     "collisions",
+    "moving",
     "physics",
     "clouds",
     "controller",
@@ -48,7 +49,7 @@ def main():
         "--steps", type=int, default=100_000, help="speed: steps over which memory is watched"
     )
     parser.add_argument(
-        "--seeds", type=int, default=1, help="contract, scenarios, tracking: postures for each arm"
+        "--seeds", type=int, default=1, help="contract, scenarios, tracking, moving: postures for each arm"
     )
     parser.add_argument("--first-seed", type=int, default=0, help="contract: where the seeds begin")
     parser.add_argument("--arm", help="contract: this arm alone")
@@ -125,6 +126,11 @@ def measure(parts, arguments):
         from collision_speed import tables
 
         rich.print(*tables())
+    if "moving" in parts:
+        import moving_table
+
+        rich.print(moving_table.ball_table(arguments.seeds))
+        rich.print(moving_table.twenty_table())
     if "physics" in parts:
         from physics_table import physics_table
 
