@@ -38,6 +38,7 @@ LAUNCH_MODULES = (
     "launch",
     "launch.actions",
     "launch.logging",
+    "launch.substitutions",
     "launch.substitutions.substitution_failure",
     "launch_ros.actions",
     "launch_ros.parameter_descriptions",
