@@ -83,12 +83,12 @@ def test_a_twist_in_any_link_is_carried_out_whatever_its_stamp(client, frame, st
 def test_cmd_vel_is_in_the_command_frame_and_times_out(client):
     graph = client.graph
     assert graph.set_parameters(client.node, command_frame="left/tool0", command_timeout=0.2).successful
-    twists = graph.publisher(Twist, f"{client.node}/cmd_vel")
+    twists, start = graph.publisher(Twist, f"{client.node}/cmd_vel"), client.tool[:3, 3]
     client.send_until(twists, Twist(linear=Vector3(y=0.05)), Status.OK)
     assert client.wait_for_status(Status.COMMAND_TIMEOUT).message.endswith("cmd_vel")
     client.wait_for_states(0.2)
     assert graph.set_parameters(client.node, command_frame="", **PATIENT).successful
-    moved = client.tool[:3, 3] - HOME[:3, 3]
+    moved = client.tool[:3, 3] - start
     np.testing.assert_allclose(moved / np.linalg.norm(moved), HOME[:3, 1], atol=0.01)
 
 

@@ -84,3 +84,15 @@ def test_a_reached_pose_that_is_sent_again_and_again_moves_nothing():
     rig.run(3.0, target)
     assert rig.report.status is Status.POSE_REACHED
     assert all(rig.is_silent_and_still(target) for _ in range(10))
+
+
+@pytest.mark.parametrize("pause", [0.0, 0.05, 0.2])
+@pytest.mark.parametrize("arm", [{}, {"delay": 0.04}, {"delay": 0.008, "lag": 0.03}])
+def test_an_arm_that_only_lags_ends_exactly_at_its_pose(arm, pause):
+    rig = Rig(**arm)
+    target = rig.pose((0.03, 0.0, 0.05))
+    rig.run(0.4, twist((0, 0.2, 0)))
+    rig.run(pause, twist())
+    rig.submit(target)
+    rig.run(2.0)
+    np.testing.assert_allclose(rig.tool, target.pose, atol=1e-4)

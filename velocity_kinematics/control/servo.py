@@ -168,7 +168,7 @@ class Servo:
         was_asked, self._asked = self._asked, starting
         if self._position is not q or not starting:
             law.rest()
-            self._trim.rest(following.estimate.offset, law.settings, 0.0 if starting else dt)
+            self._trim.rest(following.estimate, law.settings, 0.0 if starting else dt)
         if not starting:
             self._time += dt
             return self._resting(self._position, command is not None)

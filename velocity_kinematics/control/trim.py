@@ -27,21 +27,24 @@ class Trim:
         self.value, self._settling, self._spent = offset, settling, 0.0
         self._trimming = self._given_up = self._reached = False
 
-    def rest(self, offset: Array, settings: ServoSettings, dt: float) -> None:
+    def rest(self, estimate: OffsetEstimate, settings: ServoSettings, dt: float) -> None:
         """The trim of a goal that was reached stays, so that sending it again moves nothing."""
-        self._reached = self._reached and largest(offset - self.value) < settings.pose_tolerance[1]
+        self._reached = self._reached and largest(estimate.offset - self.value) < settings.pose_tolerance[1]
         self._settling, self._spent, self._trimming = self._settling - dt, 0.0, False
-        if not self._reached:
-            self.value = offset
+        self._adopt(estimate)
+
+    def _adopt(self, estimate: OffsetEstimate) -> None:
+        """Without a target, the trim jumps to the offset, unless the change may be lag and go away."""
+        doubt = largest(estimate.behind) + AHEAD * largest(estimate.rate)
+        if not self._reached and largest(estimate.offset - self.value) > doubt:
+            self.value = estimate.offset
 
     def deviation(self, estimate: OffsetEstimate, tasks: Sequence[CommandTask]) -> Deviation | None:
         """What to tell the law after a step with these tasks. `None` for an ideal arm."""
         if not (estimate.lag or norm(estimate.offset) or norm(self.value)):
             return None
-        if not (
-            self._reached or any(task.targets for task in tasks)
-        ):  # Without a target, this moves nothing.
-            self.value = estimate.offset
+        if not any(task.targets for task in tasks):
+            self._adopt(estimate)
         return Deviation(estimate.offset, estimate.lag, self.value)
 
     def follow(
