@@ -150,9 +150,13 @@ def stream(name, drives, law=Servo, seconds=5.0, seed=0, **physics):
     rig, rng = Rig(name, drives, law, seed=seed, **physics), np.random.default_rng(seed)
     delay = rig.arm.drives.lag + rig.arm.drives.dead_time
     rig.servo.settings = ServoSettings(arm_delay=delay)
+    rig.go(None, 1.0)  # An arm that sags dips once, and the stream starts from there.
+    rig.start, rig.postures = rig.chain.pose(rig.arm.q), []
     motion, times = hands.sines(rng, 0.15, 0.05, (0.2, 0.5)), DT * np.arange(round(seconds / DT))
     samples = hands.samples(motion, rig.start, 90, seconds, rng)
-    commands = hands.newest([(arrival, TrackCommand(pose, stamp)) for arrival, pose, stamp in samples], times)
+    commands = hands.newest(
+        [(arrival, TrackCommand(pose, stamp + 1.0)) for arrival, pose, stamp in samples], times
+    )
     for (command,) in commands:
         rig.go(command, DT)
     off, turn = hands.distances(rig.chain.pose(rig.postures), hands.displaced(rig.start, motion(times + DT)))

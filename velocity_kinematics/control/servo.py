@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from velocity_kinematics.control.bounds import Bounds
-from velocity_kinematics.control.following import PROBE_SPEED, SETTLING, FollowingMonitor, checked_age
+from velocity_kinematics.control.following import PROBE_SPEED, FollowingMonitor, checked_age
 from velocity_kinematics.control.jerk import JerkLimit
 from velocity_kinematics.control.law import Law
 from velocity_kinematics.control.limits.constraint import Constraint, ConstraintLimit
@@ -71,7 +71,7 @@ class Servo:
         self._jerk: JerkLimit | None = None
         """Under a jerk limit, while the arm moves."""
         self.following.reset(None if old is None or self._position is None else self._position - old)
-        self._trim = Trim(self.following.estimate.offset, SETTLING if position is None else 0.0)
+        self._trim = Trim(self.following.estimate.offset)
 
     @property
     def settings(self) -> ServoSettings:
@@ -168,7 +168,7 @@ class Servo:
         was_asked, self._asked = self._asked, starting
         if self._position is not q or not starting:
             law.rest()
-            self._trim.rest(following.estimate, law.settings, 0.0 if starting else dt)
+            self._trim.rest(following.estimate, law.settings)
         if not starting:
             self._time += dt
             return self._resting(self._position, command is not None)

@@ -22,15 +22,14 @@ AT_GOAL = 0.2  # rad/s. A command to a goal that asks for less only trims.
 class Trim:
     """The law takes the tool to be where the command plus `value` puts it."""
 
-    def __init__(self, offset: Array, settling: float) -> None:
-        """An arm whose command was set to its reading takes `settling` seconds to show its sag."""
-        self.value, self._settling, self._spent = offset, settling, 0.0
+    def __init__(self, offset: Array) -> None:
+        self.value, self._spent = offset, 0.0
         self._trimming = self._given_up = self._reached = False
 
-    def rest(self, estimate: OffsetEstimate, settings: ServoSettings, dt: float) -> None:
+    def rest(self, estimate: OffsetEstimate, settings: ServoSettings) -> None:
         """The trim of a goal that was reached stays, so that sending it again moves nothing."""
         self._reached = self._reached and largest(estimate.offset - self.value) < settings.pose_tolerance[1]
-        self._settling, self._spent, self._trimming = self._settling - dt, 0.0, False
+        self._spent, self._trimming = 0.0, False
         self._adopt(estimate)
 
     def _adopt(self, estimate: OffsetEstimate) -> None:
@@ -59,9 +58,9 @@ class Trim:
         targets, missing = [target for task in tasks for target in task.targets], estimate.offset - self.value
         at_goal = all(each.final for each in targets) and all(norm(task.rates) < AT_GOAL for task in tasks)
         self._spent = self._spent + dt * self._trimming if at_goal else 0.0
-        self._settling, self._given_up = self._settling - dt, strained or self._spent > PATIENCE
+        self._given_up = strained or self._spent > PATIENCE
         # A stream may be pressing on something, and trimming would make it press ever harder.
-        streaming = self._settling <= 0.0 and any(each.slides and not each.final for each in targets)
+        streaming = any(each.slides and not each.final for each in targets)
         if targets and not (streaming or self._given_up):
             sure = _errors(tasks, missing, settings)[0]
             if not (at_goal and self._trimming):  # What may be lag, or is still changing, may yet go away.
