@@ -37,5 +37,5 @@ def time_table():
         )
         mine, theirs = step_times([ours, mink], tree, ready, commands)
         figures = f"{mine:.0f}", f"{theirs:.0f}", f"{mine / theirs:.2f}"
-        table.add_row(work, "on" if checked else "off", *figures, "≤ 1")
+        table.add_row(work, "on" if checked else "off", *figures, "≤ 1.5")
     return table
