@@ -13,7 +13,7 @@ from velocity_kinematics.control.tasks.task import Task, weighted_rows
 from velocity_kinematics.model.arrays import Array, largest, norm
 from velocity_kinematics.model.group import JointGroup
 
-RETURN = 2.0  # Per rad that the joints travel: the share of the way back to the first posture that they make.
+RETURN = 0.4  # Per rad that the joints travel: the share of the way back to the first posture that they make.
 AVOIDED = 0.25  # Share of a joint's travel at each end, and at most 1 rad, that self-motion turns away from.
 AVOIDANCE = 3.0  # The same per rad, away from a limit: at the limit itself, and falling off as a square.
 MOST_LOAD = 0.5  # Share of a joint's velocity and acceleration that the wishes may take.
