@@ -117,6 +117,7 @@ def launch_arguments():
     """Read with stand-ins for `launch`, so that they are held where it is not installed too."""
     stand_ins = {name: mock.MagicMock() for name in LAUNCH_MODULES}
     declare, table = stand_ins["launch.actions"].DeclareLaunchArgument, {}
+    stand_ins["launch.substitutions"].LaunchConfiguration = lambda name, default: default
     with mock.patch.dict(sys.modules, stand_ins):
         for name in [name for name in sys.modules if name.startswith("velocity_kinematics.ros.launch")]:
             del sys.modules[name]
