@@ -19,6 +19,8 @@ from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS
 PATIENT = {"stall_timeout": 2.0, "command_timeout": 2.0, "joint_state_timeout": 2.0, "planning_timeout": 30.0}
 # For a fast arm, whose process a loaded machine may leave far behind its commands.
 LENIENT = PATIENT | {"max_following_error": 1.0, "rest_tolerance": 0.5}
+# The default pose_tolerance, in m. A simulator that is held up looks like an arm that sags, and is trimmed.
+ARRIVED = 2e-3
 SIM_ARM = {"urdf_file": "arm6r", "initial_positions": list(START), "rate": 100}
 
 

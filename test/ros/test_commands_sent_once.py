@@ -13,7 +13,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import serialize_message
 from rclpy.time import Time
 from sensor_msgs.msg import JointState
-from servo_client import PATIENT, SIM_ARM, ServoClient, pose_message
+from servo_client import ARRIVED, PATIENT, SIM_ARM, ServoClient, pose_message
 from servo_rig import START, Rig
 from std_srvs.srv import SetBool
 
@@ -40,7 +40,9 @@ def shift(x, y, z):
 
 
 def arrives(client, pose):
-    client.graph.wait_for(lambda: np.allclose(client.tool, pose, atol=1e-4), "the tool", timeout=20.0)
+    client.graph.wait_for(lambda: np.allclose(client.tool, pose, atol=ARRIVED), "the tool", timeout=20.0)
+    client.wait_for_status(Status.POSE_REACHED, Status.PATH_DONE)
+    client.graph.wait_for(lambda: np.ptp(client.wait_for_states(0.1)[1], axis=0).max() < 1e-8, "it to rest")
 
 
 def test_large_paths_arrive(client):
@@ -107,7 +109,7 @@ def test_a_relative_move_counts_once_each_time_that_it_is_sent(client, policy, m
         poses.publish(pose_message(shift(0.005, 0, 0), "tool0"))
         arrives(client, start @ shift(0.005 * count, 0, 0))
         client.graph.spin_for(0.3)
-    np.testing.assert_allclose(client.tool, start @ shift(0.01, 0, 0), atol=2e-4)
+    np.testing.assert_allclose(client.tool, start @ shift(0.01, 0, 0), atol=ARRIVED)
 
 
 def test_joint_targets_are_subscribed_to_in_both_ways(client):

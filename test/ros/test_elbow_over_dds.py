@@ -9,7 +9,7 @@ pytest.importorskip("rclpy", reason="needs ROS 2")
 
 from geometry_msgs.msg import Point, PointStamped, PoseStamped
 from sensor_msgs.msg import JointState
-from servo_client import PATIENT, pose_message
+from servo_client import ARRIVED, PATIENT, pose_message
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
@@ -45,7 +45,7 @@ class Client:
 
     def move_to(self, pose):
         self.poses.publish(pose_message(pose))
-        self.graph.wait_for(lambda: np.allclose(ARM.pose(self.states[-1].position), pose, atol=1e-4), "it")
+        self.graph.wait_for(lambda: np.allclose(ARM.pose(self.states[-1].position), pose, atol=ARRIVED), "it")
 
 
 @pytest.fixture(scope="module")

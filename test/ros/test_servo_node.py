@@ -12,7 +12,7 @@ from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, TransformStamped, Twist, Vector3
 from rcl_interfaces.srv import DescribeParameters
-from servo_client import PATIENT, SIM_ARM, ServoClient, fitted_velocity, pose_message, twist_message
+from servo_client import ARRIVED, PATIENT, SIM_ARM, ServoClient, fitted_velocity, pose_message, twist_message
 from servo_rig import START, arm6r
 from std_srvs.srv import SetBool
 
@@ -59,7 +59,7 @@ def test_one_pose_message_is_enough_and_the_status_says_when_it_is_reached(clien
     target = HOME.copy()
     target[:3, 3] += (0.01, -0.03, 0.02)
     client.poses.publish(pose_message(target, "left/base_link"))
-    client.graph.wait_for(lambda: np.allclose(client.tool, target, atol=1e-4), "the tool to arrive")
+    client.graph.wait_for(lambda: np.allclose(client.tool, target, atol=ARRIVED), "the tool to arrive")
     client.stop()
     status = client.wait_for_status(Status.POSE_REACHED)
     assert (status.header.frame_id, status.message, status.scale) == ("left/base_link", "pose reached", 1.0)
@@ -101,7 +101,7 @@ def test_an_unknown_frame_is_named_in_the_status_and_diagnostics_and_once_in_the
     assert diagnostics[-1].status[0].name == "left/servo_node: servo"
     client.wait_for_states(0.2)
     assert servo.output.count("nowhere") == 1
-    np.testing.assert_allclose(client.tool, HOME, atol=1e-4)
+    np.testing.assert_allclose(client.tool, HOME, atol=ARRIVED)
 
 
 @pytest.mark.parametrize("cause", ["NaN", "infinity", "quaternion is zero"])
