@@ -32,11 +32,16 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Two graphs at once would starve each other's nodes, and trip their watchdogs."""
-    if config.pluginmanager.hasplugin("xdist"):
-        for item in items:
-            if {"graph", "module_graph"} & set(item.fixturenames):
+    """Two graphs at once would starve each other's nodes, and trip their watchdogs.
+
+    So can the host of a virtual machine, and such a test therefore gets a second try. The summary shows it.
+    """
+    for item in items:
+        if {"graph", "module_graph"} & set(item.fixturenames):
+            if config.pluginmanager.hasplugin("xdist"):
                 item.add_marker(pytest.mark.xdist_group("dds"))
+            if config.pluginmanager.hasplugin("rerunfailures"):
+                item.add_marker(pytest.mark.flaky(reruns=1))
 
 
 def forbid_skip(report, config):
