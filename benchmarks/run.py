@@ -71,7 +71,7 @@ def main():
     parts, kept = arguments.parts or PARTS, True
     if "contract" in parts:
         import rich
-        from contract_table import contract_table
+        from contract import contract_table
 
         seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
         table, kept = contract_table(
@@ -84,8 +84,8 @@ def main():
 def measure(parts, arguments):
     import rich
     import speed
-    from scenario_table import scenario_table
-    from self_motion_reaches import arrivals
+    from reaches import arrivals
+    from twists import scenario_table
 
     from velocity_kinematics import Chain, VelocityKinematicsError
     from velocity_kinematics.bundled import locate_urdf
@@ -103,36 +103,36 @@ def measure(parts, arguments):
         without, with_it = (arrivals(redundant, REACHES, gain) for gain in (0.0, 1.0))
         print(f"Of {REACHES} reaches, {with_it} arrive with limit avoidance, and {without} without.")
     if "tracking" in parts:
-        import tracking_table
+        import tracking
 
-        rich.print(tracking_table.time_table())
-        rich.print(tracking_table.error_table(arguments.seeds))
-        rich.print(tracking_table.limits_table(arguments.seeds))
+        rich.print(tracking.time_table())
+        rich.print(tracking.error_table(arguments.seeds))
+        rich.print(tracking.limits_table(arguments.seeds))
     if "two-arms" in parts:
-        import two_tips_table
+        import two_arms
 
-        rich.print(two_tips_table.time_table())
+        rich.print(two_arms.time_table())
     if "checks" in parts:
         import checks
 
         for result in checks.report():
             rich.print(result)
     if "routes" in parts:
-        import routes_table
+        import routes
 
-        rich.print(routes_table.wall_table(arguments.routes))
-        rich.print(routes_table.pick_table(arguments.routes))
+        rich.print(routes.wall_table(arguments.routes))
+        rich.print(routes.pick_table(arguments.routes))
     if "collisions" in parts:
-        from collision_speed import tables
+        from collisions import tables
 
         rich.print(*tables())
     if "moving" in parts:
-        import moving_table
+        import moving
 
-        rich.print(moving_table.ball_table(arguments.seeds))
-        rich.print(moving_table.twenty_table())
+        rich.print(moving.ball_table(arguments.seeds))
+        rich.print(moving.twenty_table())
     if "physics" in parts:
-        from physics_table import physics_table
+        from physics import physics_table
 
         rich.print(physics_table())
     if "clouds" in parts:

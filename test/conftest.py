@@ -8,7 +8,7 @@ import pytest
 
 # The helpers that the tests import. Humble's pytest, 6.2, does not know the `pythonpath` option.
 ROOT = Path(__file__).resolve().parent.parent
-sys.path[:0] = [str(ROOT / folder) for folder in ("test", "test/release")]
+sys.path[:0] = [str(ROOT / folder) for folder in ("test/helpers", "test/release")]
 # The checkout is on the path only for this import, or its launch/ folder would pass for ROS 2's package.
 sys.path.insert(0, str(ROOT))
 import_module("scenarios")

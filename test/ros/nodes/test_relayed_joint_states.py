@@ -16,7 +16,7 @@ from std_msgs.msg import Float64MultiArray
 
 from scenarios.output_rig import WITH_GRIPPER_URDF
 
-CONFIG = Path(__file__).parents[2] / "config"
+CONFIG = Path(__file__).parents[3] / "config"
 JOINTS = list(arm6r().joint_names)
 
 

@@ -21,7 +21,7 @@ from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.ros.conversions import seconds_from_msg, wrench_to_msg
 from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 TICK = 4_000_000  # ns: the period of both nodes.
 ANSWER_TIME = 0.1  # s of real time that a moving servo gets for a cycle; the last of a motion has no answer.
 

@@ -15,7 +15,7 @@ from velocity_kinematics.msg import Jacobians
 from velocity_kinematics.ros.arm_node import ARM_PARAMETERS
 from velocity_kinematics.runtime.settings import SupervisorSettings
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 ARM = {parameter.name: parameter.declaration for parameter in ARM_PARAMETERS}
 
 

@@ -4,9 +4,9 @@ import time
 from functools import partial
 
 import numpy as np
+from peers.following import mink_law, pink_law
 from rich.progress import track
 from rich.table import Table
-from tracking_peers import mink_law, pink_law
 
 from scenarios import hands, tracking
 from scenarios.run import DT, our_law

@@ -8,7 +8,7 @@ from functools import partial
 from importlib import metadata
 
 import numpy as np
-from collision_peers import driven_urdf, mink_step, pink_step
+from peers.avoiding import driven_urdf, mink_step, pink_step
 from rich.table import Table
 
 from scenarios.arms import PACKAGES, ROBOTS, arm_and_urdf

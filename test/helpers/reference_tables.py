@@ -1,6 +1,6 @@
 """The tables of the docs that come from the code.
 
-After a change to a declaration, a status or a transition: ./run exec python test/reference_tables.py
+After a change to a declaration, a status or a transition: ./run exec python test/helpers/reference_tables.py
 """
 
 import re
@@ -20,7 +20,7 @@ from velocity_kinematics.runtime.states import RUNNING, TRANSITIONS, Event, Stat
 from velocity_kinematics.sim.sensor import SimSensorSettings
 from velocity_kinematics.sim.settings import PhysicsSettings, SimArmSettings
 
-PAGES = sorted((Path(__file__).parents[1] / "docs").glob("*.md"))
+PAGES = sorted((Path(__file__).parents[2] / "docs").glob("*.md"))
 SETTINGS = SupervisorSettings, ServoSettings, JobSettings, GamepadSettings
 SETTINGS += SimArmSettings, SimSensorSettings, PhysicsSettings
 MARKED = re.compile(r"(<!-- from the code: (\w+) -->\n)((?:.+\n)*)")

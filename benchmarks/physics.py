@@ -2,7 +2,7 @@
 
 import mink
 import numpy as np
-from collision_peers import driven_urdf, mink_problem
+from peers.avoiding import driven_urdf, mink_problem
 from rich.table import Table
 
 from scenarios import physics

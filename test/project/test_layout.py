@@ -11,7 +11,7 @@ import pytest
 
 from velocity_kinematics import Chain, InputError, bundled_urdf
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 SOURCE = ROOT / "velocity_kinematics"
 MANIFEST = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").iter() if "depend" in entry.tag}
 
@@ -129,3 +129,17 @@ def test_a_bundled_arm_is_stretched_along_x_with_a_spherical_wrist(name, axes):
 def test_an_unknown_bundled_arm_lists_the_known_ones():
     with pytest.raises(InputError, match="arm6r, arm7r"):
         bundled_urdf("arm8r")
+
+
+@pytest.mark.parametrize(
+    ("folder", "other"),
+    [("test", "benchmarks"), ("benchmarks", "test"), ("scenarios", "test"), ("scenarios", "benchmarks")],
+)
+def test_the_tests_and_the_benchmarks_keep_their_modules_to_themselves(folder, other):
+    banned = {other, *(file.stem for file in (ROOT / other).rglob("*.py"))}
+    assert [found for found in imports_of(ROOT / folder) if found[1].split(".")[0] in banned] == []
+
+
+def test_the_installed_package_needs_no_scenario():
+    used = [*imports_of(ROOT / "velocity_kinematics"), *imports_of(ROOT / "examples")]
+    assert [found for found in used if found[1].split(".")[0] == "scenarios"] == []

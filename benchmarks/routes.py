@@ -1,7 +1,7 @@
 """The scenarios in which an arm is given only its goal, arm by arm."""
 
 import numpy as np
-from contract_table import runs_of
+from contract import runs_of
 from rich.table import Table
 
 from scenarios.arms import is_present

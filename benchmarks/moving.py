@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from itertools import count, product
 
 import numpy as np
-from collision_peers import driven_urdf, mink_problem, mink_stepper
-from collision_speed import CIRCLE, STARTS, STEPS, clutter, furnished, our_step, step_times
+from collisions import CIRCLE, STARTS, STEPS, clutter, furnished, our_step, step_times
+from peers.avoiding import driven_urdf, mink_problem, mink_stepper
 from rich.table import Table
 
 from scenarios import moving
@@ -39,7 +39,7 @@ def ours(start, flight, steps, seconds):
 
 def neos(start, flight, steps, seconds, mended):
     """It is told the ball's exact place and velocity. Its rates are approached at our acceleration limit."""
-    from neo import PERIOD, Neo
+    from peers.neo import PERIOD, Neo
 
     arm, urdf = arm_and_urdf(ARM)
     rates, wanted, velocity = timed(Neo(arm, urdf, start, mended).rates, seconds), 0.0, 0.0 * start

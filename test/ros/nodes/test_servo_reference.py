@@ -29,7 +29,7 @@ def test_the_message_has_a_constant_for_each_status():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_tables_are_those_of_the_code(page):
     text = page.read_text(encoding="utf-8")
-    assert text == updated(text), "run: ./run exec python test/reference_tables.py"
+    assert text == updated(text), "run: ./run exec python test/helpers/reference_tables.py"
 
 
 def test_the_docs_have_every_topic_service_and_parameter_of_the_running_nodes(graph):

@@ -4,9 +4,9 @@ from functools import partial
 from itertools import product
 
 import numpy as np
+from peers.following import mink_law
 from rich.table import Table
-from tracking_peers import mink_law
-from tracking_table import step_times
+from tracking import step_times
 
 from scenarios import hands, tracking, two_tips
 from scenarios.run import our_law

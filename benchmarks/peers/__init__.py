@@ -1,0 +1,1 @@
+"""Other libraries, set up as laws that the scenarios can run."""
