@@ -1,6 +1,7 @@
 """What a release's docs promised is still there, and their examples still run.
 
-Each folder beside this file is one version. An entry of its tables never changes.
+Each folder beside this file is one version. An entry of its tables never changes. 0.1.0 holds both commits
+that had this number, 92d9dc6 and 036a861.
 """
 
 import json
@@ -58,6 +59,23 @@ def test_no_parameter_topic_or_service_is_lost(release, graph):
         graph.wait_for(lambda: not lost(then, surface.endpoints(graph)))
     finally:
         assert lost(then, surface.endpoints(graph)) == {}
+
+
+def plain(value):
+    """A message as dictionaries and lists."""
+    if hasattr(value, "get_fields_and_field_types"):
+        return {name: plain(getattr(value, name)) for name in value.get_fields_and_field_types()}
+    return value if isinstance(value, str | float | int) else list(value)
+
+
+def test_the_messages_of_a_released_bag_are_read_as_they_were_written(release):
+    """The bytes come from a bag that rosbags wrote with that release's own definitions."""
+    serialization = pytest.importorskip("rclpy.serialization", reason="needs ROS 2")
+    from velocity_kinematics import msg
+
+    for name, recorded in released(release, "bag").items():
+        message = serialization.deserialize_message(bytes.fromhex(recorded["cdr"]), getattr(msg, name))
+        assert plain(message) == recorded["fields"]
 
 
 def test_the_documented_python_examples_run(release, tmp_path, monkeypatch):
