@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>velocity_kinematics</name>
-  <version>0.1.0</version>
+  <version>1.0.0</version>
   <description>A Jacobian service, a resolved-rate servo and a singularity monitor for any URDF arm.</description>
   <maintainer email="maintainers@velocity-kinematics.example">The velocity_kinematics maintainers</maintainer>
   <license>Apache-2.0</license>
