@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from velocity_kinematics.errors import InputError, listing, suggestion
+from velocity_kinematics.errors import InputError, check_choice
 
 Kind = Literal["flag", "integer", "number", "numbers", "number_or_numbers", "name", "names", "name_or_names"]
 
@@ -65,9 +65,8 @@ class Declaration:
     def _name(self, name: str, value: object) -> str:
         if not isinstance(value, str):
             raise InputError(f"{name} must be text, not {value!r}")
-        if self.choices and value not in self.choices:
-            hint = suggestion(value, self.choices)
-            raise InputError(f"{name} cannot be {value!r}{hint} Choices: {listing(self.choices)}")
+        if self.choices:
+            check_choice(name, value, self.choices)
         return value
 
 

@@ -1,6 +1,6 @@
 """The library's errors. Each names its cause in one line."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 # More names than this no longer fit on a line that someone reads.
@@ -50,3 +50,10 @@ def suggestion(name: str, choices: Iterable[str]) -> str:
     """What follows a misspelt name in a message: "; did you mean 'tool0'?", or just a full stop."""
     close = get_close_matches(name, list(choices), n=1)
     return f"; did you mean {close[0]!r}?" if close else "."
+
+
+def check_choice(what: str, name: object, choices: Collection[str]) -> None:
+    """Raise an `InputError` that lists the choices, unless `name` is one of them."""
+    if not isinstance(name, str) or name not in choices:
+        hint = suggestion(str(name), choices)
+        raise InputError(f"{what} cannot be {name!r}{hint} Choices: {listing(choices)}")

@@ -5,18 +5,19 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
 from velocity_kinematics import InputError, analyze, draw_arm
+from velocity_kinematics.analysis.monitor import MonitorSettings
 from velocity_kinematics.display.drawing import draw_shapes
-from velocity_kinematics.display.scene import NAMESPACES, ArmView, Style
+from velocity_kinematics.display.scene import NAMESPACES, ArmView
 from velocity_kinematics.display.shapes import BLUE, VERMILION, Glyph
 
 ARM = load("arm6r")
 RATES = np.array([0.3, -0.2, 0.4, 0.5, 0.6, 0.0])
 
 
-def scene(arm, q, rates=None, **style):
+def scene(arm, q, rates=None, **settings):
     report = analyze(arm, q)
     shapes = ArmView(
-        arm, np.array(q, dtype=float), report, Style(**style), bool(report.families), rates
+        arm, np.array(q, dtype=float), report, MonitorSettings(**settings), bool(report.families), rates
     ).shapes()
     assert len({(shape.namespace, shape.number) for shape in shapes}) == len(shapes)
     return {name: [shape for shape in shapes if shape.namespace == name] for name in NAMESPACES}
@@ -80,7 +81,7 @@ def test_focus_picks_out_one_axis():
     axes = scene(ARM, HEALTHY, focus_joint="joint3")["screw_axes"]
     assert [axis.opacity == 1 for axis in axes] == [False, False, True, False, False, False]
     with pytest.raises(InputError, match="did you mean 'joint3'"):
-        scene(ARM, HEALTHY, focus_joint="joint_3")
+        draw_arm(Figure().add_subplot(projection="3d"), ARM, HEALTHY, focus_joint="joint_3")
 
 
 def test_drawing_shows_what_was_asked_for_at_one_scale():

@@ -18,7 +18,7 @@ from velocity_kinematics.analysis.scaling import (
     scaled_jacobian,
     structural_rank,
 )
-from velocity_kinematics.errors import InputError, listing
+from velocity_kinematics.errors import InputError, check_choice, listing
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 
@@ -46,15 +46,14 @@ def find_singularity(chain: Chain, family: str) -> Crossing:
 
     Offsets can keep a redundant arm from losing rank exactly; the posture is then near the singularity.
     """
-    if family not in FAMILIES:
-        raise InputError(f"no family {family!r}; choose from {listing(FAMILIES)}")
+    check_choice("family", family, FAMILIES)
     conditions = [condition for condition in conditions_of(chain) if condition.families == (family,)]
     if not conditions:
         named = [name for name in FAMILIES if any(name in each.families for each in conditions_of(chain))]
         raise InputError(f"this arm's axes allow no {family} singularity; it has: {listing(named) or 'none'}")
     nearest: tuple[float, Array] | None = None
-    for room, random_starts in ((_LONGEST, 0), (_SHORTEST, _RANDOM_STARTS)):
-        search = _Search(chain, room)
+    for gap, random_starts in ((_LONGEST, 0), (_SHORTEST, _RANDOM_STARTS)):
+        search = _Search(chain, gap)
         for posture in search.candidates(conditions, random_starts):
             report = analyze(chain, posture)
             if report.families != (family,) or report.rank < report.structural_rank - 1:
@@ -69,13 +68,13 @@ def find_singularity(chain: Chain, family: str) -> Crossing:
 
 
 class _Search:
-    """Among the postures that leave each joint `room` from its limits, or a quarter of its range."""
+    """Among the postures that leave each joint this `gap` to its limits, or a quarter of its range."""
 
-    def __init__(self, chain: Chain, room: float) -> None:
+    def __init__(self, chain: Chain, gap: float) -> None:
         self._chain = chain
         self._units = joint_units(chain, default_length(chain))
         lower, upper = search_box(chain)
-        kept = np.minimum(room * self._units, (upper - lower) / 4.0)
+        kept = np.minimum(gap * self._units, (upper - lower) / 4.0)
         self._lower, self._upper = lower + kept, upper - kept
 
     def candidates(self, conditions: list[Condition], random_starts: int) -> Iterator[Array]:
@@ -124,8 +123,8 @@ class _Search:
         chain, steps = self._chain, np.diag(self._units)
         relief = np.minimum(margins(chain, q + _SHORTEST * steps), margins(chain, q - _SHORTEST * steps))
         joint = int(relief.round(6).argmax())
-        room = min(q[joint] - chain.limits.lower[joint], chain.limits.upper[joint] - q[joint])
-        reach = min(_LONGEST, room / self._units[joint])
+        gap = min(q[joint] - chain.limits.lower[joint], chain.limits.upper[joint] - q[joint])
+        reach = min(_LONGEST, gap / self._units[joint])
         while reach > 1.5 * _SHORTEST and any(
             analyze(chain, q + s * steps[joint]).families not in ((), (family,))
             for s in np.linspace(-reach, reach, 2 * _SCAN_POINTS)

@@ -15,7 +15,7 @@ from velocity_kinematics.analysis.analysis import (
 )
 from velocity_kinematics.analysis.scaling import AT_SINGULAR, AXES, AXES_FRAMES, NEAR_SINGULAR
 from velocity_kinematics.declare import Settings, setting
-from velocity_kinematics.errors import InputError
+from velocity_kinematics.errors import InputError, check_choice
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.group import JointGroup
@@ -91,6 +91,11 @@ class MonitorSettings(AnalysisSettings):
                 f"error_threshold ({self.error_threshold:g}) must not be above "
                 f"warn_threshold ({self.warn_threshold:g})"
             )
+
+    def check(self, arm: JointGroup) -> None:
+        super().check(arm)
+        if self.focus_joint:
+            check_choice("focus_joint", self.focus_joint, arm.joint_names)
 
     def level(self, margin: float, before: Level) -> Level:
         """A level begins at its threshold, and lasts until the margin is clear of it by `hysteresis`."""

@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from velocity_kinematics.errors import InputError, listing, suggestion
+from velocity_kinematics.errors import InputError, check_choice, listing
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.group import JointGroup
@@ -44,13 +44,10 @@ class ControlledAxes:
         if isinstance(names, str):
             raise InputError(f"controlled_axes must be a list such as ['x', 'y', 'z'], not {names!r}")
         for name in names:
-            if name not in AXES:
-                hint = suggestion(str(name), AXES)
-                raise InputError(f"controlled_axes cannot be {name!r}{hint} Choices: {listing(AXES)}")
+            check_choice("controlled_axes", name, AXES)
         if len(set(names)) < len(names):
             raise InputError(f"controlled_axes names an axis twice: {listing(names)}")
-        if frame not in AXES_FRAMES:
-            raise InputError(f"controlled_axes_frame cannot be {frame!r}. Choices: {listing(AXES_FRAMES)}")
+        check_choice("controlled_axes_frame", frame, AXES_FRAMES)
         rows = tuple(row for row, axis in enumerate(AXES) if axis in names)
         return cls(rows, frame == "tool") if 0 < len(rows) < len(AXES) else cls()
 

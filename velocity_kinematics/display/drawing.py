@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from velocity_kinematics.analysis.analysis import Analysis, analyze
-from velocity_kinematics.display.scene import NAMESPACES, ArmView, Style
+from velocity_kinematics.analysis.monitor import MonitorSettings
+from velocity_kinematics.display.scene import NAMESPACES, ArmView
 from velocity_kinematics.display.shapes import Glyph
-from velocity_kinematics.errors import InputError, listing, suggestion
+from velocity_kinematics.errors import check_choice
 from velocity_kinematics.model.arrays import Array, as_array
 from velocity_kinematics.model.chain import Chain
 
@@ -40,15 +41,14 @@ def draw_arm(
     `show` names the monitor's namespaces to draw, and `analysis` defaults to `analyze(chain, q)`.
     """
     for name in [show] if isinstance(show, str) else show:
-        if name not in NAMESPACES:
-            raise InputError(
-                f"cannot show {name!r}{suggestion(name, NAMESPACES)} Choices: {listing(NAMESPACES)}"
-            )
+        check_choice("show", name, NAMESPACES)
+    settings = MonitorSettings(focus_joint=focus_joint)
+    settings.check(chain)
     count = (len(chain.joint_names),)
     posture = as_array(q, count, "q")
     report = analysis or analyze(chain, posture)
     speeds = None if rates is None else as_array(rates, count, "rates")
-    scene = ArmView(chain, posture, report, Style(focus_joint), bool(report.families), speeds)
+    scene = ArmView(chain, posture, report, settings, bool(report.families), speeds)
     draw_shapes(axes, [shape for shape in scene.shapes() if shape.namespace in show])
 
 

@@ -1,13 +1,14 @@
 """An arm at one posture as a list of shapes, each kind of thing in a namespace of its own."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from velocity_kinematics.analysis.analysis import Analysis
 from velocity_kinematics.analysis.lines import AxisLines, moving_joints
-from velocity_kinematics.analysis.scaling import AT_SINGULAR, NEAR_SINGULAR, default_length
+from velocity_kinematics.analysis.monitor import MonitorSettings
+from velocity_kinematics.analysis.scaling import default_length
 from velocity_kinematics.analysis.statics import velocity_shares
 from velocity_kinematics.display.shapes import (
     GREY,
@@ -18,7 +19,6 @@ from velocity_kinematics.display.shapes import (
     joint_colour,
     nearness_colour,
 )
-from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.screws import Screw
@@ -44,33 +44,19 @@ _STRAIGHT = 0.05
 _DIMMED = 0.2
 
 
-@dataclass(frozen=True)
-class Style:
-    """What a viewer chooses."""
-
-    focus_joint: str = ""
-    velocity_scale: float = 1.0
-    """s: an arrow shows where its velocity leads in this time."""
-    ellipsoid_scale: float = 0.25
-    """rad: an ellipsoid shows where a joint move of this norm leads."""
-    warn_threshold: float = NEAR_SINGULAR
-    error_threshold: float = AT_SINGULAR
-
-
-def check_focus(chain: Chain, name: str) -> None:
-    if name and name not in chain.joint_names:
-        hint = suggestion(name, chain.joint_names)
-        raise InputError(f"focus_joint cannot be {name!r}{hint} Joints: {listing(chain.joint_names)}")
-
-
 class ArmView:
     """`near` says whether to mark the posture as singular. With no `rates`, no velocity is shown."""
 
     def __init__(
-        self, chain: Chain, q: Array, analysis: Analysis, style: Style, near: bool, rates: Array | None = None
+        self,
+        chain: Chain,
+        q: Array,
+        analysis: Analysis,
+        settings: MonitorSettings,
+        near: bool,
+        rates: Array | None = None,
     ) -> None:
-        check_focus(chain, style.focus_joint)
-        self._chain, self._q, self._analysis, self._style = chain, q, analysis, style
+        self._chain, self._q, self._analysis, self._settings = chain, q, analysis, settings
         self._near, self._rates = near, rates
         self._size, self._length = chain.size, default_length(chain)
         self._lines = AxisLines(chain, q)
@@ -112,27 +98,27 @@ class ArmView:
 
     def _focused(self, shape: Glyph) -> Glyph:
         """A joint's shape, picked out or dimmed."""
-        if not self._style.focus_joint:
+        if not self._settings.focus_joint:
             return shape
-        if self._chain.joint_names[shape.number] == self._style.focus_joint:
+        if self._chain.joint_names[shape.number] == self._settings.focus_joint:
             return replace(shape, width=2.0 * shape.width)
         return replace(shape, opacity=_DIMMED)
 
     def _ellipsoids(self) -> Iterator[Glyph]:
-        analysis, style = self._analysis, self._style
-        colour = nearness_colour(analysis.margin, style.warn_threshold, style.error_threshold)
+        analysis, settings = self._analysis, self._settings
+        colour = nearness_colour(analysis.margin, settings.warn_threshold, settings.error_threshold)
         for namespace, ellipsoid, lever in (
             ("linear_ellipsoid", analysis.linear_ellipsoid, 1.0),
             ("angular_ellipsoid", analysis.angular_ellipsoid, self._length),
         ):
-            radii = np.maximum(ellipsoid.radii * lever * style.ellipsoid_scale, _LEAST_EXTENT * self._size)
+            radii = np.maximum(ellipsoid.radii * lever * settings.ellipsoid_scale, _LEAST_EXTENT * self._size)
             centre = self._point[None]
             yield Glyph(
                 namespace, 0, "ellipsoid", centre, colour, opacity=0.4, radii=radii, rotation=ellipsoid.axes
             )
 
     def _velocities(self, rates: Array) -> Iterator[Glyph]:
-        shares = velocity_shares(self._chain, self._q, rates) * self._style.velocity_scale
+        shares = velocity_shares(self._chain, self._q, rates) * self._settings.velocity_scale
         tail = tip = self._lines.tip
         for index, share in enumerate(shares[:, 3:]):
             yield from map(
@@ -148,7 +134,7 @@ class ArmView:
         moved = np.linalg.norm(twist[:3]) * self._length + np.linalg.norm(
             twist[3:] + np.cross(twist[:3], tip)
         )
-        if moved * self._style.velocity_scale < _LEAST_EXTENT * self._size:
+        if moved * self._settings.velocity_scale < _LEAST_EXTENT * self._size:
             return
         axis = self._axis("tool_screw", 0, twist, tip, VIOLET)
         pitch = round(Screw.from_twist(twist).pitch, 3) + 0.0

@@ -12,7 +12,8 @@ from sensor_msgs.msg import JointState
 from visualization_msgs.msg import Marker, MarkerArray
 
 from velocity_kinematics import Tree, analyze, bundled_urdf
-from velocity_kinematics.display.scene import NAMESPACES, ArmView, Style
+from velocity_kinematics.analysis.monitor import MonitorSettings
+from velocity_kinematics.display.scene import NAMESPACES, ArmView
 from velocity_kinematics.ros.markers import MarkerSet, shapes_from_markers
 
 ARM = load("arm6r")
@@ -46,7 +47,9 @@ def shown(array, namespace=None):
 
 def test_shapes_survive_the_way_to_markers_and_back():
     q = changed(HEALTHY, q5=0)
-    shapes = ArmView(ARM, q, analyze(ARM, q), Style("joint2"), True, np.ones(6)).shapes()
+    shapes = ArmView(
+        ARM, q, analyze(ARM, q), MonitorSettings(focus_joint="joint2"), True, np.ones(6)
+    ).shapes()
     array = MarkerSet("base", 1.0).update(shapes, Time())
     assert_valid(array)
     for before, after in zip(shapes, shapes_from_markers(array), strict=True):
@@ -150,7 +153,7 @@ def test_length_point_thresholds_and_focus_change_while_it_runs(monitor):
 
 def test_a_bad_value_is_refused_with_the_reason(monitor):
     for values, words in (
-        ({"focus_joint": "elbow"}, "Joints: joint1"),
+        ({"focus_joint": "elbow"}, "Choices: joint1"),
         ({"reference_point": "hand"}, "wrist, tip"),
         ({"error_threshold": 1.0}, "warn_threshold"),
     ):

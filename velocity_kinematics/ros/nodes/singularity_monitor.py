@@ -12,7 +12,7 @@ from visualization_msgs.msg import MarkerArray
 from velocity_kinematics.analysis.analysis import Analysis
 from velocity_kinematics.analysis.monitor import Level, MonitorSettings, RateEstimate
 from velocity_kinematics.declare import declarations
-from velocity_kinematics.display.scene import ArmView, Style, check_focus
+from velocity_kinematics.display.scene import ArmView
 from velocity_kinematics.display.shapes import Glyph
 from velocity_kinematics.errors import listing
 from velocity_kinematics.model.arrays import Array
@@ -45,7 +45,7 @@ class SingularityMonitor(ArmNode):
         self._reported_at = -math.inf
 
     def on_arm(self, arm: JointGroup) -> None:
-        self._check(self._settings)
+        self._settings.check(arm)
         self._levels = dict.fromkeys(arm.tips, Level.OK)
         self._rates = RateEstimate(len(arm.joint_names))
         self._marker_set = MarkerSet(self.frame_id(arm.base), self._period + LIFETIME_MARGIN)
@@ -57,12 +57,8 @@ class SingularityMonitor(ArmNode):
     def _apply(self, values: dict[str, Any]) -> None:
         settings = MonitorSettings(**values)
         if hasattr(self, "arm"):
-            self._check(settings)
+            settings.check(self.arm)
         self._settings = settings
-
-    def _check(self, settings: MonitorSettings) -> None:
-        settings.check(self.arm)
-        check_focus(self.chain, settings.focus_joint)
 
     def _on_joint_state(self, _: JointState) -> None:
         self._received = self.now()
@@ -87,9 +83,10 @@ class SingularityMonitor(ArmNode):
 
     def _shapes(self, q: Array, analyses: dict[str, Analysis], rates: Array | None) -> Iterator[Glyph]:
         """With several tips, each namespace begins with its tip."""
-        style = Style(**{name: getattr(self._settings, name) for name in Style.__dataclass_fields__})
         for tip, analysis in analyses.items():
-            scene = ArmView(self.arm.chains[tip], q, analysis, style, self._levels[tip] > Level.OK, rates)
+            scene = ArmView(
+                self.arm.chains[tip], q, analysis, self._settings, self._levels[tip] > Level.OK, rates
+            )
             for shape in scene.shapes():
                 yield replace(shape, namespace=f"{tip}/{shape.namespace}") if len(analyses) > 1 else shape
 
