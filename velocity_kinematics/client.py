@@ -265,7 +265,7 @@ class Arm:
         states: list[Any] = []
 
         def take(state: Any) -> None:
-            if state.tip_frame.endswith(self._tip) and wanted(state):
+            if (not self._tip or _is_about(state, self._tip)) and wanted(state):
                 states.append(state)
 
         subscription = self._node.create_subscription(ServoState, f"{self._servo}/state", take, _DEPTH)
@@ -306,6 +306,13 @@ class Arm:
                     self._executor.spin_once(_POLL)
                 finally:
                     self._spinning.release()
+
+
+def _is_about(state: Any, tip: str) -> bool:
+    """What stands before the tip's name must be the `frame_prefix`, so that "left_hand" is not "hand"."""
+    return bool(
+        state.tip_frame.endswith(tip) and state.header.frame_id.startswith(state.tip_frame[: -len(tip)])
+    )
 
 
 def _share(speed: float) -> float:

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -151,3 +152,22 @@ def test_ctrl_c_ends_a_scripts_goal(arm, module_graph, interrupted):
         graph.wait_for(lambda: not script.running, "the script's end")
         assert Status.STOPPING.meaning in script.output
         assert "Traceback" not in servo.output
+
+
+@pytest.mark.parametrize("prefix", ["", "robot_"])
+def test_the_pose_is_that_of_the_named_tip_and_not_of_one_whose_name_ends_alike(graph, prefix):
+    states = graph.node.create_publisher(ServoState, "servo_node/state", 10)
+    graph.stream(graph.node.create_publisher(ServoStatus, "servo_node/status", 1), ServoStatus())
+
+    def state_of(tip, x):
+        state = ServoState(tip_frame=prefix + tip)
+        state.header.frame_id, state.measured_pose.position.x = prefix + "base", x
+        return state
+
+    graph.stream(states, state_of("left_hand", 1.0), 200.0)
+    graph.stream(states, state_of("hand", 2.0), 5.0)
+    with ThreadPoolExecutor() as pool:
+        graph.wait_for((arm := pool.submit(Arm, graph.node, tip="hand")).done)
+        graph.wait_for((pose := pool.submit(arm.result().pose)).done)
+    arm.result().close()
+    assert pose.result()[0, 3] == 2.0
