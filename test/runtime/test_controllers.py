@@ -107,9 +107,9 @@ def test_the_controller_s_own_setpoints_are_preferred_to_measurements():
 @pytest.mark.parametrize("position", [math.nan, 1e12])
 def test_nothing_is_sent_until_the_gripper_s_position_is_known(position):
     output = Output(Servo(WITH_GRIPPER), WITH_GRIPPER, OutputSettings(output_joints=(*JOINTS, "grip")))
-    output.measure_others(["grip"], [position])
+    output.measure_others({"grip": position})
     assert output.blocker == Report(Status.NO_JOINT_STATES, "grip")
-    output.measure_others(["grip"], [0.4])
+    output.measure_others({"grip": 0.4})
     assert output.blocker is None
 
 

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from rclpy.clock import Clock, ClockType
+from rclpy.executors import Executor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.task import Future
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
@@ -23,12 +24,13 @@ from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.model.tree import Tree
 from velocity_kinematics.ros.conversions import NANOSECONDS
 from velocity_kinematics.ros.launch.viewer import parse_xacro_args
-from velocity_kinematics.ros.nodes.servo.controller_watch import topic_errors
-from velocity_kinematics.ros.parameters import DeclaredParameter, Parameter, Parameters
+from velocity_kinematics.ros.parameters import DeclaredParameter, Parameter, Parameters, topic_errors
+from velocity_kinematics.ros.schedule import Schedule
 from velocity_kinematics.ros.startup import ConfiguredNode
 from velocity_kinematics.runtime.joint_states import JointStates
 
 REMINDER_PERIOD = 3.0  # s between reports of what a node waits for; discovery usually takes less.
+SPIN_TIMEOUT = 0.05  # s: the longest that an idle node takes to notice a signal.
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # Best-effort matches every publisher. The depth keeps one of each of a split state's messages.
 JOINT_STATE_QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -75,15 +77,15 @@ class ArmNode(ConfiguredNode):
         self._frame_prefix: str = self._arm["frame_prefix"].lstrip("/")
         self.description: str = self._arm["robot_description"]
         """The URDF's text, unless it comes from a file."""
-        self._joint_states: JointStates | None = None
+        self.joint_states = JointStates(())
         with topic_errors("parameter joint_states_topic", topic := self._arm["joint_states_topic"]):
             self.joint_states_topic: str = self.resolve_topic_name(topic)
         self.has_relay = self.joint_states_topic != self.resolve_topic_name("joint_states")
         """Whether `joint_states` is not the driver's own, and so may hold old values or zeros."""
         if not (self._arm["urdf_file"] or self.description):
             self.create_subscription(String, "robot_description", self._on_description, LATCHED)
-        # On the steady clock, since simulated time may be the very thing that has not started.
-        self.create_timer(REMINDER_PERIOD, self._remind, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.schedule = Schedule()
+        self.schedule.every(REMINDER_PERIOD, self._remind)
 
     def load_arm(self) -> bool:
         """Set `arm` and call `on_arm`; or return False while the URDF is still to come."""
@@ -136,9 +138,15 @@ class ArmNode(ConfiguredNode):
             return (
                 f"a URDF on {self.resolve_topic_name('robot_description')} (or set the parameter urdf_file)"
             )
-        if self._joint_states and (missing := self._joint_states.missing()):
+        if missing := self.joint_states.missing():
             return f"{', '.join(missing)} on {self.joint_states_topic}"
         return None
+
+    def spin_briefly(self, executor: Executor) -> None:
+        # On the Jazzy wheels `spin()` can hang without firing a timer. `spin_once` costs more per callback.
+        wait = min(max(self.schedule.deadline - time.monotonic(), 0.0), SPIN_TIMEOUT)
+        executor.spin_until_future_complete(Future(), wait)
+        self.schedule.run()
 
     def begin_shutdown(self) -> None:
         """Called on SIGINT or SIGTERM. The node then spins on until it is `ready_to_exit`."""
@@ -146,10 +154,10 @@ class ArmNode(ConfiguredNode):
     def ready_to_exit(self) -> bool:
         return True
 
-    def now(self) -> float:
-        """The node's clock in seconds: simulated time under `use_sim_time`."""
+    def now(self, ago: float = 0.0) -> float:
+        """The node's clock in seconds. Simulated time has its own pace, and ignores `ago`."""
         if not self.get_parameter("use_sim_time").value:
-            return time.time()  # The same clock as rclpy's, without building a Time.
+            return time.time() - ago  # The same clock as rclpy's, without building a Time.
         return float(self.get_clock().now().nanoseconds / NANOSECONDS)
 
     def is_remapped(self, topic: str) -> bool:
@@ -164,43 +172,25 @@ class ArmNode(ConfiguredNode):
         """What the URDF would call a TF frame."""
         return frame_id.lstrip("/").removeprefix(self._frame_prefix)
 
-    def listen_to_joint_states(
-        self,
-        callback: Callable[[JointState], None] | None = None,
-        states: JointStates | None = None,
-        on_any: Callable[[JointState, float], None] | None = None,
-    ) -> JointStates:
-        """Keep the returned state up to date. Once it is complete, `callback` follows each update.
-
-        `on_any` gets every message with the time, also one that holds only other joints.
-        """
-        self._joint_states = states = states or JointStates(self.arm.joint_names, self.arm.continuous)
-
-        from_driver = set(states.names)
-
-        def on_relayed(message: JointState) -> None:
-            if on_any and len(message.name) == len(message.position):
-                given = zip(message.name, message.position, strict=True)
-                rest = {name: position for name, position in given if name not in from_driver}
-                on_any(JointState(header=message.header, name=[*rest], position=[*rest.values()]), self.now())
+    def listen_to_joint_states(self, callback: Callable[[JointState], None]) -> JointStates:
+        """Keep the returned state up to date. Once it is complete, `callback` follows each update."""
+        self.joint_states = JointStates(self.arm.joint_names, self.arm.continuous)
 
         def on_message(message: JointState) -> None:
-            now = self.now()
-            from_driver.update(message.name)
-            if on_any:
-                on_any(message, now)
-            try:
-                updated = states.update(message.name, message.position, message.velocity, now)
-            except VelocityKinematicsError as error:
-                self.get_logger().warning(f"ignored: {error}", throttle_duration_sec=REMINDER_PERIOD)
-                return
-            if callback and updated and states.complete:
+            if self.take_joint_state(message, self.now()):
                 callback(message)
 
         self.create_subscription(JointState, self.joint_states_topic, on_message, JOINT_STATE_QOS)
-        if on_any and self.has_relay:
-            self.create_subscription(JointState, "joint_states", on_relayed, JOINT_STATE_QOS)
-        return states
+        return self.joint_states
+
+    def take_joint_state(self, message: JointState, received: float) -> bool:
+        """Whether it has updated `joint_states`, and those are complete."""
+        try:
+            updated = self.joint_states.update(message.name, message.position, message.velocity, received)
+        except VelocityKinematicsError as error:
+            self.get_logger().warning(f"ignored: {error}", throttle_duration_sec=REMINDER_PERIOD)
+            return False
+        return updated and self.joint_states.complete
 
     def _with_tools(self, arm: Chain | Tree) -> Chain | Tree:
         for tip in self._tools.keys() - {"", *arm.tips}:

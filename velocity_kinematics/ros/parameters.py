@@ -3,12 +3,13 @@
 import math
 from array import array
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import rclpy.parameter
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
-from rclpy.exceptions import InvalidParameterValueException
+from rclpy.exceptions import InvalidParameterValueException, InvalidTopicNameException
 from rclpy.node import Node
 
 from velocity_kinematics.declare import Declaration, Kind, Settings, declarations
@@ -161,3 +162,12 @@ def _set_all_or_none(
             group.apply(before)
         return SetParametersResult(successful=False, reason=str(error))
     return SetParametersResult(successful=True)
+
+
+@contextmanager
+def topic_errors(what: str, topic: str) -> Iterator[None]:
+    """Around the making of a publisher or a subscription on a topic that the user has named."""
+    try:
+        yield
+    except (InvalidTopicNameException, ValueError):
+        raise InputError(f"{what} is not the name of a topic: {topic!r}") from None

@@ -7,9 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import rclpy
-from rclpy.executors import Executor
 from rclpy.signals import SignalHandlerOptions
-from rclpy.task import Future
 
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.ros.arm_node import ArmNode
@@ -21,7 +19,6 @@ except ImportError:  # Humble, and early Jazzy
     from rclpy.executors import SingleThreadedExecutor as NodeExecutor
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-SPIN_TIMEOUT = 0.05  # s: the longest that an idle node takes to notice a signal.
 SHUTDOWN_TIMEOUT = 8.0  # s for a node to come to rest; `ros2 launch` kills it after 10.
 BAD_CONFIGURATION = 2  # The exit status, as for a mistake on the command line.
 
@@ -65,16 +62,12 @@ def _spin(node: ArmNode, stopped: Callable[[], bool]) -> None:
         while not node.load_arm():
             if stopped():
                 return
-            executor.spin_once(SPIN_TIMEOUT)
-        _spin_until(executor, stopped)
+            node.spin_briefly(executor)
+        while not stopped():
+            node.spin_briefly(executor)
         node.begin_shutdown()
         deadline = time.monotonic() + SHUTDOWN_TIMEOUT
-        _spin_until(executor, lambda: node.ready_to_exit() or time.monotonic() > deadline)
+        while not node.ready_to_exit() and time.monotonic() < deadline:
+            node.spin_briefly(executor)
     finally:
         executor.shutdown()
-
-
-def _spin_until(executor: Executor, done: Callable[[], bool]) -> None:
-    # On the Jazzy wheels `spin()` can hang without firing a timer. `spin_once` costs more for each callback.
-    while not done():
-        executor.spin_until_future_complete(Future(), SPIN_TIMEOUT)

@@ -9,9 +9,8 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import Any
 
-from rclpy.node import Node
-
 from velocity_kinematics.errors import InputError, suggestion
+from velocity_kinematics.ros.inbox import InboxNode
 
 FAMILIES = ("workcell", "scene", "controllers", "tool_offset", "moveit_servo", "robot_description_planning")
 """The first words of the parameters whose further words the user chooses."""
@@ -22,7 +21,7 @@ _SHAPES = {"planes", "boxes", "spheres", "balls", "cylinders", "meshes"}
 _FOREIGN = ("qos_overrides.", "robot_description_kinematics.")  # Of ROS and MoveIt, and no slips of ours.
 
 
-class ConfiguredNode(Node):
+class ConfiguredNode(InboxNode):
     """A node that knows what it was started with. `options` are those of rclpy's `Node`."""
 
     def __init__(self, name: str, **options: Any) -> None:

@@ -5,12 +5,11 @@ from contextlib import suppress
 
 import yaml
 from rclpy.time import Time
-from sensor_msgs.msg import JointState
 
 from velocity_kinematics.contact.frames import off_chain_joints
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.ros.arm_node import JOINT_STATE_QOS, ArmNode
+from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.conversions import NANOSECONDS, seconds_from_msg, transform_from_msg
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.runtime.joint_states import JointStates
@@ -35,10 +34,9 @@ class RosSurroundings:
             self._listener = self._tf.TransformListener(self._buffer, node)
 
     def other_joints(self) -> Mapping[str, float]:
-        if self._others is None:  # Few commands need them, so nobody else pays for this subscription.
+        if self._others is None:  # Few commands need them, so nobody else pays for keeping them.
             names = off_chain_joints(self._node.chain)
             self._others = JointStates(names, [False] * len(names))
-            self._node.create_subscription(JointState, "joint_states", self._on_joint_state, JOINT_STATE_QOS)
         stale = self._others.stale(self._node.now(), _OTHER_JOINTS_TIMEOUT)
         positions = zip(self._others.names, self._others.positions.tolist(), strict=True)
         return {name: position for name, position in positions if name not in stale}
@@ -67,7 +65,7 @@ class RosSurroundings:
         if self._tf:
             self._buffer.clear()
 
-    def _on_joint_state(self, message: JointState) -> None:
+    def measure_others(self, positions: Mapping[str, float], received: float) -> None:
+        """Take a joint state."""
         if self._others:
-            with suppress(VelocityKinematicsError):
-                self._others.update(message.name, message.position, (), self._node.now())
+            self._others.update(list(positions), list(positions.values()), (), received)

@@ -43,29 +43,29 @@ class CycleClock:
         """The time that has passed and has not been stepped yet."""
         self.resolution = 0.0
         """The tick of a simulated clock, if it is longer than a period. Every age is that uncertain."""
-        self._simulated = simulated
+        self.simulated = simulated
         self._now = self._real_time = math.nan  # Of the last cycle
         self._watched = self._ticked_at = math.nan
         self._watched_at = -math.inf
         self._tick_interval = self._unwatched = 0.0
 
-    def advance(self, now: float, real_time: float, stall_timeout: float) -> Tick:
-        """Call once in each cycle."""
+    def advance(self, now: float, real_time: float, stall_timeout: float, left_out: float = 0.0) -> Tick:
+        """Call once in each cycle. Up to `left_out` seconds were passed over on purpose, and are not owed."""
         own, real = now - self._now, real_time - self._real_time
         self._now, self._real_time = now, real_time
         if math.isnan(own):
             return Tick(1, self.period)
-        gap, longest = own if self._simulated else real, self.period + stall_timeout
+        gap, longest = own if self.simulated else real, self.period + left_out + stall_timeout
         unwatched, self._unwatched = max(self._unwatched, real_time - self._watched_at), 0.0
         # If the node was awake all along and saw no time in between, the gap is one tick of a coarse clock.
-        coarse = self._simulated and gap <= _COARSEST_TICK and min(unwatched, real) <= longest
+        coarse = self.simulated and gap <= _COARSEST_TICK and min(unwatched, real) <= longest
         if gap < 0.0 or (gap > longest and not coarse):
             self.owed = 0.0
             return Tick(1, self.period, Jump.RESET if gap < 0.0 else Jump.STALL, gap)
-        if self._simulated and gap > 0.0:
+        if self.simulated and gap > 0.0:
             self.resolution = max(gap - self.period, 0.0)
         jump = Jump.SET if abs(own - gap) > _CLOCK_STEP else None
-        self.owed += gap
+        self.owed = self.period if left_out else self.owed + gap
         if self.owed <= 0.0 or gap == 0.0:
             return Tick(0, self.period, jump, gap)
         periods = max(1, math.floor(self.owed / self.period + _EARLINESS))

@@ -34,6 +34,7 @@ from velocity_kinematics.runtime.joint_states import JointStates
 from velocity_kinematics.runtime.outputs.output import Commands, Output
 from velocity_kinematics.runtime.recovery import Recovery
 from velocity_kinematics.runtime.settings import SupervisorSettings
+from velocity_kinematics.runtime.standby import STANDBY_PERIOD, Standby
 from velocity_kinematics.runtime.states import ENDS, Event, State
 
 _FEEDBACK_AGE = 0.02  # s: an older joint state is too late to close a position loop on.
@@ -67,13 +68,14 @@ class Supervisor:
         """Why the scene is not known. While it is set, the arm brakes and commands are dropped."""
         self.on_interruption: Callable[[Report], None] = lambda _: None
         """Is told when commands are cancelled, and before a new one is taken."""
-        self.goal_speed = 1.0
-        """The share of the speed limits that the running goal asks for."""
+        self.has_goal, self.goal_speed = False, 1.0
+        """Whether a goal runs, and the share of the speed limits that it asks for."""
         self.last_step: ServoStep | None = None
         self.settings = settings
         self._report = Report(Status.NO_JOINT_STATES, listing(states.names))
         self._clock = CycleClock(1 / settings.rate, simulated_time)
         self._recovery = Recovery(servo, self.output)
+        self._standby = Standby(servo)
         self._trim = servo.trim
         self._servo_settings, self._speed_scale = servo.settings, 1.0
         self._handover, self._goals = Handover(servo, self.output), GoalWatch(servo)
@@ -102,6 +104,18 @@ class Supervisor:
     @property
     def paused(self) -> bool:
         return self.machine.state is State.PAUSED
+
+    @property
+    def on_standby(self) -> bool:
+        """Whether the next cycle may wait for `STANDBY_PERIOD`. A command ends that at once."""
+        return self._standby.reached and not (self.arbiter.requests or self.output.targets or self.has_goal)
+
+    def keep_up(self) -> None:
+        """Call after each joint state. Taken together, a standby's readings could make a load seem a jump."""
+        if self._standby.reached and self._standby.has_moved(measured := self.states.positions):
+            self.servo.step(measured, None, self._clock.period)
+            if self.servo.following.correction and not self.arbiter.requests:
+                self.fail(Report(Status.ARM_MOVED))
 
     def set_servo_settings(self, settings: ServoSettings) -> None:
         """The servo gets them with `speed_override` multiplied by the arm's own slider and `goal_speed`."""
@@ -165,7 +179,10 @@ class Supervisor:
 
     def cycle(self, now: float, real_time: float) -> Commands | None:
         """Run once a period, with the node's time and a steady one. Returns what to send, if anything."""
-        tick = self._clock.advance(now, real_time, self.settings.stall_timeout)
+        left_out = STANDBY_PERIOD if self._standby.reached else 0.0
+        tick = self._clock.advance(now, real_time, self.settings.stall_timeout, left_out)
+        if left_out:
+            self.machine.rest(tick.gap - tick.dt)
         if tick.jump:
             self._on_jump(tick, now)
         if self.output.speed_scale * self.goal_speed != self._speed_scale:
@@ -180,6 +197,7 @@ class Supervisor:
                 commands = self._step(now, tick.dt, behind=self._clock.owed + later * tick.dt)
             self._handover.silent_for = 0.0 if commands else self._handover.silent_for + tick.dt
             to_send.update(commands or {})
+        self._standby.update(self._busy, self.states.positions, tick.steps * tick.dt)
         return to_send or None
 
     def watch_clock(self, now: float, real_time: float, dt: float) -> Commands | None:
@@ -192,6 +210,19 @@ class Supervisor:
         if self.output.active and (self.output.has_velocity or self.machine.state is State.STOPPING):
             self._recovery.begin()
         return self.output.brake(dt)
+
+    @property
+    def _busy(self) -> bool:
+        return bool(
+            self.machine.state not in (State.IDLE, State.PAUSED)
+            or self.arbiter.requests
+            or self.has_goal
+            or self.output.active
+            or self._recovery.under_way
+            or self.servo.following.lagging_joint
+            or self._clock.simulated
+            or not self.states.complete
+        )
 
     def _step(self, now: float, dt: float, behind: float) -> Commands | None:
         """One step of the servo, which ends `behind` seconds before `now`."""

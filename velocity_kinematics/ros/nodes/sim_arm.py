@@ -32,11 +32,11 @@ from velocity_kinematics.ros.conversions import (
     wrench_from_msg,
     wrench_to_msg,
 )
-from velocity_kinematics.ros.nodes.servo.controller_watch import state_topic, topic_errors
+from velocity_kinematics.ros.nodes.servo.controller_watch import state_topic
 from velocity_kinematics.ros.nodes.servo.controllers import declare_controllers, publisher_for
 from velocity_kinematics.ros.nodes.servo.trajectory_blending import BLENDING, controller_node
 from velocity_kinematics.ros.optional import import_optional
-from velocity_kinematics.ros.parameters import Parameters, settings_parameters
+from velocity_kinematics.ros.parameters import Parameters, settings_parameters, topic_errors
 from velocity_kinematics.ros.scene.parameters import COLLISION_PARAMETERS, declare_shapes
 from velocity_kinematics.ros.spin import run_node
 from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS, Controller, OutputSettings

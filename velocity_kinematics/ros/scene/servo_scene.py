@@ -1,14 +1,14 @@
 """Collision checking in `servo_node`: the model, with its scene and its other joints kept up to date."""
 
+import math
 import sys
 import warnings
 from collections import deque
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
-from rclpy.clock import Clock, ClockType
-from sensor_msgs.msg import JointState
 
 from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.control.status import Status
@@ -97,7 +97,6 @@ class ServoScene:
         for text in self._warnings:
             node.get_logger().warning(text)
         self._diagnose()
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
         if model is None or model.group.robot is None:
             if self._unloaded:
                 self._watch_unread((*self._cloud_topics, *_MOVEIT_TOPICS), self._unloaded)
@@ -122,8 +121,8 @@ class ServoScene:
             for number, (topic, expected) in enumerate(self._cloud_topics.items())
         ]
         self._markers = SceneMarkers(node, model, self._worker)
-        node.create_timer(_PERIOD, self._update, clock=steady)
-        node.create_timer(_PAIRS_PERIOD, self._show_pairs, clock=steady)
+        node.schedule.every(_PERIOD, self._update)
+        node.schedule.every(_PAIRS_PERIOD, self._show_pairs)
         self._update()  # So that no command is taken before the camera is waited for.
 
     def on_cycle(self) -> None:
@@ -139,15 +138,20 @@ class ServoScene:
             self._supervisor.scene_fault = fault
             self._diagnose()
 
-    def on_joint_state(self, message: JointState) -> None:
-        if self._model and self._model.other_joints and len(message.name) == len(message.position):
-            others = self._model.other_joints
-            given = zip(message.name, message.position, strict=True)
-            if found := {name: at for name, at in given if name in others and abs(at) < _FARTHEST_JOINT}:
-                unknown = self._model.snapshot.arm.unknown_joints
-                self._model.set_joints(found)
-                if not unknown.isdisjoint(found):
-                    self._diagnose()
+    def measure_others(self, positions: Mapping[str, float]) -> None:
+        """Take a joint state's positions of the joints that the servo does not drive."""
+        if not (model := self._model):
+            return
+        unknown = model.world.still.arm.unknown_joints
+        if changed := {
+            name: positions[name]
+            for name, last in zip(model.other_joints, model.other_positions, strict=True)
+            if abs(positions.get(name, math.inf)) < _FARTHEST_JOINT
+            and (positions[name] != last or name in unknown)
+        }:
+            model.set_joints(changed)
+            if not unknown.isdisjoint(changed):
+                self._diagnose()
 
     def close(self) -> None:
         self._worker.shutdown(wait=False, cancel_futures=True)
@@ -181,7 +185,7 @@ class ServoScene:
                 Report(Status.SCENE_UNKNOWN, f"{name} is published, but {reason}") if name else None
             )
 
-        node.create_timer(_PAIRS_PERIOD, look, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        node.schedule.every(_PAIRS_PERIOD, look)
 
     def _update(self) -> None:
         if self._topics:

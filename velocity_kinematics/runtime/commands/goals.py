@@ -67,7 +67,7 @@ class GoalRunner:
             return self._end(supervisor.machine.report or supervisor.report)
         supervisor.arbiter.cancel()
         supervisor.machine.fire(Event.QUIET)  # How the last command ended is no feedback on this one.
-        supervisor.goal_speed = goal.speed
+        supervisor.has_goal, supervisor.goal_speed = True, goal.speed
         self.update(now)
 
     def cancel(self, goal: Goal) -> None:
@@ -95,7 +95,7 @@ class GoalRunner:
         if self.goal:
             self.goal = None
             self._steps.close()
-            self._supervisor.goal_speed = 1.0
+            self._supervisor.has_goal, self._supervisor.goal_speed = False, 1.0
             self._on_end(report)
 
 

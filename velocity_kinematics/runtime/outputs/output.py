@@ -143,12 +143,11 @@ class Output:
             return replace(report, subject="; ".join(filter(None, (report.subject, self.clock_warning))))
         return report
 
-    def measure_others(self, names: Sequence[str], positions: Sequence[float]) -> None:
+    def measure_others(self, positions: Mapping[str, float]) -> None:
         """Take a joint state's positions of the `other_joints`."""
-        if self._others and len(names) == len(positions):
-            for name, position in zip(names, positions, strict=True):
-                if name in self._others:
-                    self._others[name].measure(position)
+        for name, joint in self._others.items():
+            if name in positions:
+                joint.measure(positions[name])
 
     def other_states(self) -> Array:
         """Of the `other_joints`, the rows: commanded position, commanded velocity, measured position."""

@@ -2,45 +2,34 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from action_msgs.msg import GoalStatus, GoalStatusArray
 from action_msgs.srv import CancelGoal
-from rclpy.clock import Clock, ClockType
-from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.publisher import Publisher
-from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_action_status_default
+from rclpy.qos import qos_profile_action_status_default
 from rclpy.serialization import deserialize_message
 from std_msgs.msg import Float64
 
 from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.control.status import Status
-from velocity_kinematics.errors import InputError
+from velocity_kinematics.ros.arm_node import ArmNode
+from velocity_kinematics.ros.inbox import Inbox
 from velocity_kinematics.ros.nodes.servo.controller_manager import ManagerClient
 from velocity_kinematics.ros.nodes.servo.trajectory_blending import BlendingSwitch
 from velocity_kinematics.ros.optional import import_optional
+from velocity_kinematics.ros.parameters import topic_errors
 from velocity_kinematics.runtime.outputs.output import Output
 from velocity_kinematics.runtime.outputs.settings import Controller
 
-_NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _PERIOD = 0.05  # s between looks: a hand on a slider notices no less.
 _FRESH = 0.1  # s for which a controller's state counts.
 _PLAYED_OUT = 0.1  # s after our last command and its latency, by when the controller's state shows its end.
 _SCALE_DIGITS = 2  # A slider has whole percents, and each change makes the servo take new settings.
 # Not CANCELING: the controller has let go of such a goal, and one that ends just then stays so for ever.
 _IN_FORCE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
-
-
-@contextmanager
-def topic_errors(what: str, topic: str) -> Iterator[None]:
-    """Around the making of a publisher or a subscription on a topic that the user has named."""
-    try:
-        yield
-    except (InvalidTopicNameException, ValueError):
-        raise InputError(f"{what} is not the name of a topic: {topic!r}") from None
 
 
 def state_topic(command_topic: str) -> str:
@@ -51,7 +40,7 @@ def state_topic(command_topic: str) -> str:
 class ControllerWatch:
     """Keeps an `Output`'s knowledge of its controllers up to date."""
 
-    def __init__(self, node: Node, output: Output, publishers: Mapping[Controller, Publisher]) -> None:
+    def __init__(self, node: ArmNode, output: Output, publishers: Mapping[Controller, Publisher]) -> None:
         self.last_sent = -math.inf
         """When the last command was sent, by `time.monotonic`."""
         self._node, self._output, self._publishers = node, output, publishers
@@ -67,14 +56,11 @@ class ControllerWatch:
         self._switches = [BlendingSwitch(node, topic) for topic in topics]
         self._actions = [_ActionGoals(node, topic, self._on_goals) for topic in topics]
         output.read_setpoints, output.read_unsettled = self._setpoints, self._unsettled
+        self._slider_messages: Iterable[tuple[Float64, float]] = ()
         if topic := output.settings.speed_scaling_topic:
             with topic_errors("parameter speed_scaling_topic", topic):
-                node.create_subscription(Float64, topic, self._on_slider, _NEWEST)
-        node.create_timer(_PERIOD, self._look, clock=Clock(clock_type=ClockType.STEADY_TIME))
-
-    def _on_slider(self, message: Float64) -> None:
-        if math.isfinite(message.data):
-            self._slider = message.data / 100
+                self._slider_messages = Inbox(node, Float64, topic, 1)
+        node.schedule.every(_PERIOD, self._look)
 
     def _on_goals(self) -> None:
         self._output.running_goal = next((each.name for each in self._actions if each.running), "")
@@ -92,6 +78,9 @@ class ControllerWatch:
         output.refusal = next((each.refusal for each in checks if each.refusal), "")
         silent = (each.topic_name for each in self._publishers.values() if not each.get_subscription_count())
         output.unheard = next(silent, "")
+        for message, _ in self._slider_messages:
+            if math.isfinite(message.data):
+                self._slider = message.data / 100
         scales = [self._slider, *(each.speed_scale() for each in self._states)]
         output.speed_scale = round(min(max(min(scales), 0.0), 1.0), _SCALE_DIGITS)
         agreed, self._clocks_agreed = self._clocks_agreed, not output.clock_warning
@@ -160,15 +149,17 @@ class _ActionGoals:
 class _NewestState:
     """A trajectory controller's state. One comes in each of its cycles, so it is decoded only on demand."""
 
-    def __init__(self, node: Node, message_type: type, command_topic: str) -> None:
+    def __init__(self, node: ArmNode, message_type: type, command_topic: str) -> None:
         self.topic, self._type = state_topic(command_topic), message_type
         self._newest: Any = None
         self._previous: Any = None
         self._received = -math.inf
         self._has_scaled = False
-        node.create_subscription(message_type, self.topic, self._on_state, _NEWEST, raw=True)
+        self._messages = Inbox(node, message_type, self.topic, 2, raw=True)
 
     def fresh(self) -> Any:
+        for message, waited in self._messages:
+            self._previous, self._newest, self._received = self._newest, message, time.monotonic() - waited
         if time.monotonic() > self._received + _FRESH:
             return None
         self._newest = self._decoded(self._newest)
@@ -189,9 +180,6 @@ class _NewestState:
             if self._has_scaled and math.isfinite(scale):
                 return scale
         return 1.0
-
-    def _on_state(self, message: bytes) -> None:
-        self._previous, self._newest, self._received = self._newest, message, time.monotonic()
 
     def _decoded(self, message: Any) -> Any:
         return deserialize_message(message, self._type) if isinstance(message, bytes) else message

@@ -6,15 +6,14 @@ from array import array
 
 from rclpy.node import Node
 from rclpy.publisher import Publisher
-from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
-from velocity_kinematics.ros.conversions import NANOSECONDS, floats_to_msg, seconds_from_msg
-from velocity_kinematics.ros.nodes.servo.controller_watch import ControllerWatch, topic_errors
-from velocity_kinematics.ros.parameters import Parameter, Parameters
+from velocity_kinematics.ros.conversions import NANOSECONDS, floats_to_msg
+from velocity_kinematics.ros.nodes.servo.controller_watch import ControllerWatch
+from velocity_kinematics.ros.parameters import Parameter, Parameters, topic_errors
 from velocity_kinematics.runtime.outputs.output import Commands, Output
 from velocity_kinematics.runtime.outputs.senders import JointCommand, Trajectory
 from velocity_kinematics.runtime.outputs.settings import OUTPUTS, Controller
@@ -54,7 +53,6 @@ class ControllerLink:
         self._writers = {each.name: CommandWriter(node, each) for each in output.controllers}
         publishers = {each: self._writers[each.name].publisher for each in output.controllers}
         self._watch = ControllerWatch(node, output, publishers)
-        self._clock_joint = output.controllers[0].joints[0]
 
     def send(self, commands: Commands | None) -> None:
         if not commands:
@@ -67,11 +65,6 @@ class ControllerLink:
         for name, message in messages.items():
             self._writers[name].publisher.publish(message)
         self._watch.last_sent = time.monotonic()
-
-    def on_joint_state(self, message: JointState, now: float) -> None:
-        self._output.measure_others(message.name, message.position)
-        if self._clock_joint in message.name:  # Another driver's states may come from another computer.
-            self._output.clock.observe(seconds_from_msg(message.header.stamp), now)
 
     def waiting_for(self) -> str | None:
         """What keeps the commands from a controller, for the log."""

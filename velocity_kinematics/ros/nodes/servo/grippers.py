@@ -15,9 +15,8 @@ from velocity_kinematics.control.status import Status
 from velocity_kinematics.declare import Declaration
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.ros.arm_node import ArmNode
-from velocity_kinematics.ros.nodes.servo.controller_watch import topic_errors
 from velocity_kinematics.ros.optional import import_optional
-from velocity_kinematics.ros.parameters import DeclaredParameter, Parameters
+from velocity_kinematics.ros.parameters import DeclaredParameter, Parameters, topic_errors
 from velocity_kinematics.runtime.commands.goals import Steps
 from velocity_kinematics.runtime.commands.grip_goal import Grasp, Gripper
 from velocity_kinematics.runtime.supervisor import Supervisor

@@ -10,7 +10,6 @@ from types import ModuleType
 
 import numpy as np
 from geometry_msgs.msg import Quaternion
-from rclpy.clock import Clock, ClockType
 from rclpy.qos import QoSProfile
 from visualization_msgs.msg import (
     InteractiveMarker,
@@ -74,7 +73,7 @@ class Handles:
         self._inserted: set[str] = set()
         qos = QoSProfile(depth=_FEEDBACK_DEPTH)
         self._server = markers.InteractiveMarkerServer(node, "~/handle", feedback_sub_qos=qos)
-        node.create_timer(_PERIOD, self._update, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        node.schedule.every(_PERIOD, self._update)
 
     def close(self) -> None:
         self._server.shutdown()

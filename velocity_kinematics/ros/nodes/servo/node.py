@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rclpy.clock import Clock, ClockType
-from sensor_msgs.msg import JointState
+from rclpy.executors import Executor
+from rclpy.task import Future
 
 from velocity_kinematics.contact.job_set import JobSet
 from velocity_kinematics.control.bounds import per_joint
@@ -27,6 +27,7 @@ from velocity_kinematics.ros.nodes.servo.gamepad import RosGamepad
 from velocity_kinematics.ros.nodes.servo.grippers import GRIPPER_PARAMETERS
 from velocity_kinematics.ros.nodes.servo.handle import HANDLE, Handles
 from velocity_kinematics.ros.nodes.servo.jobs import RosJobs
+from velocity_kinematics.ros.nodes.servo.joint_states import JointStateReader
 from velocity_kinematics.ros.nodes.servo.state import StatePublisher
 from velocity_kinematics.ros.nodes.servo.status import StatusReporter
 from velocity_kinematics.ros.optional import import_optional
@@ -39,6 +40,7 @@ from velocity_kinematics.runtime.commands.elbow import elbow_tasks
 from velocity_kinematics.runtime.joint_states import JointStates
 from velocity_kinematics.runtime.outputs.output import Commands, Output
 from velocity_kinematics.runtime.settings import FIXED_SETTINGS, SupervisorSettings
+from velocity_kinematics.runtime.standby import STANDBY_PERIOD
 from velocity_kinematics.runtime.supervisor import Supervisor
 
 _WATCH_PERIOD = 0.01  # s between looks at a simulated clock, and between braking steps while it stands.
@@ -67,6 +69,7 @@ class ServoNode(ArmNode):
         self._wants_handles = Parameters(self, [HANDLE])["handle"]
         self._handles: Handles | None = None
         self._last_sent = -_FAREWELL
+        self._last_cycle: float | None = None  # When it was due, if `spin_briefly` runs the cycles
 
     def load_arm(self) -> bool:
         self.refuse_misspellings(self.foreign_parameters)
@@ -85,12 +88,13 @@ class ServoNode(ArmNode):
             collisions=self.scene.load(arm),
             tasks=list(elbows.values()),
         )
-        simulated, states = self.get_parameter("use_sim_time").value, JointStates.to_command(arm)
+        simulated, surroundings = self.get_parameter("use_sim_time").value, RosSurroundings(self)
+        self.joint_states = states = JointStates.to_command(arm)
         output = Output(servo, arm, settings, self._controllers)
         self._link = ControllerLink(self, output)
-        supervisor = Supervisor(servo, states, RosSurroundings(self), settings, output, simulated, elbows)
+        supervisor = Supervisor(servo, states, surroundings, settings, output, simulated, elbows)
         self.supervisor, self.reporter = supervisor, StatusReporter(self, supervisor, self.status_topic)
-        self.listen_to_joint_states(states=states, on_any=self._on_joint_state)
+        self._reader = JointStateReader(self, supervisor, self.scene, surroundings)
         self.listen_to_commands()
         self._jobs.attach(supervisor)
         self._expect_force_sensors()
@@ -101,17 +105,31 @@ class ServoNode(ArmNode):
         if self._wants_handles and (markers := import_optional(self, "interactive_markers")):
             self._handles = Handles(self, supervisor, self._actions.runner, markers)
 
-        # A timer on the system clock would stop for as long as that clock is set back.
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        clock = self.get_clock() if simulated else steady
-        self.create_timer(1 / settings.rate, self._cycle, clock=clock)
-        self.create_timer(1 / settings.status_rate, self.reporter.publish, clock=steady)
+        self.schedule.every(1 / settings.status_rate, self.reporter.publish)
+        every = self.create_timer if simulated else self.schedule.every
         if messages := import_optional(self, "velocity_kinematics.msg"):
-            state = StatePublisher(self, supervisor, messages.ServoState)
-            self.create_timer(1 / settings.state_rate, state.publish, clock=clock)
+            every(1 / settings.state_rate, StatePublisher(self, supervisor, messages.ServoState).publish)
         if simulated:
-            self.create_timer(_WATCH_PERIOD, self._watch_clock, clock=steady)
+            self.create_timer(1 / settings.rate, self._cycle)
+            self.schedule.every(_WATCH_PERIOD, self._watch_clock)
+        else:
+            self._last_cycle = time.monotonic()
         gc.freeze()  # A full collection would walk all that was imported, which takes as long as a stall.
+
+    def spin_briefly(self, executor: Executor) -> None:
+        """Serve callbacks until the next cycle is due, and run it. On standby, each may be a command."""
+        if self._last_cycle is None:
+            return super().spin_briefly(executor)
+        period, on_standby = 1 / self.supervisor.settings.rate, self.supervisor.on_standby
+        wait = max(min(self._next_cycle(self._last_cycle), self.schedule.deadline) - time.monotonic(), 0.0)
+        if on_standby:
+            executor.spin_once(wait)
+        else:
+            executor.spin_until_future_complete(Future(), wait)
+        if (now := time.monotonic()) >= self._next_cycle(self._last_cycle):
+            self._last_cycle = now if on_standby else now - (now - self._last_cycle) % period
+            self._cycle()
+        self.schedule.run(until=self._next_cycle(self._last_cycle))
 
     def listen_to_commands(self) -> None:
         CommandTopics(self, self.supervisor).listen()
@@ -149,15 +167,16 @@ class ServoNode(ArmNode):
             if isinstance(jobs, JobSet) and (limited or self.is_remapped(f"{namespace}wrench")):
                 jobs.sensor.expected = True
 
-    def _on_joint_state(self, message: JointState, now: float) -> None:
-        self._link.on_joint_state(message, now)
-        self.scene.on_joint_state(message)
+    def _next_cycle(self, last: float) -> float:
+        return last + max(1 / self.supervisor.settings.rate, STANDBY_PERIOD * self.supervisor.on_standby)
 
     def _cycle(self) -> None:
+        self._reader.read()
         self.scene.on_cycle()
         self._send(self.supervisor.cycle(self.now(), time.monotonic()))
 
     def _watch_clock(self) -> None:
+        self._reader.read()
         self._send(self.supervisor.watch_clock(self.now(), time.monotonic(), _WATCH_PERIOD))
 
     def _send(self, commands: Commands | None) -> None:
