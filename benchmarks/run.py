@@ -29,6 +29,8 @@ PARTS = (
     "physics",
     "clouds",
     "controller",
+    "moveit",
+    "moveit-cost",
     "node",
 )
 REACHES = 200
@@ -54,6 +56,7 @@ def main():
     parser.add_argument("--first-seed", type=int, default=0, help="contract: where the seeds begin")
     parser.add_argument("--arm", help="contract: this arm alone")
     parser.add_argument("--routes", type=int, default=25, help="routes: runs for each arm")
+    parser.add_argument("--runs", type=int, default=1, help="moveit, moveit-cost: runs for each median")
     parser.add_argument("--urdf", default="arm7r", help="reaches: a redundant arm")
     parser.add_argument("--tip", help="reaches: its tip link")
     parser.add_argument("--minutes", default="0.25", help="node, clouds: length of each run")
@@ -64,8 +67,12 @@ def main():
     arms = sorted({arm for scenario in CONTRACT.values() for arm in scenario.arms if is_present(arm)})
     if arguments.arm not in (None, *arms):
         parser.error(f"no arm {arguments.arm!r}; choose from {', '.join(arms)}")
-    if arguments.steps < 10_000 or min(arguments.seeds, arguments.routes) < 1 or arguments.first_seed < 0:
-        parser.error("the least --steps is 10000, --seeds and --routes 1, and --first-seed 0")
+    if (
+        arguments.steps < 10_000
+        or min(arguments.seeds, arguments.routes, arguments.runs) < 1
+        or arguments.first_seed < 0
+    ):
+        parser.error("the least --steps is 10000, --seeds, --routes and --runs 1, and --first-seed 0")
     logging.disable(logging.WARNING)  # Pink warns at each step past a limit, and the table counts those.
     warnings.filterwarnings("ignore", category=RuntimeWarning, module="pink")
     parts, kept = arguments.parts or PARTS, True
@@ -145,6 +152,11 @@ def measure(parts, arguments):
         import controller
 
         rich.print(*controller.tables())
+    if {"moveit", "moveit-cost"} & set(parts):
+        import beside_moveit
+
+        for table in beside_moveit.tables(parts, arguments.runs):
+            rich.print(table)
     if "node" in parts:
         import node
 
