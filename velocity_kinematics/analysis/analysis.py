@@ -18,7 +18,6 @@ from velocity_kinematics.analysis.families import Condition, conditions_met, nam
 from velocity_kinematics.analysis.lines import AxisLines, moving_joints
 from velocity_kinematics.analysis.scaling import (
     ALL_AXES,
-    AXES,
     NEAR_SINGULAR,
     ControlledAxes,
     default_length,
@@ -59,7 +58,7 @@ def analyze(
     """
     axes = ControlledAxes.named(controlled_axes, controlled_axes_frame)
     if not structural_rank(chain, axes):
-        raise InputError(f"no joint moves the tool along {listing(AXES[row] for row in axes.rows)}")
+        raise InputError(f"no joint moves the tool along {listing(axes.names)}")
     posture = frozen(as_floats(q, "q"))
     if posture.ndim > 1:
         raise InputError(f"analyze takes one posture, not a batch of shape {posture.shape}")

@@ -56,6 +56,14 @@ class ControlledAxes:
         """Whether all six count."""
         return len(self.rows) == len(AXES)
 
+    @property
+    def names(self) -> list[str]:
+        return [AXES[row] for row in self.rows]
+
+    @property
+    def frame(self) -> str:
+        return "tool" if self.in_tool_frame else "base"
+
     def selector(self, base_R_tool: Array) -> Array:
         """The matrices (..., rows, 6) that take the controlled rows from a twist in base axes."""
         if not self.in_tool_frame:

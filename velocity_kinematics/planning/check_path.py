@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from velocity_kinematics.analysis.inverse_kinematics import as_posture, postures_at, solver_for
-from velocity_kinematics.analysis.pose_solver import TOLERANCE, PoseSolver
-from velocity_kinematics.analysis.scaling import AXES, ControlledAxes, structural_rank
+from velocity_kinematics.analysis.pose_solver import PoseSolver
+from velocity_kinematics.analysis.scaling import ControlledAxes, structural_rank
 from velocity_kinematics.control.bounds import per_joint
 from velocity_kinematics.control.limits.constraint import Constraint
 from velocity_kinematics.control.limits.margins import Horizon
@@ -23,7 +23,7 @@ from velocity_kinematics.model.limits import JointLimits
 from velocity_kinematics.planning.curve import Curve
 from velocity_kinematics.planning.profile import Profile, profile_of
 from velocity_kinematics.planning.starts import ranked_starts
-from velocity_kinematics.planning.trace import CAUSES, OFF_CURVE, Trace, Tracer
+from velocity_kinematics.planning.trace import CAUSES, Trace, Tracer, solver_tolerance
 from velocity_kinematics.world.model import CollisionModel
 from velocity_kinematics.world.workcell import Workcell
 
@@ -32,7 +32,7 @@ JOINTS_ONLY = ServoSettings(max_linear_speed=1000.0, max_angular_speed=1000.0)
 _MOST_STARTS, _QUICK_STARTS = 8, 2
 # Another start must be this many times as fast to be preferred.
 _FASTER = 1.001
-# Postures between two nodes of a trace at which collisions are looked for: 1.5 cm apart on a 1 m arm.
+# Postures between two points of a trace at which collisions are looked for: 1.5 cm apart on a 1 m arm.
 _LOOKS = 4
 # The share of the margin that counts there, since the law itself goes right up to the whole of it.
 _PASSED = 0.5
@@ -90,13 +90,14 @@ class PathChecker:
             raise InputError(f"a path is checked for a Chain, such as tree.chain(tip), not for {chain!r}")
         settings = replace(settings or JOINTS_ONLY, law="path", on_limit="stop", speed_override=1.0)
         axes = ControlledAxes.named(settings.controlled_axes, settings.controlled_axes_frame)
-        if not (rank := structural_rank(chain, axes)):
-            raise InputError(f"no joint moves the tool along {listing(AXES[row] for row in axes.rows)}")
+        if not structural_rank(chain, axes):
+            raise InputError(f"no joint moves the tool along {listing(axes.names)}")
         weights = per_joint(settings.joint_weights or 1.0, chain, "joint_weights")
         if np.isinf(weights).all():
             raise InputError("joint_weights locks every joint")
-        tolerance = OFF_CURVE if rank < len(axes.rows) else TOLERANCE
-        self._solver = PoseSolver(chain, axes, np.sqrt(weights.min() / weights), tolerance)
+        self._solver = PoseSolver(
+            chain, axes, np.sqrt(weights.min() / weights), solver_tolerance(chain, axes)
+        )
         self._servo = Servo(chain, settings, workcell, collisions=collisions, constraints=constraints)
         self._has_obstacles = bool(collisions or workcell or constraints)
         self._tracer, self._collisions = Tracer(self._servo, self._solver), collisions
@@ -139,7 +140,7 @@ class PathChecker:
         best: PathCheck | None = None
         for start in starts:
             trace = self._tracer.trace(curve, start, best.max_speed * _FASTER if best else 0.0)
-            if trace is None or (best and best.feasible and trace.obstacle):
+            if trace is None or (best and best.feasible and trace.reason):
                 continue
             check = self._result(curve, self._until_contact(trace))
             if best is None or _merit(check) > _merit(best):
@@ -148,12 +149,12 @@ class PathChecker:
 
     def _result(self, curve: Curve, trace: Trace) -> PathCheck:
         profile, slowest, cause = profile_of(trace, curve, self._solver, self._servo.limits)
-        end = trace.nodes[-1].distance
+        end = trace.points[-1].distance
         positions = profile.postures[
             np.searchsorted(profile.distances, curve.distances[curve.distances <= end])
         ]
-        if trace.obstacle:
-            reason = f"{trace.obstacle}, {curve.place(end)}"
+        if trace.reason:
+            reason = f"{trace.reason}, {curve.place(end)}"
             return PathCheck(False, reason, positions, 0.0, "", curve.distances, profile)
         limited_by = f"{cause}, {curve.place(slowest)}" if curve.end else ""
         return PathCheck(
@@ -162,10 +163,10 @@ class PathChecker:
 
     def _until_contact(self, trace: Trace) -> Trace:
         """The law stops a trace at an obstacle. This finds a thin one that a step has passed through."""
-        for index, (before, after) in enumerate(pairwise(trace.nodes if self._has_obstacles else ()), 1):
+        for index, (before, after) in enumerate(pairwise(trace.points if self._has_obstacles else ()), 1):
             for q in np.linspace(before.q, after.q, _LOOKS + 1)[1:]:
                 if contact := self._contact(q, _PASSED):
-                    return Trace(trace.nodes[:index], contact)
+                    return Trace(trace.points[:index], contact)
         return trace
 
     def _contact(self, q: Array, share: float = 1.0) -> str:

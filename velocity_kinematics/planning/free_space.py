@@ -77,7 +77,7 @@ class FreeSpace:
             gaps = self._tight[q.tobytes()] = dict(self._tight_at(q))
         return gaps
 
-    def has_room(self, q: Array) -> bool:
+    def allows_corner(self, q: Array) -> bool:
         """Whether a route may have a corner at `q`."""
         if q.tobytes() not in self._tight and next(self._tight_at(q), None) is None:
             self._tight[q.tobytes()] = {}

@@ -126,7 +126,7 @@ def _way_out(
     way = [start]
     if not space.violation(start):
         return way
-    while len(way) < _MOST_STEPS and not space.has_room(q := way[-1]):
+    while len(way) < _MOST_STEPS and not space.allows_corner(q := way[-1]):
         # Where there is no room for a corner, as in a slot, the room for a line must do.
         steps = (_step_away(limits(), q, moving, spare) for spare in (2.0 * AT_A_CORNER, ON_A_LINE))
         step = next((each for each in steps if each is not None and norm(each) < math.pi), None)

@@ -31,7 +31,7 @@ class Preview(NamedTuple):
     task: CommandTask
 
 
-def preview(law: Law, chain: Chain, q: Array, twist: Array, near: Array) -> Preview:
+def preview_twist(law: Law, chain: Chain, q: Array, twist: Array, near: Array) -> Preview:
     """Limits are looked for as if the joints moved at the rates `near`."""
     bounds, command = law.bounds, {chain.tip: TwistCommand(twist[3:], twist[:3])}
     braking = Braking(near, bounds.acceleration, _PERIOD)

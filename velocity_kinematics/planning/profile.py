@@ -38,23 +38,23 @@ class Profile:
 
 def profile_of(trace: Trace, curve: Curve, solver: PoseSolver, bounds: Bounds) -> tuple[Profile, float, str]:
     """The profile, the distance at which it is slowest, and the cause."""
-    chain, nodes = solver.chain, trace.nodes
-    traced = np.array([node.distance for node in nodes])
+    chain, points = solver.chain, trace.points
+    traced = np.array([point.distance for point in points])
     distances = np.union1d(traced, curve.knots[curve.knots <= traced[-1]])
 
-    def between_nodes(values: list[Array]) -> Array:
+    def between_points(values: list[Array]) -> Array:
         return np.column_stack([np.interp(distances, traced, column) for column in np.transpose(values)])
 
     targets, twists = curve.at(distances)
-    guesses = between_nodes([node.q for node in nodes])
+    guesses = between_points([point.q for point in points])
     q = solver.solve(guesses, targets, chain.limits.lower, chain.limits.upper).postures
-    rates = between_nodes([node.rates for node in nodes])
+    rates = between_points([point.rates for point in points])
     rates += _missing_rates(solver, q, rates, twists)
     nudge = np.where(distances + _DIFFERENCE < curve.end, _DIFFERENCE, -_DIFFERENCE)[:, None]
     bends = _missing_rates(solver, q + nudge * rates, rates, curve.at(distances + nudge[:, 0])[1])
     bends = (bends - _missing_rates(solver, q, rates, twists)) / nudge
 
-    by_law = np.interp(distances, traced, [1.0 / node.speed if node.speed else np.inf for node in nodes])
+    by_law = np.interp(distances, traced, [1.0 / point.speed if point.speed else np.inf for point in points])
     by_joints = np.hstack(
         [np.abs(rates) / bounds.velocity, np.sqrt(np.abs(bends) / (_BENDING * bounds.acceleration))]
     )
@@ -74,7 +74,7 @@ def profile_of(trace: Trace, curve: Curve, solver: PoseSolver, bounds: Bounds) -
         "the jerk limit, which would cut the bend",
     ]
     index = int(speeds.argmin())
-    slowest = min(nodes, key=lambda node: node.speed)
+    slowest = min(points, key=lambda point: point.speed)
     if speeds[index] < _OWN * slowest.speed:
         bottleneck = float(distances[index]), causes[int(paces[index, 1:].argmax())]
     else:

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from velocity_kinematics.analysis.inverse_kinematics import as_posture, inverse_kinematics, postures_at
-from velocity_kinematics.analysis.pose_solver import TOLERANCE, TURN, PoseSolver
-from velocity_kinematics.analysis.scaling import AXES, ControlledAxes, structural_rank
+from velocity_kinematics.analysis.pose_solver import TURN, PoseSolver
+from velocity_kinematics.analysis.scaling import ControlledAxes
 from velocity_kinematics.control.bounds import Bounds
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.errors import InputError, NoRouteError
 from velocity_kinematics.model.arrays import Array, as_floats, as_pose
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.tree import Tree
-from velocity_kinematics.planning.trace import OFF_CURVE
+from velocity_kinematics.planning.trace import solver_tolerance
 
 Goal = ArrayLike | Mapping[str, ArrayLike]
 
@@ -62,12 +62,9 @@ def _solutions(
     arm: Chain | Tree, start: Array, poses: Mapping[str, ArrayLike], axes: ControlledAxes
 ) -> list[Array]:
     if len(poses) == 1 and (tip := next(iter(poses))) in arm.tips:
-        # An arm of few joints meets hardly any pose exactly.
-        chain = arm.chains[tip]
-        tolerance = OFF_CURVE if structural_rank(chain, axes) < len(axes.rows) else TOLERANCE
-        return postures_at(PoseSolver(chain, axes, 1.0, tolerance), as_pose(poses[tip], "goal"), start)
-    names, frame = [AXES[row] for row in axes.rows], "tool" if axes.in_tool_frame else "base"
-    return inverse_kinematics(arm, poses, start, controlled_axes=names, controlled_axes_frame=frame)
+        solver = PoseSolver(arm.chains[tip], axes, 1.0, solver_tolerance(arm.chains[tip], axes))
+        return postures_at(solver, as_pose(poses[tip], "goal"), start)
+    return inverse_kinematics(arm, poses, start, controlled_axes=axes.names, controlled_axes_frame=axes.frame)
 
 
 def _with_other_turns(

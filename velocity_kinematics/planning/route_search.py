@@ -106,7 +106,7 @@ class _States:
             return True
         self.tries += 1
         q = self.posture(state)
-        return bool(((self._box[0] <= q) & (q <= self._box[1])).all()) and self._space.has_room(q)
+        return bool(((self._box[0] <= q) & (q <= self._box[1])).all()) and self._space.allows_corner(q)
 
     def line_is_free(self, first: Any, second: Any) -> bool:
         a, b = self.posture(first), self.posture(second)

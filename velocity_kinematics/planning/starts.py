@@ -34,8 +34,8 @@ def ranked_starts(curve: Curve, starts: Array, solver: PoseSolver, bounds: Bound
         if not arrived[-1].any():
             break
     q = np.array(walk)
-    middle = np.where(np.isfinite(bounds.upper - bounds.lower), bounds.lower, 0.0)
-    middle = middle + 0.5 * np.nan_to_num(bounds.upper - bounds.lower, posinf=0.0)
+    limits = np.array([bounds.lower, bounds.upper])
+    middle = np.where(np.isfinite(limits).all(axis=0), limits, 0.0).mean(axis=0)
     turns = np.round((middle - 0.5 * (q.min(axis=0) + q.max(axis=0))) / TURN)
     q += solver.nearest_turn(starts, starts + TURN * turns) - starts
     gaps = np.minimum(q - bounds.lower, bounds.upper - q)
@@ -44,8 +44,8 @@ def ranked_starts(curve: Curve, starts: Array, solver: PoseSolver, bounds: Bound
     )
 
     # A rough time for each step: within the velocity limits, and able to brake for a limit or a singularity.
-    room = np.minimum(gaps, 2.0 * margins(solver.chain, q, solver.axes)[..., None] * solver.units)
-    fastest = np.minimum(bounds.velocity, np.sqrt(2.0 * PLANNED * bounds.acceleration * room.clip(1e-9)))
+    ways = np.minimum(gaps, 2.0 * margins(solver.chain, q, solver.axes)[..., None] * solver.units)
+    fastest = np.minimum(bounds.velocity, np.sqrt(2.0 * PLANNED * bounds.acceleration * ways.clip(1e-9)))
     seconds = np.linalg.norm(np.diff(q, axis=0) / fastest[1:], axis=2).max(axis=0, initial=0.0)
     order = np.lexsort((seconds.round(6), -shares))
     return q[0, order], shares[order]
