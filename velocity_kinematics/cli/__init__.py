@@ -1,1 +1,1 @@
-"""The command line: inspect, sweep and simulate. It needs no ROS."""
+"""The command line: inspect, sweep, simulate and check. It needs no ROS."""

@@ -161,6 +161,13 @@ def posture_of(chain: Chain, args: argparse.Namespace, name: str = "q") -> Array
     return np.where(chain.prismatic, values, np.radians(values)) if args.degrees else np.array(values)
 
 
+def steps_of(args: argparse.Namespace, default: int, most: int) -> int:
+    steps: int = default if args.steps is None else args.steps
+    if not 2 <= steps <= most:
+        raise InputError(f"--steps must be from 2 to {most:,}, not {steps:,}")
+    return steps
+
+
 def _xacro_argument(word: str) -> tuple[str, str]:
     if not (match := re.fullmatch(r"([^=:]+):?=(.*)", word)):
         raise argparse.ArgumentTypeError(f"{word!r} is not NAME:=VALUE")

@@ -38,15 +38,8 @@ _JACOBIANS = {
 }
 _ANALYSIS_FIELDS = (
     *("length", "point", "singular_values", "sigma_min", "margin", "rank", "manipulability"),
-    *(
-        "condition_number",
-        "determinant",
-        "families",
-        "elbow",
-        "lost_twists",
-        "resisted_wrenches",
-        "null_space",
-    ),
+    *("condition_number", "determinant", "families", "elbow"),
+    *("lost_twists", "resisted_wrenches", "null_space"),
 )
 # rad or m: where a central difference's truncation and rounding errors are both about 1e-10.
 _DIFFERENCE = 1e-5

@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 _PIPE_COLUMNS = 200
 _FIGURE_INCHES, _DOTS_PER_INCH = (9.0, 7.0), 110
 ANIMATED, _ANIMATION_DOTS_PER_INCH = ".gif", 80
-_MAP_POINTS = 11
 # Below this, a table shows rounding error as the zero that it is.
 _ROUNDING = 1e-12
 # rad or m. A posture that passes a limit by less than this is at the limit, but for rounding.
@@ -62,21 +61,6 @@ def table(title: str, headers: Sequence[str], rows: Iterable[Iterable[object]]) 
     for row in cells:
         result.add_row(*(Text(short(cell) if isinstance(cell, float) else str(cell)) for cell in row))
     return result
-
-
-def map_table(title: str, rows: dict[str, Any], columns: dict[str, Any], values: Array) -> Table:
-    """Evenly spread points of a square map. `rows` and `columns` each have an "axis", and values "at"."""
-    shown = np.unique(np.linspace(0, len(values) - 1, _MAP_POINTS).round().astype(int))
-    cells = (
-        [
-            round(rows["at"][row], 2),
-            *("·" if np.isnan(each) else f"{each:.2f}" for each in values[row, shown]),
-        ]
-        for row in shown[::-1]
-    )
-    return table(
-        title, [f"{rows['axis']} \\ {columns['axis']} (m)", *map(short, columns["at"][shown].round(2))], cells
-    )
 
 
 def short(value: float) -> str:

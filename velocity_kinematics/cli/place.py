@@ -9,7 +9,9 @@ import numpy as np
 from rich.table import Table
 
 from velocity_kinematics.analysis.directions import vector_text
-from velocity_kinematics.cli.output import Result, map_table, numbers, progress
+from velocity_kinematics.cli.arguments import steps_of
+from velocity_kinematics.cli.maps import draw_map, map_table, mark_best
+from velocity_kinematics.cli.output import Result, numbers, progress
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
@@ -23,9 +25,7 @@ _TITLE = "Highest speed in m/s, by the place of the part's middle"
 
 
 def run(chain: Chain, checker: PathChecker, poses: Array, args: argparse.Namespace) -> Result:
-    steps = STEPS if args.steps is None else args.steps
-    if not 2 <= steps <= _MOST_STEPS:
-        raise InputError(f"--steps must be from 2 to {_MOST_STEPS}, not {steps:,}")
+    steps = steps_of(args, STEPS, _MOST_STEPS)
     if not np.ptp(poses[:, :3, 3], axis=0).any():
         raise InputError("--place needs a path on which the tool moves; for one pose, use sweep --slice")
     base = chain.joint_origins(np.zeros(len(chain.joint_names)))[0, :2]
@@ -79,7 +79,7 @@ def _text(data: dict[str, Any]) -> list[Table | str]:
     if best is None:
         return [f"The path is feasible at none of {speeds.size} places. Without --place, check says why."]
     return [
-        map_table(_TITLE, data["rows"], data["columns"], speeds),
+        map_table(_TITLE, data, speeds),
         f"The path is feasible at {(~np.isnan(speeds)).sum()} of {speeds.size} places.\n"
         f"Best place: {vector_text(best['position'], 3)} m, at up to {best['max_speed']:.3g} m/s. "
         f"Move the part by {vector_text(best['shift'], 3)} m.\n"
@@ -88,19 +88,13 @@ def _text(data: dict[str, Any]) -> list[Table | str]:
 
 
 def _draw(figure: Figure, data: dict[str, Any], points: Array, base: Array) -> None:
-    axes, best = figure.add_subplot(), data["best"]
-    x, y = data["columns"]["at"], data["rows"]["at"]
-    mesh = axes.pcolormesh(x, y, data["max_speed"], cmap="viridis", vmin=0.0, vmax=None if best else 1.0)
-    figure.colorbar(mesh, label="m/s; white is not feasible")
+    axes, best = draw_map(figure, _TITLE, data, data["max_speed"], "m/s; white is not feasible"), data["best"]
     axes.plot(*base, "ks", markersize=9, label="the arm's base")
     axes.plot(*points.T, color="black", linestyle="--", label="the path as given")
     if best:
         axes.plot(
             *(points + best["shift"]).T, color="tab:red", linewidth=2, label="the path at the best place"
         )
-        axes.plot(
-            *best["position"], "*", color="white", markeredgecolor="black", markersize=15, label="best place"
-        )
-    axes.set(xlabel="x (m)", ylabel="y (m)", title=_TITLE, aspect="equal")
+        mark_best(axes, *best["position"])
     figure.legend(loc="lower center", ncol=4, frameon=False)
     figure.supxlabel(" ")  # Leaves room for the legend.

@@ -13,7 +13,8 @@ from velocity_kinematics.analysis.directions import vector_text
 from velocity_kinematics.analysis.scaling import NEAR_SINGULAR, ControlledAxes, structural_rank
 from velocity_kinematics.analysis.workspace import postures_on_grid
 from velocity_kinematics.cli.arguments import analysis_at, axes_options, number, posture_of
-from velocity_kinematics.cli.output import Result, map_table, numbers, progress, short
+from velocity_kinematics.cli.maps import draw_map, map_table, mark_best
+from velocity_kinematics.cli.output import Result, numbers, progress, short
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 
@@ -82,7 +83,7 @@ def _title(data: dict[str, Any]) -> str:
 
 
 def _text(data: dict[str, Any]) -> list[Table | str]:
-    margin, rows, columns, best = data["margin"], data["rows"], data["columns"], data["best"]
+    margin, best = data["margin"], data["best"]
     if best is None:
         return [
             _title(data),
@@ -90,7 +91,7 @@ def _text(data: dict[str, Any]) -> list[Table | str]:
         ]
     reached, near = int((~np.isnan(margin)).sum()), int((margin < NEAR_SINGULAR).sum())
     return [
-        map_table(_title(data), rows, columns, margin),
+        map_table(_title(data), data, margin),
         f"With the tool turned as at q = {numbers(data['q'])}, "
         f"{reached} of {margin.size} points were reached; "
         f"{near} of them are near a singularity (below {NEAR_SINGULAR}).",
@@ -100,18 +101,10 @@ def _text(data: dict[str, Any]) -> list[Table | str]:
 
 
 def _draw(figure: Figure, data: dict[str, Any]) -> None:
-    axes, rows, columns, margin = figure.add_subplot(), data["rows"], data["columns"], data["margin"]
-    best = data["best"]
-    mesh = axes.pcolormesh(
-        columns["at"], rows["at"], margin, cmap="viridis", vmin=0.0, vmax=None if best else 1.0
-    )
-    figure.colorbar(mesh, label="σ / length; white is out of reach")
+    margin, rows, columns, best = data["margin"], data["rows"], data["columns"], data["best"]
+    axes = draw_map(figure, _title(data), data, margin, "σ / length; white is out of reach")
     row, column = np.nonzero(margin < NEAR_SINGULAR)
     axes.plot(columns["at"][column], rows["at"][row], "x", color="tab:red", label=f"below {NEAR_SINGULAR}")
     if best:
-        place = (best["position"]["xyz".index(side["axis"])] for side in (columns, rows))
-        axes.plot(*place, "*", color="white", markeredgecolor="black", markersize=15, label="best place")
-    axes.set(
-        xlabel=f"{columns['axis']} (m)", ylabel=f"{rows['axis']} (m)", title=_title(data), aspect="equal"
-    )
+        mark_best(axes, *(best["position"]["xyz".index(side["axis"])] for side in (columns, rows)))
     axes.legend(loc="upper left")

@@ -14,18 +14,17 @@ from rich.table import Table
 from velocity_kinematics.analysis.directions import vector_text
 from velocity_kinematics.cli.arguments import Numbers, add_axes_arguments, axes_options, number, posture_of
 from velocity_kinematics.cli.output import Result, limit_notes, numbers, progress, table
-from velocity_kinematics.control.settings import LAWS, ServoSettings
+from velocity_kinematics.control.settings import LAWS
 from velocity_kinematics.display.animation import animate
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.planning.check_path import JOINTS_ONLY
 from velocity_kinematics.references.commands import TwistCommand
-from velocity_kinematics.sim.rollout import FASTEST, Rollout, simulate, step_count
+from velocity_kinematics.sim.rollout import Rollout, simulate, step_count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# The textbook laws have no limit on the tool's speed, so ours is compared without one.
-_SETTINGS = ServoSettings(max_linear_speed=FASTEST, max_angular_speed=FASTEST)
 _MILLI = 1e3
 # Each row of the table: its label, its key in the JSON, and the factor to the label's unit.
 _ROWS = (
@@ -48,12 +47,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--duration", type=number, default=2.0, metavar="S", help=f"seconds{usual}")
     add("--dt", type=number, default=0.002, metavar="S", help=f"the control period{usual}")
     add("--law", nargs="+", action="extend", choices=LAWS, help="path is this package's (default: all three)")
-    add("--damping", type=number, default=_SETTINGS.damping, help=f"λ of the damped law{usual}")
+    add("--damping", type=number, default=JOINTS_ONLY.damping, help=f"λ of the damped law{usual}")
     add("--pose-gain", type=number, default=0.0, metavar="K", help=f"the textbook laws' feedback, 1/s{usual}")
     add(
         "--max-acceleration",
         type=number,
-        default=_SETTINGS.max_acceleration,
+        default=JOINTS_ONLY.max_acceleration,
         metavar="A",
         help=f"the path law's limit for each joint, rad/s²{usual}",
     )
@@ -66,7 +65,8 @@ def run(chain: Chain, args: argparse.Namespace) -> Result:
     q, laws = posture_of(chain, args), dict.fromkeys(args.law or LAWS)
     linear, angular = (np.zeros(3) if part is None else part for part in (args.linear, args.angular))
     command = TwistCommand(linear, angular, args.frame)
-    settings = replace(_SETTINGS, max_acceleration=args.max_acceleration, **axes_options(args))
+    # The textbook laws have no limit on the tool's speed, so ours is compared without one.
+    settings = replace(JOINTS_ONLY, max_acceleration=args.max_acceleration, **axes_options(args))
     with progress("Simulating", len(laws) * step_count(args.duration, args.dt)) as update:
         options = {
             "damping": args.damping,

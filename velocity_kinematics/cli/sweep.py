@@ -12,7 +12,13 @@ from velocity_kinematics.analysis.analysis import Analysis
 from velocity_kinematics.analysis.crossing import find_singularity
 from velocity_kinematics.analysis.families import FAMILIES
 from velocity_kinematics.cli import plane
-from velocity_kinematics.cli.arguments import Numbers, add_analysis_arguments, analysis_at, posture_of
+from velocity_kinematics.cli.arguments import (
+    Numbers,
+    add_analysis_arguments,
+    analysis_at,
+    posture_of,
+    steps_of,
+)
 from velocity_kinematics.cli.output import Result, limit_notes, numbers, progress, short, table
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
@@ -49,12 +55,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(chain: Chain, args: argparse.Namespace) -> Result:
-    default, most = _PLANE_STEPS if args.slice else _PATH_STEPS
-    steps = default if args.steps is None else args.steps
-    if not 2 <= steps <= most:
-        raise InputError(f"--steps must be from 2 to {most:,}, not {steps:,}")
     if args.slice:
-        return plane.run(chain, args, steps)
+        return plane.run(chain, args, steps_of(args, *_PLANE_STEPS))
+    steps = steps_of(args, *_PATH_STEPS)
     s, postures = _path(chain, args, steps)
     samples = []
     with progress("Sweeping", steps) as update:
