@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from velocity_kinematics.analysis.scaling import default_length
 from velocity_kinematics.demo.cast import NodeParameters
-from velocity_kinematics.demo.paths import path_error
 from velocity_kinematics.demo.stage import Demo, Results, Stage
-from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.arrays import Array, norm
 from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.references.commands import TwistCommand
+from velocity_kinematics.sim.twist_path import path_errors
 
 # Speeds in arm sizes per second, and times in s.
 LINE_SPEED, LINE_TIME = 0.08, 3.5
@@ -15,6 +17,7 @@ REACH_SPEED, REACH_TIME = 0.13, 6.5  # Together more than any arm has left.
 BACK_TIME = 3.5
 SCREW_TURN = 0.3  # rad/s: a quarter turn in all, which any wrist has room for.
 OVERRUN = 1.0  # s of path beyond a command's end, for the braking.
+SAMPLES = 500  # Of the ideal path.
 
 
 def parameters(chain: Chain) -> NodeParameters:
@@ -53,19 +56,20 @@ def _move(
 ) -> dict[str, str]:
     """Stream a twist, let the arm brake, and measure the whole motion against the twist's own path."""
     chain, first = stage.chain, len(stage.postures) - 1
-    body_twist = twist if in_tool else (twist.reshape(2, 3) @ stage.pose[:3, :3]).ravel()
     stage.play(act, seconds, lambda: stage.send_twist(twist, chain.tip if in_tool else chain.base))
     stage.send_twist(np.zeros(6), chain.base)
     if snapshot:
         stage.snapshot(act)
     stage.wait_until_at_rest()
-    error = path_error(chain.pose(stage.postures[first:]), body_twist, seconds + OVERRUN)
+    command, speed = TwistCommand(twist[3:], twist[:3], "tool" if in_tool else "base"), norm(twist[3:])
+    times = np.linspace(0.0, seconds + OVERRUN, SAMPLES)
+    errors = path_errors(chain.pose(stage.postures[first:]), command, times, default_length(chain))
     return {
         "motion": act,
-        "asked\n(m)": f"{np.linalg.norm(twist[3:]) * seconds:.3f}",
-        "moved\n(m)": f"{error.travel:.3f}",
-        "path error\n(mm)": f"{1e3 * error.distance:.3f}",
-        "tilt\n(mrad)": f"{1e3 * error.angle:.3f}",
+        "asked\n(m)": f"{speed * seconds:.3f}",
+        "moved\n(m)": f"{speed * errors.times.max():.3f}",
+        "path error\n(mm)": f"{1e3 * errors.distances.max():.3f}",
+        "tilt\n(mrad)": f"{1e3 * errors.angles.max():.3f}",
     }
 
 

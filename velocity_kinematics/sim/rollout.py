@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial import KDTree
-from scipy.spatial.transform import Rotation
 
 from velocity_kinematics.analysis.scaling import default_length, margins
 from velocity_kinematics.control.servo import Servo
@@ -16,8 +14,8 @@ from velocity_kinematics.declare import Declaration, declarations
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array, as_array
 from velocity_kinematics.model.chain import Chain
-from velocity_kinematics.model.se3 import exp_twist
 from velocity_kinematics.references.commands import TwistCommand
+from velocity_kinematics.sim.twist_path import commanded_poses, path_errors, pose_errors
 
 # Under a minute of computing, and tens of megabytes.
 MOST_STEPS = 100_000
@@ -88,8 +86,7 @@ def simulate(
     else:
         rule = _textbook_law(chain, command, damping if law == "damped" else 0.0, pose_gain)
 
-    first = chain.pose(start)
-    reference = _commanded_poses(first, command, time)
+    reference = commanded_poses(chain.pose(start), command, time)
     postures, rates, messages = [start], [np.zeros_like(start)], [""]
     for target in reference[:-1]:
         velocity, message = rule(postures[-1], target)
@@ -100,16 +97,15 @@ def simulate(
             on_step()
 
     poses, length = chain.pose(postures), default_length(chain)
-    nearest = _commanded_poses(first, command, _nearest_times(poses, reference, length) * dt)
-    errors = np.linalg.norm(_pose_error(poses, nearest).reshape(-1, 2, 3), axis=2)
+    errors = path_errors(poses, command, time, length)
     return Rollout(
         time=time,
         postures=np.array(postures),
         rates=np.array(rates),
         tool=poses[:, :3, 3],
         reference=reference[:, :3, 3],
-        path_error=errors[:, 1],
-        turn_error=errors[:, 0],
+        path_error=errors.distances,
+        turn_error=errors.angles,
         sigma_min=margins(chain, postures) * length,
         messages=tuple(messages),
     )
@@ -139,36 +135,7 @@ def _textbook_law(chain: Chain, command: TwistCommand, damping: float, pose_gain
         pose = chain.pose(q)
         wanted = (twist @ pose[:3, :3].T if command.frame == "tool" else twist).ravel()
         if pose_gain:
-            wanted = wanted + pose_gain * _pose_error(pose, target)
+            wanted = wanted + pose_gain * pose_errors(pose, target)
         return textbook_rates(chain.hybrid_jacobian(q), wanted, damping), ""
 
     return rule
-
-
-def _commanded_poses(first: Array, command: TwistCommand, times: Array) -> Array:
-    """A constant twist in the tool's axes is a helix; in the base's, a straight line with a steady turn."""
-    if command.frame == "tool":
-        twist = np.concatenate([command.angular, command.linear])
-        return np.array([first @ exp_twist(twist * time) for time in times])
-    poses = np.tile(first, (len(times), 1, 1))
-    poses[:, :3, :3] = Rotation.from_rotvec(np.outer(times, command.angular)).as_matrix() @ first[:3, :3]
-    poses[:, :3, 3] += np.outer(times, command.linear)
-    return poses
-
-
-def _pose_error(pose: Array, target: Array) -> Array:
-    """The turn and the move, in base axes, that lead to the target."""
-    turn = Rotation.from_matrix(target[..., :3, :3] @ pose[..., :3, :3].swapaxes(-1, -2)).as_rotvec()
-    return np.concatenate([turn, target[..., :3, 3] - pose[..., :3, 3]], axis=-1)
-
-
-def _nearest_times(poses: Array, path: Array, length: float) -> Array:
-    """In steps, with a fraction: where the path comes nearest to each pose, 1 rad counting as `length`."""
-    weights = np.array([length / np.sqrt(2.0)] * 3 + [1.0])
-    points, corners = ((each[:, :3] * weights).reshape(-1, 12) for each in (poses, path))
-    if not np.ptp(corners, axis=0).any():
-        return np.zeros(len(points))
-    index = KDTree(corners).query(points)[1]
-    tangent = np.gradient(corners, axis=0)[index]
-    fraction = ((points - corners[index]) * tangent).sum(axis=1) / (tangent**2).sum(axis=1).clip(1e-300)
-    return np.asarray((index + fraction.clip(-1.0, 1.0)).clip(0.0))
