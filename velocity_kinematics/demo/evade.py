@@ -1,22 +1,20 @@
 """An arm holds a pose, and a ball passes through its elbow and then through its tool."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
-from PIL.Image import Image
 
 from velocity_kinematics.analysis.good_posture import good_posture
 from velocity_kinematics.demo.cast import PATIENT_SERVO, NodeParameters
-from velocity_kinematics.demo.pick import MOTOR, SHELL, WOOD
-from velocity_kinematics.demo.stage import FRAME_RATE, Demo, Results, Stage, figure_rows
+from velocity_kinematics.demo.film import FRAME_RATE, WOOD, Film
+from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
 from velocity_kinematics.display.shapes import BLUE, VERMILION
-from velocity_kinematics.display.solids import Body, Viewpoint
+from velocity_kinematics.display.solids import Body
 from velocity_kinematics.model.arrays import Array, norm
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.se3 import make_pose
-from velocity_kinematics.ros.conversions import NANOSECONDS, floats_to_msg, pose_to_msg
+from velocity_kinematics.ros.conversions import floats_to_msg, pose_to_msg
 from velocity_kinematics.srv import ChangeScene
 from velocity_kinematics.world.convex import ball, box
 from velocity_kinematics.world.model import CollisionModel
@@ -30,8 +28,7 @@ MARGIN = 0.03  # m, which covers a ball that is reported 0.1 s late.
 RATE = 100  # Hz, so that two cores keep up.
 RETURN = 1.0  # s after a flight
 GAUGE_RANGE = 0.1  # m
-VIEW = np.radians(25.0), np.radians(15.0)  # Azimuth and elevation.
-WIDTH = 400  # pixels
+VIEW = 25.0, 15.0  # Azimuth and elevation, in degrees.
 
 
 class Flight(NamedTuple):
@@ -58,32 +55,35 @@ def perform(stage: Stage) -> Results:
     stage.wait_for(scene.service_is_ready, "servo_node/change_scene")
     stage.gauges["tool off its pose (mm)"] = lambda: 1e3 * norm(stage.pose[:3, 3] - home[:3, 3])
 
-    def now() -> float:
-        return float(stage.node.get_clock().now().nanoseconds / NANOSECONDS)
-
     def tell() -> None:
-        time = now()
+        time = stage.now
         request = ChangeScene.Request(name="ball", shape="ball", size=floats_to_msg([RADIUS]))
         request.pose.pose.position = pose_to_msg(make_pose(np.eye(3), flight.centre(time))).position
         request.velocity = floats_to_msg(flight.velocity * (time < flight.began + 2.0 * WAY / SPEED))
         scene.call_async(request)
         poses.publish(PoseStamped(pose=pose_to_msg(home)))
 
-    joints, figures, film = chain.joint_origins(stage.postures[-1]), dict[str, float](), []
+    floor = Body(box(np.array([0.9, 0.7, 0.02])).triangles() + np.array([0.25, 0.0, -0.01]), WOOD)
+    held, sphere = Body(ball(0.015).triangles(), BLUE).at(home), ball(RADIUS).triangles()
+    joints, figures, film = (
+        chain.joint_origins(stage.postures[-1]),
+        dict[str, float](),
+        Film(model, [floor, held]),
+    )
     for part, point, sign in (("elbow", joints[joints[:, 2].argmax()], 1.0), ("tool", home[:3, 3], -1.0)):
-        flight, first = Flight(now(), point, np.array([0.0, sign * SPEED, 0.0])), len(stage.postures)
+        flight, first = Flight(stage.now, point, np.array([0.0, sign * SPEED, 0.0])), len(stage.postures)
         stage.play(f"A ball through the {part}", 2.0 * WAY / SPEED, tell)
         stage.play("Back", RETURN, tell)
         stamps, postures = np.array(stage.stamps[first:]), np.array(stage.postures[first:])
-        shown = stamps.searchsorted(np.arange(flight.began, stamps[-1], 1.0 / FRAME_RATE))
-        film += [(postures[each], flight.centre(stamps[each])) for each in shown]
+        for each in stamps.searchsorted(np.arange(flight.began, stamps[-1], 1.0 / FRAME_RATE)):
+            film.add(postures[each], Body(sphere + flight.centre(stamps[each]), VERMILION))
         gaps = (
             gap(model, q, flight.centre(stamp)) for q, stamp in zip(postures[::5], stamps[::5], strict=True)
         )
         figures[f"{part}: least gap to the ball (mm)"] = 1e3 * min(gaps)
         strayed = np.linalg.norm(chain.pose(postures)[:, :3, 3] - home[:3, 3], axis=1)
         figures[f"{part}: the tool gave way by (mm)"] = 1e3 * strayed.max()
-    stage.animation = frames(model, film, home)
+    stage.animation = film.frames(*VIEW)
     return figure_rows(figures | {"off its pose at the end (mm)": 1e3 * strayed[-1]})
 
 
@@ -92,27 +92,6 @@ def gap(model: CollisionModel, q: Array, centre: Array) -> float:
     return next(
         (each.distance for each in model.contacts(q, GAUGE_RANGE) if "ball" in each.names), GAUGE_RANGE
     )
-
-
-def frames(model: CollisionModel, film: list[tuple[Array, Array]], home: Array) -> Iterator[Image]:
-    """A blue dot marks the pose that is held."""
-    floor = Body(box(np.array([0.9, 0.7, 0.02])).triangles() + np.array([0.25, 0.0, -0.01]), WOOD)
-    dot, sphere = Body(ball(0.015).triangles(), BLUE).at(home), ball(RADIUS).triangles()
-    links = {
-        link: Body(triangles, (MOTOR, SHELL)[number % 2])
-        for number, (link, triangles) in enumerate(model.surfaces().values())
-    }
-    scenes = [
-        [
-            floor,
-            dot,
-            Body(sphere + centre, VERMILION),
-            *(body.at(model.link_pose(link, q)) for link, body in links.items()),
-        ]
-        for q, centre in film
-    ]
-    corners = np.concatenate([body.triangles[:, 0] for scene in scenes for body in scene])
-    return map(Viewpoint(corners, *VIEW, WIDTH).picture, scenes)
 
 
 DEMO = Demo(

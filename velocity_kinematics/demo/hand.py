@@ -10,7 +10,7 @@ from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
 from velocity_kinematics.display.shapes import VERMILION, Glyph
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
-from velocity_kinematics.ros.conversions import NANOSECONDS, pose_to_msg
+from velocity_kinematics.ros.conversions import pose_to_msg
 
 SECONDS = 8.0
 FREQUENCIES = np.array([0.2, 0.25, 0.3, 0.35, 0.25, 0.5])  # Hz: about x, y and z, then along them
@@ -41,7 +41,7 @@ def perform(stage: Stage) -> Results:
         return np.asarray(swell * sizes * np.sin(2.0 * np.pi * FREQUENCIES * times))
 
     def send() -> None:
-        now = stage.node.get_clock().now().nanoseconds / NANOSECONDS
+        now = stage.now
         offset, pose = offsets(np.array([now]))[0] + NOISE * rng.normal(size=6), home.copy()
         pose[:3, :3] = Rotation.from_rotvec(offset[:3]).as_matrix() @ home[:3, :3]
         pose[:3, 3] += offset[3:]

@@ -10,8 +10,9 @@ from rich.table import Table
 from velocity_kinematics.bundled import locate_urdf
 from velocity_kinematics.demo import evade, guide, hand, look, obstacles, pick, press, tour, tray
 from velocity_kinematics.demo.cast import Cast
+from velocity_kinematics.demo.film import FRAME_RATE
 from velocity_kinematics.demo.picture import save_picture
-from velocity_kinematics.demo.stage import FRAME_RATE, Demo, Stage
+from velocity_kinematics.demo.stage import Demo, Stage
 from velocity_kinematics.display.solids import save_animation
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.model.chain import Chain

@@ -12,9 +12,10 @@ from sensor_msgs.msg import JointState
 
 from velocity_kinematics.bundled import PACKAGE
 from velocity_kinematics.demo.cast import PATIENT_SERVO, NodeParameters
-from velocity_kinematics.demo.stage import FRAME_RATE, Demo, Results, Stage, figure_rows
-from velocity_kinematics.display.shapes import BLUE, ORANGE, SKY, VERMILION
-from velocity_kinematics.display.solids import Body, Viewpoint
+from velocity_kinematics.demo.film import FRAME_RATE, WOOD, Film
+from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
+from velocity_kinematics.display.shapes import ORANGE, SKY, VERMILION
+from velocity_kinematics.display.solids import Body
 from velocity_kinematics.model.arrays import Array, norm
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.arm_node import JOINT_STATE_QOS
@@ -26,9 +27,7 @@ from velocity_kinematics.world.shapes import Box
 PLACE, CUBE = np.array([0.5, -0.22, 0.02]), np.full(3, 0.04)  # m, as in the script.
 MOVED = 1e-3  # m or rad by which a joint has left its start when the job begins.
 GAUGE_RANGE = 0.1  # m
-VIEW = np.radians(16.0), np.radians(27.0)  # Azimuth and elevation.
-WIDTH = 400  # pixels
-SHELL, MOTOR, WOOD = (0.9, 0.92, 0.95), (0.4, 0.46, 0.56), (0.93, 0.87, 0.76)
+VIEW = 16.0, 27.0  # Azimuth and elevation, in degrees.
 
 
 class Moment(NamedTuple):
@@ -67,8 +66,9 @@ def perform(stage: Stage) -> Results:
     began, ended = (np.flatnonzero(np.abs(joints - joints[end]).max(axis=1) > MOVED)[end] for end in (0, -1))
     times = np.array([each.time for each in moments])
     shown = np.arange(times[began] - 0.5, times[ended] + 1.0, 1.0 / FRAME_RATE)
-    film = [moments[each] for each in times.searchsorted(shown).clip(max=len(times) - 1)]
-    stage.animation = frames(model, film)
+    stage.animation = frames(
+        model, [moments[each] for each in times.searchsorted(shown).clip(max=len(times) - 1)]
+    )
     near = (each for moment in moments for each in model.contacts(posture(model, moment), GAUGE_RANGE))
     return figure_rows(
         {
@@ -104,25 +104,15 @@ def posture(model: CollisionModel, moment: Moment) -> list[float]:
     return [moment.joints[name] for name in model.group.joint_names]
 
 
-def frames(model: CollisionModel, film: list[Moment]) -> Iterator[Image]:
+def frames(model: CollisionModel, moments: list[Moment]) -> Iterator[Image]:
     colours = {"table": WOOD, "wall": ORANGE}
     still = [
         Body(box(each.size).triangles(), colours.get(each.name, SKY)).at(each.pose) for each in furniture()
     ]
-    links = {
-        link: Body(triangles, BLUE if "finger" in link else (MOTOR, SHELL)[number % 2])
-        for number, (link, triangles) in enumerate(model.surfaces().values())
-    }
-    cube = Body(box(CUBE).triangles(), VERMILION)
-
-    def bodies(moment: Moment) -> list[Body]:
-        q = posture(model, moment)
-        arm = [body.at(model.link_pose(link, q)) for link, body in links.items()]
-        return [*still, *arm, cube.at(moment.cube)]
-
-    scenes = [bodies(moment) for moment in film]
-    corners = np.concatenate([body.triangles[:, 0] for scene in scenes for body in scene])
-    return map(Viewpoint(corners, *VIEW, WIDTH).picture, scenes)
+    film, cube = Film(model, still), Body(box(CUBE).triangles(), VERMILION)
+    for moment in moments:
+        film.add(posture(model, moment), cube.at(moment.cube))
+    return film.frames(*VIEW)
 
 
 DEMO = Demo(

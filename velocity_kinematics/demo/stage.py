@@ -37,7 +37,6 @@ READING_PERIOD = 0.1  # s between updates of the live line.
 LOG_PERIOD = 1.0  # s between lines where the output is no terminal, and a line cannot be redrawn.
 SETTLING = 0.2  # s by which the arm and its joint states may trail the servo.
 PATIENCE = 60.0  # s to wait for a node: four Python processes start slowly on a busy machine.
-FRAME_RATE = 12.5  # Hz, of an animation.
 
 Results = list[dict[str, str]]
 """The rows of the closing table, each by the columns' titles."""
@@ -123,6 +122,11 @@ class Stage:
         """base_T_tip, now."""
         return self.chain.pose(self.postures[-1])
 
+    @property
+    def now(self) -> float:
+        """s on the nodes' clock."""
+        return float(self.node.get_clock().now().nanoseconds / NANOSECONDS)
+
     def publisher(self, message_type: type, topic: str) -> Any:
         """A publisher, once a node listens to it."""
         publisher = self.node.create_publisher(message_type, topic, 1)
@@ -149,7 +153,7 @@ class Stage:
 
     def wait_until_at_rest(self) -> None:
         self.wait_for(lambda: self.status.message and self.status.code == ServoStatus.IDLE, "the arm to rest")
-        settled = self.node.get_clock().now().nanoseconds / NANOSECONDS + SETTLING
+        settled = self.now + SETTLING
         self.wait_for(lambda: self.stamps[-1] >= settled, "joint states")
 
     def play(self, act: str, seconds: float, tick: Callable[[], object]) -> Array:
