@@ -19,6 +19,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # Or each of over a hundred child processes would compile the package anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["MPLBACKEND"] = "Agg"
+os.environ["XDG_CACHE_HOME"] = str(ROOT / ".workspace" / "cache")  # The tests' meshes stay out of the user's.
 # A run in the background inherits an ignored SIGINT, and would pass it on to children that we interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

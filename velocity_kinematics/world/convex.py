@@ -200,8 +200,9 @@ def hull_of(points: Array) -> tuple[Array, Any]:
 
 def polyhedron(vertices: Array, triangles: Any, excess: float, parts: tuple[Piece, ...]) -> Piece:
     """The piece for what `hull_of` gave."""
-    coal = load_coal()
-    points, faces = coal.StdVec_Vec3s(), coal.StdVec_Triangle()
-    points.extend(list(vertices))
-    faces.extend([coal.Triangle(*each) for each in triangles.tolist()])
-    return Piece(coal.Convex(points, faces), vertices, 0.0, excess, parts)
+    mesh = load_coal().BVHModelOBB()  # It takes whole arrays; `coal.Convex` wants an object for each row.
+    mesh.beginModel(len(triangles), len(vertices))
+    mesh.addVertices(vertices)
+    mesh.addTriangles(triangles.astype(np.int64))
+    mesh.buildConvexRepresentation(False)
+    return Piece(mesh.convex, vertices, 0.0, excess, parts)

@@ -84,10 +84,10 @@ def _read_mesh(file: Path, scale: tuple[float, ...], size: int, _modified: int) 
         triangles = READERS[file.suffix.lower()](file.read_bytes())
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {what}: {error}") from None
-    return split_checked(triangles * scale, what)
+    return split_checked(triangles * scale, what, keep=True)
 
 
-def split_checked(triangles: Array, what: str) -> Piece:
+def split_checked(triangles: Array, what: str, keep: bool = False) -> Piece:
     """The pieces of (k, 3, 3) triangles that a user gave."""
     if len(triangles) > MAX_TRIANGLES:
         raise InputError(f"{what} has {len(triangles):,} triangles; the limit is {MAX_TRIANGLES:,}")
@@ -97,4 +97,4 @@ def split_checked(triangles: Array, what: str) -> Piece:
         raise InputError(f"{what} holds NaN or infinity")
     if (size := np.abs(triangles).max()) > MAX_MESH_SIZE:
         raise InputError(f"{what} reaches {size:,.0f} m from its origin; does it need a scale of 0.001?")
-    return split(triangles)
+    return split(triangles, keep)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import ConvexHull
 
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.world.convex import Piece, hull_of, polyhedron
+from velocity_kinematics.world.disk_cache import kept
 from velocity_kinematics.world.surface import Surface, within_hull
 
 # m. Two hulls that stand out by this much leave the default self-collision margin within about 10 mm.
@@ -59,28 +63,60 @@ class _MeshPart:
             triangles = _clipped(self.triangles, side * normal, side * offset)
             self.halves.append(_MeshPart(triangles, points, np.vstack([inner, buried]), surface))
 
-    def piece(self) -> Piece:
-        parts = tuple(half.piece() for half in self.halves)
-        return polyhedron(self.vertices, self.faces, self.excess, parts)
+    def with_descendants(self) -> list[_MeshPart]:
+        return [self, *(each for half in self.halves for each in half.with_descendants())]
 
 
-def split(triangles: Array) -> Piece:
-    """The hull of these (k, 3, 3) triangles. At each depth, its parts together contain all of them."""
-    surface = Surface(triangles)
-    piece = _split(triangles, surface)
-    if not (hollows := surface.hollows) or not hollows.in_doubt:
-        return piece
-    room = surface.emptied()
-    walls = cache(lambda: _split(triangles, room))
+def split(triangles: Array, keep: bool = False) -> Piece:
+    """The hull of these (k, 3, 3) triangles. At each depth, its parts together contain all of them.
+
+    With `keep`, the result is kept on disk for later processes.
+    """
+    surface = cache(lambda: Surface(triangles))
+    room = cache(lambda: surface().emptied())
+
+    def tree(kind: bytes, of: Callable[[], Surface]) -> tuple[Piece, bool]:
+        def compute() -> list[NDArray[Any]]:
+            hollows = surface().hollows
+            return [*_packed(_split(triangles, of())), np.array(bool(hollows and hollows.in_doubt))]
+
+        *packed, in_doubt = kept(kind + triangles.tobytes(), compute) if keep else compute()
+        return _unpacked(*packed), bool(in_doubt)
+
+    piece, in_doubt = tree(b"solid", surface)
+    walls = cache(lambda: tree(b"walls", room)[0])
 
     def as_room(point: Array) -> Piece | None:
         at = point[None]
-        return walls() if room.outside(at)[0] and not surface.outside(at)[0] else None
+        return walls() if room().outside(at)[0] and not surface().outside(at)[0] else None
 
-    return replace(piece, as_room=as_room)
+    return replace(piece, as_room=as_room) if in_doubt else piece
 
 
-def _split(triangles: Array, surface: Surface) -> Piece:
+def _packed(root: _MeshPart) -> list[NDArray[Any]]:
+    """All vertices, all faces, and for each part its excess and its numbers of vertices, faces and halves."""
+    parts = root.with_descendants()
+    return [
+        np.vstack([each.vertices for each in parts]),
+        np.vstack([each.faces for each in parts]),
+        np.array([each.excess for each in parts]),
+        np.array([(len(each.vertices), len(each.faces), len(each.halves)) for each in parts]),
+    ]
+
+
+def _unpacked(vertices: Array, faces: NDArray[Any], excesses: Array, counts: NDArray[Any]) -> Piece:
+    ends = counts[:-1].cumsum(axis=0).T
+    columns = np.split(vertices, ends[0]), np.split(faces, ends[1]), excesses.tolist(), counts[:, 2]
+    parts = zip(*columns, strict=True)
+
+    def piece() -> Piece:
+        own_vertices, own_faces, excess, halves = next(parts)
+        return polyhedron(own_vertices, own_faces, excess, tuple(piece() for _ in range(halves)))
+
+    return piece()
+
+
+def _split(triangles: Array, surface: Surface) -> _MeshPart:
     root = _MeshPart(triangles, surface.points, np.empty((0, 3)), surface)
     area = ConvexHull(root.vertices, qhull_options="QJ").area
     allowed = int(np.clip(_ALLOWED_PER_AREA * area, _FEWEST_ALLOWED, _MOST_ALLOWED))
@@ -92,7 +128,7 @@ def _split(triangles: Array, surface: Surface) -> Piece:
         node.cut(*(_along_a_wall(node, surface) or _best_cut(node, surface.cell)), surface)
         leaves.remove(node)
         leaves += node.halves
-    return root.piece()
+    return root
 
 
 def _along_a_wall(node: _MeshPart, surface: Surface) -> tuple[Array, float] | None:

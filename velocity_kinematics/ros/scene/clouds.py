@@ -11,6 +11,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 
+import numpy as np
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_topic_name import validate_topic_name
 
@@ -147,6 +148,8 @@ class CloudSource:
 
     def _relay(self, process: Connection) -> None:
         """On a thread of its own, so that the servo never waits for the process."""
+        # The first filter takes many cycles to make, and later ones none.
+        self._model.body_filter(np.zeros(len(self._model.group.joint_names)))
         with process, suppress(EOFError, OSError):
             while True:
                 self._headers.put(process.recv())

@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 
 from velocity_kinematics.contact.reports import Report
@@ -86,7 +85,6 @@ class ServoScene:
         for shape in self._shapes:
             model.add(shape)
         model.forget_joints()
-        model.body_filter(np.zeros(len(arm.joint_names)))  # The first takes many cycles, and later ones none.
         self._model, self._warnings = model, list(model.warnings)
         self._unloaded = next(iter(model.unloaded), "")
         return model
