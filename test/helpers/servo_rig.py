@@ -26,6 +26,19 @@ def twist(linear=(0, 0, 0), angular=(0, 0, 0), frame=""):
     return TwistRequest(np.array([*angular, *linear], dtype=float), frame)
 
 
+def every(rig, period, make):
+    """For `Rig.run`: what `make` returns, once in each period."""
+    due = [rig.now]
+
+    def maybe():
+        if rig.now >= due[0] - 1e-9:
+            due[0] += period
+            return make()
+        return None
+
+    return maybe
+
+
 class FakeSurroundings:
     """TF as `transforms[child] = parent, time -> parent_T_child, newest stamp`."""
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from servo_rig import REAL_ARM, START, Rig, twist
+from servo_rig import REAL_ARM, START, Rig, every, twist
 
 from velocity_kinematics import Status
 from velocity_kinematics.model.se3 import make_pose
@@ -14,19 +14,6 @@ from velocity_kinematics.sim.arm import SimArm
 
 SIDEWAYS = twist((0, 0.1, 0))
 each_output = pytest.mark.parametrize("output", OUTPUTS)
-
-
-def every(rig, period, make):
-    """For `Rig.run`: what `make` returns, once in each period."""
-    due = [rig.now]
-
-    def maybe():
-        if rig.now >= due[0] - 1e-9:
-            due[0] += period
-            return make()
-        return None
-
-    return maybe
 
 
 @each_output

@@ -20,7 +20,7 @@ from velocity_kinematics.model.links import Links
 from velocity_kinematics.model.se3 import inverse_pose
 
 HISTORY = 1.0  # s of postures kept, more than any camera's latency.
-_OLDEST = 60.0  # s, more than any perception takes. An older stamp is from another clock.
+OLDEST = 60.0  # s, more than any perception takes. An older stamp is a recording's, or another clock's.
 _STILL = 0.005  # rad: more than the noise of a resting arm's readings, a hobby servo's included.
 
 
@@ -82,8 +82,12 @@ class Frames:
         """Whether the arm has moved a frame, once placed, since a stamp that is too old to be remembered."""
         if self._last_move is None or not stamp:
             return False
-        if not self._history[-1][0] - _OLDEST < stamp < min(self._last_move[0], self._history[0][0]):
+        if not self._history[-1][0] - OLDEST < stamp < min(self._last_move[0], self._history[0][0]):
             return False
+        return self.moves_with_arm(frame_id)
+
+    def moves_with_arm(self, frame_id: str) -> bool:
+        """Whether a joint of the robot moves a frame, once placed."""
         return self.fixed_to(self._anchors.get(frame_id.lstrip("/"), frame_id)) != "base"
 
     def base_T_frame(

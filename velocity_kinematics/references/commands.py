@@ -38,12 +38,17 @@ class TwistCommand:
 
 @dataclass(frozen=True, eq=False, init=False)
 class PoseCommand:
-    """Go to the 4×4 pose base_T_tip along a straight line, turning about one axis, and stay there."""
+    """Go to the 4×4 pose base_T_tip along a straight line, turning about one axis, and stay there.
+
+    With a `stamp` on `Servo.time`, it is a sample of a motion, which the tool follows closely.
+    """
 
     pose: Array
+    stamp: float | None
 
-    def __init__(self, pose: ArrayLike) -> None:
+    def __init__(self, pose: ArrayLike, stamp: float | None = None) -> None:
         object.__setattr__(self, "pose", frozen(as_pose(pose, "pose")))
+        object.__setattr__(self, "stamp", None if stamp is None else float(as_array(stamp, (), "stamp")))
 
 
 @dataclass(frozen=True, eq=False, init=False)

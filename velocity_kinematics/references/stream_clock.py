@@ -41,6 +41,10 @@ class StreamClock:
     def dead(self, now: float) -> bool:
         return now - self._arrival > max(_SILENT_PERIODS * self.period, _SHORTEST_SILENCE)
 
+    def overdue(self, now: float) -> bool:
+        """Whether the next sample should have come, although the stream may still live."""
+        return now - self._arrival > self.period + _LATE
+
     def admit(self, stamp: float, now: float) -> float | None:
         """When a sample that has just arrived was taken; `None` if a newer one came before it."""
         if self.dead(now):

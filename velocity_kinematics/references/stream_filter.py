@@ -25,7 +25,7 @@ class VectorFilter:
     """
 
     def __init__(self) -> None:
-        self._clock = StreamClock()
+        self.clock = StreamClock()
         self._seen: tuple[float, list[float]] | None = None
         self._estimate: MotionEstimate
         self._ahead = 0.0
@@ -35,8 +35,8 @@ class VectorFilter:
         seen, self._seen = self._seen, (stamp, value.tolist())
         if seen == self._seen:
             return False
-        fresh, period = self._clock.dead(now), self._clock.period
-        taken = self._clock.admit(stamp, now)
+        fresh, period = self.clock.dead(now), self.clock.period
+        taken = self.clock.admit(stamp, now)
         if taken is None:
             return False
         if fresh:
@@ -51,12 +51,12 @@ class VectorFilter:
 
     def dead(self, now: float) -> bool:
         """Whether the samples have stopped coming, or never came."""
-        return self._clock.dead(now)
+        return self.clock.dead(now)
 
     def predict(self, time: float, ahead: float = 0.0) -> tuple[Array, Array]:
         """The value and its rate, `ahead` seconds after a time from the last `update` on."""
         self._ahead = ahead
-        if self._clock.dead(time):
+        if self.clock.dead(time):
             return self._last, np.zeros_like(self._last)
         motion = self._extrapolate(time, ahead)
         return motion[0], motion[1]
@@ -101,6 +101,9 @@ class StreamFilter:
     def dead(self, now: float) -> bool:
         """Whether the samples have stopped coming, or never came."""
         return self._filter.dead(now)
+
+    def overdue(self, now: float) -> bool:
+        return self._filter.clock.overdue(now)
 
     def predict(self, time: float, ahead: float = 0.0) -> tuple[Array, Array, Array]:
         """The rotation, the position and the twist (ω, then the origin's velocity), in base axes."""

@@ -6,6 +6,10 @@ from velocity_kinematics.references.commands import PoseCommand, TrackCommand, T
 from velocity_kinematics.references.reference import Clock, MovingTool, Reference, Target, error_to
 from velocity_kinematics.references.stream_filter import StreamFilter
 
+# s by which the tool trails stamped poses. A client that sends back the tool's own pose is told apart by
+# this: its poses do not lead the tool, and to predict them would keep the arm going by itself.
+TRAIL = 0.01
+
 
 class TwistReference(Reference[TwistCommand, MovingTool]):
     def target(self, command: TwistCommand, tool: MovingTool, clock: Clock, slides: bool) -> Target:
@@ -16,7 +20,19 @@ class TwistReference(Reference[TwistCommand, MovingTool]):
 
 
 class PoseReference(Reference[PoseCommand, MovingTool]):
+    """The tool must be able to stop at a pose, so it lags. Samples are predicted while they keep coming."""
+
+    def __init__(self) -> None:
+        self._filter: StreamFilter | None = None
+
     def target(self, command: PoseCommand, tool: MovingTool, clock: Clock, slides: bool) -> Target:
+        if command.stamp is None:
+            self._filter = None
+        else:
+            self._filter = self._filter or StreamFilter()
+            self._filter.update(command.pose, command.stamp, clock.time)
+            if not self._filter.overdue(clock.time):
+                return _predicted(self._filter, tool, clock, TRAIL)
         return Target(np.zeros(6), error_to(tool, command.pose[:3, :3], command.pose[:3, 3]), final=True)
 
 
@@ -28,6 +44,11 @@ class StreamReference(Reference[TrackCommand, MovingTool]):
 
     def target(self, command: TrackCommand, tool: MovingTool, clock: Clock, slides: bool) -> Target:
         self._filter.update(command.pose, command.stamp, clock.time)
-        rotation, position, twist = self._filter.predict(clock.time, clock.delay + 0.5 * clock.dt)
-        error, dead = error_to(tool, rotation, position), self._filter.dead(clock.time)
-        return Target(capped(twist.tolist())[0], error, slides=True, final=dead)
+        return _predicted(self._filter, tool, clock)._replace(
+            slides=True, final=self._filter.dead(clock.time)
+        )
+
+
+def _predicted(samples: StreamFilter, tool: MovingTool, clock: Clock, trail: float = 0.0) -> Target:
+    rotation, position, twist = samples.predict(clock.time, clock.delay + 0.5 * clock.dt - trail)
+    return Target(capped(twist.tolist())[0], error_to(tool, rotation, position))

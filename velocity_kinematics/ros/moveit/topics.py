@@ -22,6 +22,7 @@ from velocity_kinematics.ros.moveit.commands import (
 from velocity_kinematics.ros.moveit.status import humble_number, moveit_code
 from velocity_kinematics.ros.nodes.servo.commands import CommandTopics, subscribe
 from velocity_kinematics.ros.optional import import_optional
+from velocity_kinematics.runtime.commands.pose_series import PoseSeries
 from velocity_kinematics.runtime.commands.requests import Request, TwistRequest
 from velocity_kinematics.runtime.supervisor import Supervisor
 
@@ -68,7 +69,8 @@ class MoveItTopics:
         node, moveit = self._node, self._moveit()
         self._own.listen(skip=[*_SOURCES.values(), *(["pause_servo"] if self._humble else [])])
         self._subscribe(TwistStamped, moveit["cartesian_command_in_topic"], CommandType.TWIST, self._twist)
-        self._subscribe(PoseStamped, moveit["pose_command_in_topic"], CommandType.POSE, self._own.pose)
+        pose = partial(self._own.pose, PoseSeries())
+        self._subscribe(PoseStamped, moveit["pose_command_in_topic"], CommandType.POSE, pose)
         if control_msgs := import_optional(node, "control_msgs.msg"):
             self._subscribe(
                 control_msgs.JointJog, moveit["joint_command_in_topic"], CommandType.JOINT_JOG, self._jog

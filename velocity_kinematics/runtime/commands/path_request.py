@@ -7,11 +7,10 @@ import numpy as np
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.references.commands import PathCommand, repeated
-from velocity_kinematics.runtime.commands.requests import Request, RequestContext, within_range
+from velocity_kinematics.runtime.commands.requests import Request, RequestContext, same_clock, within_range
 
 MOST_POSES = 5000  # To read a longer message would stall the servo.
 _SMALL = 10.0  # s. A path whose first stamp is no more than this may count from its arrival.
-_OTHER_EPOCH = 3e7  # s, a year. Clocks further apart differ in kind, as the date and a simulator's time do.
 _LATEST = 0.25  # s by which a path may be over when it arrives, and still be worth going to its end.
 _SAME_POSE = 1e-6  # s of travel between two untimed poses, below which the second is a repetition.
 _AT_START = 1e-3  # s of travel within which the tool counts as being at the first pose.
@@ -55,15 +54,10 @@ class PathRequest(Request):
         young = first > 0.0 and (now <= last + _SMALL or 0.0 < sent <= last + _SMALL)
         if first <= _SMALL and not young:
             return now
-        shift = 0.0 if _same_clock(first, now) else now - (sent if _same_clock(first, sent) else first)
+        shift = 0.0 if same_clock(first, now) else now - (sent if same_clock(first, sent) else first)
         if (over := now - shift - last) > _LATEST:
             raise InputError(f"the path ended {over:.2f} s ago; are the two clocks the same?")
         return shift
-
-
-def _same_clock(stamp: float, other: float) -> bool:
-    """Whether two times count from the same epoch, however old one of them is. Zero is no time."""
-    return stamp > 0.0 and other > 0.0 and abs(stamp - other) < _OTHER_EPOCH
 
 
 def _travel_times(poses: Array, linear_speed: float, angular_speed: float) -> Array:

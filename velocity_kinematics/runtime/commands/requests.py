@@ -24,6 +24,7 @@ from velocity_kinematics.references.commands import (
 from velocity_kinematics.runtime.settings import SupervisorSettings
 
 FARTHEST = 1e6  # m, m/s or rad/s: beyond every arm and every limit, and far from overflowing when squared.
+_OTHER_EPOCH = 3e7  # s, a year. Clocks further apart differ in kind, as the date and a simulator's time do.
 _NOISE = 1e-3  # rad. A resting arm that seems to have moved by less has not, and must not be sent after that.
 
 
@@ -193,6 +194,11 @@ def by_name(
         raise InputError(f"{what} names a joint twice: {listing(names)}")
     require_finite(np.array(values, dtype=float), what)
     return dict(zip(names, values, strict=True))
+
+
+def same_clock(stamp: float, other: float) -> bool:
+    """Whether two times count from the same epoch, however old one of them is. Zero is no time."""
+    return stamp > 0.0 and other > 0.0 and abs(stamp - other) < _OTHER_EPOCH
 
 
 def within_range(values: Array, what: str) -> Array:

@@ -25,10 +25,10 @@ from velocity_kinematics.ros.nodes.servo.paths import PathReader
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.reliable import subscribe_reliably
 from velocity_kinematics.runtime.commands.dead_band import without_dead_band
+from velocity_kinematics.runtime.commands.pose_series import PoseSeries
 from velocity_kinematics.runtime.commands.pose_stream import Clutch
 from velocity_kinematics.runtime.commands.requests import (
     JogRequest,
-    PoseRequest,
     Request,
     TwistRequest,
     by_name,
@@ -98,7 +98,7 @@ class CommandTopics:
             for message_type, name, convert in (
                 (TwistStamped, "delta_twist_cmds", self.twist),
                 (Twist, "cmd_vel", self.twist_by_hand),
-                (PoseStamped, "pose_target_cmds", self.pose),
+                (PoseStamped, "pose_target_cmds", partial(self.pose, PoseSeries())),
                 (PoseStamped, "pose_stream", partial(self.stream_sample, tip)),
             ):
                 if name not in skip:
@@ -151,9 +151,9 @@ class CommandTopics:
         twist = twist_from_msg(message)
         return TwistRequest(without_dead_band(twist, settings.angular_dead_band, settings.linear_dead_band))
 
-    def pose(self, message: PoseStamped) -> Request | None:
-        header = message.header
-        return PoseRequest(pose_from_msg(message.pose), header.frame_id, seconds_from_msg(header.stamp))
+    def pose(self, series: PoseSeries, message: PoseStamped) -> Request | None:
+        frame_id, stamp = message.header.frame_id, seconds_from_msg(message.header.stamp)
+        return series.receive(pose_from_msg(message.pose), frame_id, stamp, self.node.now())
 
     def stream_sample(self, tip: str, message: PoseStamped) -> Request | None:
         frame_id, stamp = message.header.frame_id, seconds_from_msg(message.header.stamp)
