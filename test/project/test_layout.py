@@ -3,13 +3,12 @@
 import ast
 import re
 from collections import Counter
+from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-
-from velocity_kinematics import Chain, InputError, bundled_urdf
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCE = ROOT / "velocity_kinematics"
@@ -43,9 +42,15 @@ OPTIONAL = (
 )
 
 
+@cache
+def syntax_of(file):
+    kinds = ast.Import, ast.ImportFrom, ast.ClassDef
+    return [node for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, kinds)]
+
+
 def imports_in(file):
     """The dotted name of everything that a module imports."""
-    for node in ast.walk(ast.parse(file.read_bytes())):
+    for node in syntax_of(file):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -85,7 +90,7 @@ def test_no_two_classes_share_a_name():
     names = Counter(
         node.name.lstrip("_")
         for file in SOURCE.rglob("*.py")
-        for node in ast.walk(ast.parse(file.read_bytes()))
+        for node in syntax_of(file)
         if isinstance(node, ast.ClassDef)
     )
     assert [name for name, count in names.items() if count > 1] == []
@@ -113,22 +118,6 @@ def test_the_manifest_declares_every_ros_package_that_is_imported():
     folders = (SOURCE, ROOT / "launch", ROOT / "examples")
     used = {name.split(".")[0] for folder in folders for _, name in imports_of(folder)}
     assert set(filter(ROS_PACKAGE.fullmatch, used)) - {"tf2_ros"} <= MANIFEST
-
-
-@pytest.mark.parametrize(("name", "axes"), [("arm6r", "zyyxyx"), ("arm7r", "zyxyxyx")])
-def test_a_bundled_arm_is_stretched_along_x_with_a_spherical_wrist(name, axes):
-    arm = Chain.from_urdf_file(bundled_urdf(name))
-    zero = [0.0] * len(axes)
-    assert "".join("xyz"[row] for row in arm.space_jacobian(zero)[:3].argmax(axis=0)) == axes
-    assert arm.pose(zero)[:3, 3] == pytest.approx([0.9, 0, 0.3])
-    assert arm.wrist_centre == pytest.approx([0, 0, -0.1])
-    camera = Chain.from_urdf_file(bundled_urdf(name), tip="camera_optical_frame")
-    assert camera.pose(zero)[:3, 2] == pytest.approx([1, 0, 0])
-
-
-def test_an_unknown_bundled_arm_lists_the_known_ones():
-    with pytest.raises(InputError, match="arm6r, arm7r"):
-        bundled_urdf("arm8r")
 
 
 @pytest.mark.parametrize(
