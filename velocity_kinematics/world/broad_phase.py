@@ -22,6 +22,9 @@ SKIN = 0.05
 _SWEEP_STEP, _MOST_SWEEP_STEPS = 0.5, 8
 _ALL_ROWS = np.ones(3)
 
+DuePair = tuple[int, Pair, float, float]
+"""A pair's number, itself, its travel, and how much nearer it can come."""
+
 
 class BroadPhase:
     """Lists the arm's own pairs, and those with obstacles along its sweep.
@@ -48,9 +51,9 @@ class BroadPhase:
         self._odometer += np.abs(sweep - self.sweep)
         self.sweep = sweep
 
-    def due(self, scenes: list[Scene]) -> list[tuple[int, Pair, float, float]]:
-        """Each pair that may matter: its number, itself, its travel, and how much nearer it can come."""
-        self._used = self._levers.dot(_ALL_ROWS.dot(self._odometer))
+    def due(self, scenes: list[Scene]) -> list[DuePair]:
+        """The pairs that may matter."""
+        self._used = self.used(self._levers)
         if scenes != self._scenes or self._used[-1] >= self._due_at[-1]:
             self._list(scenes)
         if not (due := (self._used >= self._due_at).nonzero()[0].tolist()):
@@ -101,7 +104,7 @@ class BroadPhase:
         against_obstacles = [scene.arm.longest_levers for scene in scenes if scene.count]
         longest = np.vstack([np.zeros(self.sweep.shape[1]), *against_obstacles]).max(axis=0)
         self._levers = np.array([*(pair.levers for pair in self._pairs), longest])
-        self._used = self._levers.dot(_ALL_ROWS.dot(self._odometer))
+        self._used = self.used(self._levers)
         spare = np.array([bound for bound, _ in found]) - within - self._reaches()[:-1]
         keys = [pair.solids for pair in self._pairs]
         due_at = np.maximum(self._used[:-1] + spare, [known.get(key, -math.inf) for key in keys])

@@ -86,7 +86,7 @@ class CollisionModel:
         postures = sample_postures(self.group.limits.lower, self.group.limits.upper, self._others)
         pairs, self._skipped = link_pairs(self._robot, linkage, links, semantics, postures)
         solids = tuple(solid for each in links.values() for solid in each)
-        self._now = World(Scene(ArmGeometry(linkage, solids, tuple(pairs))))
+        self._world = World(Scene(ArmGeometry(linkage, solids, tuple(pairs))))
         notes = [f"link {link!r} is not checked: {why}" for link, why in unplaced.items() if link in pieces]
         notes += [f"this is not checked: {fault}" for fault in faults]
         if bare := [link for link in placed if link not in pieces and self._should_have_geometry(link)]:
@@ -118,28 +118,26 @@ class CollisionModel:
     def remove(self, name: str) -> None:
         """Take a shape out of the scene, or off its link."""
         with _CHANGING:
-            self._known(name, "shape", {**self.snapshot.obstacles, **self._now.still.arm.carried})
-            self._now = self._now.without(name)
+            self._known(name, "shape", {**self.snapshot.obstacles, **self._arm.carried})
+            self._world = self._world.without(name)
 
     def allow(self, a: str, b: str) -> None:
         """Let two links or shapes touch. This outlasts the removal of a shape."""
-        names = self.names
-        pair = frozenset(self._known(name, "link or shape", names) for name in (a, b))
+        pair = self._known_pair(a, b)
         with _CHANGING:
-            self._now = self._now.with_arm(allowed=self._now.still.arm.allowed | {pair})
+            self._world = self._world.with_arm(allowed=self._arm.allowed | {pair})
 
     def forbid(self, a: str, b: str) -> None:
         """Undo `allow`."""
         with _CHANGING:
-            self._now = self._now.with_arm(allowed=self._now.still.arm.allowed - {frozenset((a, b))})
+            self._world = self._world.with_arm(allowed=self._arm.allowed - {frozenset((a, b))})
 
     def set_margin(self, a: str, b: str, metres: float | None) -> None:
         """Give two links or shapes a margin in place of the servo's; `None` undoes that.
 
         At 0 they may touch, and not overlap. This outlasts the removal of a shape.
         """
-        names = self.names
-        pair = frozenset(self._known(name, "link or shape", names) for name in (a, b))
+        pair = self._known_pair(a, b)
         if a == b:
             raise InputError(f"a margin lies between two links or shapes, not between {a!r} and itself")
         given = (
@@ -148,8 +146,8 @@ class CollisionModel:
         if not 0.0 <= given.get(pair, 0.0) <= _WIDEST_MARGIN:
             raise InputError(f"the margin of {a!r} and {b!r} must be 0 to {_WIDEST_MARGIN:g} m, not {metres}")
         with _CHANGING:
-            others = {each: margin for each, margin in self._now.still.arm.margins.items() if each != pair}
-            self._now = self._now.with_arm(margins={**others, **given})
+            others = {each: margin for each, margin in self._arm.margins.items() if each != pair}
+            self._world = self._world.with_arm(margins={**others, **given})
 
     def set_padding(self, link: str, padding: float, scale: float = 1.0) -> None:
         """Against the scene, a link and what it carries count as `padding` m larger on every side.
@@ -161,13 +159,13 @@ class CollisionModel:
         if not (0.0 <= metres <= MAX_LENGTH and 0.0 < factor <= MAX_LENGTH):
             raise InputError(f"{link!r} cannot have a padding of {metres:g} m and a scale of {factor:g}")
         with _CHANGING:
-            self._now = self._now.with_arm(padding={**self._now.still.arm.padding, link: (metres, factor)})
+            self._world = self._world.with_arm(padding={**self._arm.padding, link: (metres, factor)})
 
     def forget_joints(self) -> None:
         """Until `set_joints` places them, `other_joints` may be anywhere: the scene is kept clear of that."""
         with _CHANGING:
             self._others = tuple(self._robot.joint(name).nearest_to_zero for name in self.other_joints)
-            self._now = self._now.with_arm(unknown_joints=frozenset(self.other_joints))
+            self._world = self._world.with_arm(unknown_joints=frozenset(self.other_joints))
 
     def set_joints(self, positions: Mapping[str, float]) -> None:
         """Say where `other_joints` are. Driven, mimic and fixed joints are passed over."""
@@ -179,9 +177,7 @@ class CollisionModel:
                 else:
                     self._known(name, "joint", self._robot.joint_names)
             self._others = tuple(others.values())
-            self._now = self._now.with_arm(
-                unknown_joints=self._now.still.arm.unknown_joints.difference(positions)
-            )
+            self._world = self._world.with_arm(unknown_joints=self._arm.unknown_joints.difference(positions))
 
     def contacts(self, q: ArrayLike, within: float) -> list[Contact]:
         """The pairs that are nearer than `within` m, nearest first."""
@@ -197,7 +193,7 @@ class CollisionModel:
 
         A pair counts within this `share` of its margin.
         """
-        widest = max(margin, self_margin, self._now.still.arm.widest_margin)
+        widest = max(margin, self_margin, self._arm.widest_margin)
         return self._contacts(q, widest, lambda pair: share * pair.margin(margin, self_margin) - _TOUCHING)
 
     def body_filter(self, q: ArrayLike, other_positions: ArrayLike | None = None) -> BodyFilter:
@@ -205,7 +201,7 @@ class CollisionModel:
         positions, others = self.positions(q), len(self.other_joints)
         if other_positions is not None:
             positions[len(positions) - others :] = as_array(other_positions, (others,), "other_positions")
-        arm, at = self._now.still.arm, self._linkage.place(positions)
+        arm, at = self._arm, self._linkage.place(positions)
         poses = {body: at.pose(body) for body in {solid.body for solid in arm.solids}}
         placed = np.array([poses[solid.body] @ solid.body_T_piece for solid in arm.solids])
         return BodyFilter(tuple(solid.piece.envelope for solid in arm.solids), placed, arm.reach)
@@ -228,7 +224,7 @@ class CollisionModel:
     @property
     def names(self) -> tuple[str, ...]:
         """All links and shapes."""
-        return (*self._robot.links, *self.snapshot.obstacles, *self._now.still.arm.carried)
+        return (*self._robot.links, *self.snapshot.obstacles, *self._arm.carried)
 
     @property
     def scene(self) -> Mapping[str, Shape]:
@@ -238,12 +234,12 @@ class CollisionModel:
     @property
     def attached(self) -> Mapping[str, tuple[Shape, str]]:
         """The shapes that were attached, each with its link."""
-        return {name: (entry.shape, str(entry.link)) for name, entry in self._now.still.arm.carried.items()}
+        return {name: (entry.shape, str(entry.link)) for name, entry in self._arm.carried.items()}
 
     @property
     def skipped(self) -> Mapping[tuple[str, str], str]:
         """The pairs that are not checked, each with the reason."""
-        allowed = {(min(pair), max(pair)): "allowed" for pair in self._now.still.arm.allowed}
+        allowed = {(min(pair), max(pair)): "allowed" for pair in self._arm.allowed}
         return {
             **{pair: why for pair, why in allowed.items() if pair[::-1] not in self._skipped},
             **self._skipped,
@@ -252,12 +248,12 @@ class CollisionModel:
     @property
     def snapshot(self) -> Scene:
         """Everything that is checked now. It is another object after each change of a shape or a pair."""
-        return self._now.scene
+        return self._world.scene
 
     @property
     def world(self) -> World:
         """The same, with the shapes that move kept apart."""
-        return self._now
+        return self._world
 
     def positions(self, q: ArrayLike) -> Array:
         """`q`, and then the positions of `other_joints`."""
@@ -271,7 +267,7 @@ class CollisionModel:
 
     def surfaces(self) -> dict[str, tuple[str, Array]]:
         """What is checked of each link and attached shape: the link, and (k, 3, 3) triangles in its frame."""
-        arm = self._now.still.arm
+        arm = self._arm
         found: dict[str, tuple[str, Array]] = {}
         for solid in arm.solids:
             link = str(arm.carried[solid.name].link) if solid.name in arm.carried else solid.name
@@ -279,6 +275,10 @@ class CollisionModel:
             triangles = solid.piece.triangles() @ pose[:3, :3].T + pose[:3, 3]
             found[solid.name] = link, np.concatenate([*found.get(solid.name, ())[1:], triangles])
         return found
+
+    @property
+    def _arm(self) -> ArmGeometry:
+        return self._world.still.arm
 
     def _contacts(self, q: ArrayLike, widest: float, within: Callable[[Pair], float]) -> list[Contact]:
         at = self._linkage.place(self.positions(q))
@@ -298,7 +298,7 @@ class CollisionModel:
             raise InputError(f"a shape needs a name that no link has, not {shape.name!r}")
         entry = entry_of(self._linkage, shape, link, velocity)
         with _CHANGING:
-            self._now = self._now.holding(entry)
+            self._world = self._world.holding(entry)
 
     def _should_have_geometry(self, link: str) -> bool:
         """Whether a driven joint moves the link, and it is more than a frame such as `tool0`."""
@@ -306,6 +306,9 @@ class CollisionModel:
         jointed = above is not None and self._robot.joint(above[0]).kind != "fixed"
         moved = self._linkage.driven_between(0, self._linkage.bodies.mounts[link][0])
         return moved and (jointed or self._robot.links[link].find("visual") is not None)
+
+    def _known_pair(self, a: str, b: str) -> frozenset[str]:
+        return frozenset(self._known(name, "link or shape", self.names) for name in (a, b))
 
     @staticmethod
     def _known(name: str, kind: str, choices: Collection[str]) -> str:

@@ -7,7 +7,6 @@ A shape is measured where it was added, against an arm that is shifted the other
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from velocity_kinematics.model.arrays import Array, norm
 from velocity_kinematics.world.broad_phase import SKIN, BroadPhase
 from velocity_kinematics.world.narrow_phase import Found, Tracker, shifted, tracker
 from velocity_kinematics.world.pairs import Pair
-from velocity_kinematics.world.scene import ArmGeometry, Entry
+from velocity_kinematics.world.scene import ArmGeometry, Entry, World
 from velocity_kinematics.world.shapes import Shape
 from velocity_kinematics.world.solids import Placement, Solid
 from velocity_kinematics.world.velocity import LONGEST_COAST, VelocityEstimate
@@ -125,17 +124,19 @@ class MovingShapes:
 
     def __init__(self) -> None:
         self.shapes: dict[str, MovingShape] = {}
-        self._entries: Mapping[str, Entry] = {}
+        self._world: World | None = None
         self._first_stop = math.inf
-        self._arm: ArmGeometry | None = None
         self._listed: list[Meeting] = []
         self._levers = np.empty((0, 0))
         self._seconds, self._list_at = 0.0, -math.inf
         """How far ahead the list looks, and the arm's travel at which it must be made anew."""
 
-    def update(self, entries: Mapping[str, Entry], time: float) -> None:
-        if entries is self._entries and time < self._first_stop:
+    def update(self, world: World, time: float) -> None:
+        if world is self._world and time < self._first_stop:
             return
+        if self._world is None or world.still.arm is not self._world.still.arm:
+            self._list_at = -math.inf
+        self._world, entries = world, world.moving
         if entries.keys() != self.shapes.keys():
             self.shapes = {
                 name: self.shapes.get(name) or MovingShape(entries[name], time) for name in entries
@@ -149,17 +150,17 @@ class MovingShapes:
             elif time >= shape.until:
                 shape.stop()
                 self._list_at = -math.inf
-        self._entries = entries
         self._first_stop = min([shape.until for shape in self.shapes.values()], default=math.inf)
 
-    def meetings(self, arm: ArmGeometry, broad_phase: BroadPhase, seconds: float) -> list[Meeting]:
+    def meetings(self, broad_phase: BroadPhase, seconds: float) -> list[Meeting]:
         """Those that may happen along the arm's sweep, while the shapes move on for `seconds`."""
-        if not self.shapes:
+        if not (self._world and self.shapes):
             self._listed = []
             return []
+        arm = self._world.still.arm
         used = float(broad_phase.used(arm.longest_levers))
-        if used >= self._list_at or seconds > self._seconds or arm is not self._arm:
-            self._arm, self._seconds, self._list_at = arm, _FURTHER * seconds, used + SKIN
+        if used >= self._list_at or seconds > self._seconds:
+            self._seconds, self._list_at = _FURTHER * seconds, used + SKIN
             self._list(arm, broad_phase)
         return self._listed
 

@@ -88,9 +88,10 @@ class NearPlaces:
     drift: Array | None
     """How fast the gaps grow while the driven joints rest, in m/s. `None` if nothing else moves."""
     _rows: NDArray[np.intp]
-    """Each place's number in the three that follow, which hold all that were looked at."""
+    """Each place's number in the fields that follow, which hold all that were looked at."""
     _anchors: Anchors
     _distances: Array
+    _margins: Sequence[float]
     _pairs: Sequence[Pair]
     _velocities: Array | None
 
@@ -118,11 +119,11 @@ class NearPlaces:
     def pair(self, row: int) -> Pair:
         return self._pairs[int(self._rows[row])]
 
-    def intruder(self, margins: tuple[float, float], has_come: Callable[[Pair, float], bool]) -> str:
+    def intruder(self, has_come: Callable[[Pair, float], bool]) -> str:
         """Describes the place that is deepest in its margin, of those whose pair and drift `has_come`."""
         drifts = [0.0] * len(self.gaps) if self.drift is None else self.drift.tolist()
         depths = {
-            row: self.pair(row).margin(*margins) - self._distances.item(self._rows[row])
+            row: self._margins[self._rows[row]] - self._distances.item(self._rows[row])
             for row in (self.gaps <= 0.0).nonzero()[0].tolist()
             if has_come(self.pair(row), drifts[row])
         }

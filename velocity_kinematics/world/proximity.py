@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple, cast
 
@@ -12,14 +12,14 @@ import numpy as np
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.group import JointGroup
-from velocity_kinematics.world.broad_phase import BroadPhase
+from velocity_kinematics.world.broad_phase import BroadPhase, DuePair
 from velocity_kinematics.world.model import CollisionModel
 from velocity_kinematics.world.moving import STILL, Meeting, MovingShapes, ShapeMotion
 from velocity_kinematics.world.narrow_phase import ALWAYS_WITHIN, Anchor, Found, Tracker
 from velocity_kinematics.world.near_places import Anchors, NearPlaces
 from velocity_kinematics.world.pairs import Pair
 from velocity_kinematics.world.scene import Scene
-from velocity_kinematics.world.solids import Linkage, Solid
+from velocity_kinematics.world.solids import Linkage, Placement, Solid
 from velocity_kinematics.world.velocity import VelocityEstimate
 from velocity_kinematics.world.workcell import Workcell, workcell_scene
 
@@ -32,15 +32,17 @@ FORESEEN = 0.6
 
 
 class _Measured(NamedTuple):
-    """A pair that has places in this step."""
+    """A pair that was due in this step, and what was found of it."""
 
-    postpone: Callable[[float], None]
     pair: Pair
+    margin: float
     tracker: Tracker
-    rows: slice
     found: Found
+    reach: float
+    """How much nearer the arm's sweep can bring it, in m."""
     velocity: Array
     """Of the obstacle."""
+    postpone: Callable[[float], None]
 
 
 class Proximity:
@@ -63,14 +65,15 @@ class Proximity:
                 )
         if not isinstance(workcell, Workcell | None):
             raise InputError(f"workcell must be a Workcell, not {workcell!r}")
-        self._model, self.margins = collisions, (margin, self_margin)
+        self._model, self._margins = collisions, (margin, self_margin)
         self._linkage = Linkage(arm) if collisions is None else collisions.snapshot.arm.linkage
         self._workcell = [workcell_scene(workcell, arm, self._linkage)] if workcell else []
         self._broad_phase = BroadPhase(self._linkage, max(margin, self_margin))
         self._floors: dict[tuple[str, str], float] = {}
         """For two links that are within their margin, the negative gap below which they may not go."""
         self._time, self._moving, self._others = 0.0, MovingShapes(), VelocityEstimate()
-        self._foreign, self._reported = self._linkage.foreign_joints(), cast(object, None)
+        foreign = self._linkage.foreign_joints()
+        self._foreign, self._reported = foreign if foreign.any() else None, cast(object, None)
         self._settled = collisions.world.still if collisions else None
         """The scene when nothing had last come inside a margin."""
         self._looked_at: tuple[object, str] = None, ""
@@ -78,11 +81,11 @@ class Proximity:
     def advance(self, time: float) -> None:
         """Call in each step, with the servo's time. Without that, nothing moves by itself."""
         self._time = time
-        if model := self._model:
-            self._moving.update(model.world.moving, time)
-            if self._foreign.any() and (others := model.other_positions) is not self._reported:
-                self._reported = others
+        self._look()
+        if self._model and self._foreign is not None:
+            if (others := self._model.other_positions) is not self._reported:
                 self._others.report(time, self._foreign * others)
+            self._reported = others
 
     def motions(self) -> dict[str, ShapeMotion]:
         return {
@@ -99,42 +102,27 @@ class Proximity:
         ahead, rates = 2.0 * seconds + FORESEEN, self._others.at(self._time)
         rates = rates if rates is not None and rates.any() else None
         sweep = self._move(q, motion, stray, None if rates is None else rates * ahead)
-        due, listed = broad_phase.due(self._scenes()), self._meetings(ahead)
+        due, listed = broad_phase.due(self._look()), self._moving.meetings(broad_phase, ahead)
         meetings = self._moving.due(broad_phase, self._time, ahead)
         if not (due or meetings):
             return None
 
-        at, measured, farthest = self._linkage.place(sweep[0]), list[_Measured](), 0.0
+        at, measured, farthest = self._linkage.place(sweep[0]), list[tuple[_Measured, slice]](), 0.0
         anchors: list[Anchor] = []
-
-        def note(
-            postpone: Callable[[float], None], pair: Pair, tracker: Tracker, found: Found, velocity: Array
-        ) -> None:
-            postpone(found.beyond)
-            if found.anchors:
-                rows = slice(len(anchors), len(anchors) + len(found.anchors))
-                measured.append(_Measured(postpone, pair, tracker, rows, found, velocity))
-                anchors.extend(found.anchors)
-
-        for number, pair, travel, reach in due:
-            tracker, farthest = broad_phase.tracker(pair), max(farthest, reach)
-            found = tracker.near(at, travel, pair.margin(*self.margins), reach + ALWAYS_WITHIN)
-            note(partial(broad_phase.postpone, number), pair, tracker, found, STILL)
-        for meeting in meetings:
-            pair, own = meeting.pair, meeting.shape.velocity
-            farthest = max(farthest, reach := broad_phase.reach(pair))
-            reach += meeting.shape.speed * ahead + ALWAYS_WITHIN
-            found = meeting.near(at, self._time, broad_phase.travel(pair), pair.margin(*self.margins), reach)
-            note(meeting.postpone, pair, meeting.shape.tracker(pair), found, own)
+        for each in self._measure(at, due, meetings, ahead):
+            each.postpone(each.found.beyond)
+            farthest = max(farthest, each.reach)
+            if each.found.anchors:
+                measured.append((each, slice(len(anchors), len(anchors) + len(each.found.anchors))))
+                anchors += each.found.anchors
         if not anchors:
             return None
 
-        of_rows = [each for each in measured for _ in each.found.anchors]
-        pairs, bounds = [each.pair for each in of_rows], [each.found.least for each in of_rows]
-        margins = [pair.margin(*self.margins) for pair in pairs]
+        of_rows = [each for each, _ in measured for _ in each.found.anchors]
         places, turn = Anchors(self._linkage, anchors, at), sum(map(abs, motion.tolist()))
         # A tangent plane from some steps ago can make a place seem nearer than any of its pair is.
-        distances = np.maximum(places.distances, bounds)
+        distances = np.maximum(places.distances, [each.found.least for each in of_rows])
+        margins = [each.margin for each in of_rows]
         gaps, change = self._above_floors(distances - margins, measured), places.gradients.dot(motion)
         # A point leaves its tangent by up to half of its way times the turn. A gap that curves up is least
         # along the tangent, and one that curves down, at the end.
@@ -149,10 +137,10 @@ class Proximity:
             spare += np.minimum(drift, 0.0) * ahead
 
         spares, refined = spare.tolist(), False
-        for each in measured:
-            beyond = 0.0 if (coarse := each.tracker.refine(spares[each.rows], turn)) else each.found.beyond
+        for each, own in measured:
+            beyond = 0.0 if (coarse := each.tracker.refine(spares[own], turn)) else each.found.beyond
             refined |= coarse
-            each.postpone(min(beyond, _RELIED_ON * min(spares[each.rows])))
+            each.postpone(min(beyond, _RELIED_ON * min(spares[own])))
         if refined:
             return self.near(q, velocity, seconds, spread)
         # A place that no joint moves, as between two links that turn about one axis, bounds nothing.
@@ -160,7 +148,8 @@ class Proximity:
         if not (rows := np.logical_and(spare < 0.0, changes).nonzero()[0]).size:
             return None
         gradients, drift = places.gradients.take(rows, axis=0), None if drift is None else drift[rows]
-        return NearPlaces(gaps[rows], gradients, drift, rows, places, distances, pairs, velocities)
+        pairs = [each.pair for each in of_rows]
+        return NearPlaces(gaps[rows], gradients, drift, rows, places, distances, margins, pairs, velocities)
 
     def intruder(self, q: Array) -> str:
         """The subject of a status, for what has come inside a margin of the resting arm; or else ""."""
@@ -169,37 +158,33 @@ class Proximity:
         state, shapes = (model.world, model.other_positions, q.tobytes()), self._moving.shapes.values()
         if state != self._looked_at[0] or any(each.speed for each in shapes):
             places = self.near(q, 0.0 * q, 0.0, 0.0)
-            self._looked_at = state, places.intruder(self.margins, self._has_come) if places else ""
+            self._looked_at = state, places.intruder(self._has_come) if places else ""
             self._settled = self._settled if self._looked_at[1] else state[0].still
         return self._looked_at[1]
 
     def _has_come(self, pair: Pair, drift: float) -> bool:
-        """A cloud has not: its noise would pass for that. Nor has a part that the fingers have closed on."""
+        """Whether the obstacle has come to the arm, and did not stand there before.
+
+        A cloud has not: its noise would pass for that. Nor has a part that the fingers have closed on.
+        """
         if pair.own or not isinstance(pair.second, Solid):
             return bool(drift)
         name, before = pair.second.name, self._settled
         assert before is not None
         return name in self._moving.shapes or not (name in before.obstacles or name in before.arm.carried)
 
-    def _meetings(self, seconds: float) -> list[Meeting]:
-        if self._model is None:
-            return []
-        world = self._model.world
-        self._moving.update(world.moving, self._time)
-        return self._moving.meetings(world.still.arm, self._broad_phase, seconds)
-
     def clearance(self, q: Array) -> float:
         """The least distance at `q`, in m: to the workcell, or of the model's pairs within 0.1 m."""
         broad_phase, least = self._broad_phase, math.inf
         at = self._linkage.place(self._move(q, *broad_phase.sweep[1:, : len(q)])[0])
-        for scene in self._scenes():
+        for scene in self._look():
             within = min(least, math.inf if scene in self._workcell else _CLEARANCE_RANGE)
             for bound, pair in scene.pairs_near(at, within):
                 if bound >= within:
                     break
                 if place := broad_phase.tracker(pair).nearest(at, within, broad_phase.travel(pair)):
                     least = within = place.distance
-        for meeting in self._meetings(FORESEEN):
+        for meeting in self._moving.meetings(broad_phase, FORESEEN):
             pair, shape = meeting.pair, meeting.shape
             shifted, travel = at.shifted(-shape.shift(self._time)), shape.way(self._time)
             within = min(least, _CLEARANCE_RANGE)
@@ -215,23 +200,43 @@ class Proximity:
         self._broad_phase.move(sweep)
         return sweep
 
-    def _scenes(self) -> list[Scene]:
-        return self._workcell if self._model is None else [self._model.world.still, *self._workcell]
+    def _look(self) -> list[Scene]:
+        """The scenes that stand still. The moving shapes are taken from the same moment of the model."""
+        if self._model is None:
+            return self._workcell
+        self._moving.update(world := self._model.world, self._time)
+        return [world.still, *self._workcell]
 
-    def _above_floors(self, gaps: Array, measured: list[_Measured]) -> Array:
+    def _measure(
+        self, at: Placement, due: list[DuePair], meetings: list[Meeting], ahead: float
+    ) -> Iterator[_Measured]:
+        """The pairs that stand still, and then those whose shape moves on for `ahead` seconds."""
+        broad_phase = self._broad_phase
+        for number, pair, travel, reach in due:
+            tracker, margin = broad_phase.tracker(pair), pair.margin(*self._margins)
+            found = tracker.near(at, travel, margin, reach + ALWAYS_WITHIN)
+            yield _Measured(pair, margin, tracker, found, reach, STILL, partial(broad_phase.postpone, number))
+        for meeting in meetings:
+            pair, shape = meeting.pair, meeting.shape
+            reach, margin = broad_phase.reach(pair), pair.margin(*self._margins)
+            both = reach + (shape.speed * ahead + ALWAYS_WITHIN)
+            found = meeting.near(at, self._time, broad_phase.travel(pair), margin, both)
+            yield _Measured(pair, margin, shape.tracker(pair), found, reach, shape.velocity, meeting.postpone)
+
+    def _above_floors(self, gaps: Array, measured: list[tuple[_Measured, slice]]) -> Array:
         """Links that start within their margin may get no deeper, but any of their places may get as deep.
 
         Each convex piece has its own shortest way out, and those ways contradict each other. For the same
         reason the least gap wavers as the links part, so the floor follows it up at a little distance.
         """
         least: dict[tuple[str, str], float] = {}
-        for each in measured:
-            if each.pair.own and (gap := min(gaps[each.rows].tolist())) < 0.0:
+        for each, rows in measured:
+            if each.pair.own and (gap := min(gaps[rows].tolist())) < 0.0:
                 least[each.pair.names] = min(least.get(each.pair.names, 0.0), gap)
         self._floors = {
             names: max(self._floors.get(names, gap), gap - ALWAYS_WITHIN) for names, gap in least.items()
         }
-        for each in measured if least else ():
+        for each, rows in measured if least else ():
             if (names := each.pair.names) in least:
-                gaps[each.rows] -= min(self._floors[names], least[names])
+                gaps[rows] -= min(self._floors[names], least[names])
         return gaps

@@ -40,4 +40,4 @@ class SceneLimit:
         places = self._places
         if places is None or places.drift is None:
             return ""
-        return places.intruder(self.proximity.margins, lambda pair, drift: bool(drift))
+        return places.intruder(lambda pair, drift: bool(drift))
