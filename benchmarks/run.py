@@ -31,6 +31,7 @@ PARTS = (
     "controller",
     "moveit",
     "moveit-cost",
+    "stalls",
     "node",
 )
 REACHES = 200
@@ -156,6 +157,11 @@ def measure(parts, arguments):
         import beside_moveit
 
         for table in beside_moveit.tables(parts, arguments.runs):
+            rich.print(table)
+    if "stalls" in parts:
+        import stalls
+
+        for table in stalls.tables():
             rich.print(table)
     if "node" in parts:
         import node

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from scenarios import hands
+from velocity_kinematics import exp_twist
 from velocity_kinematics.model.se3 import make_pose, pose_error
 from velocity_kinematics.references.path_curve import PathCurve
 
@@ -110,3 +111,16 @@ def test_a_turn_on_one_leg_does_not_spread_to_the_others():
     times = np.linspace(0.0, 8.0, 400)
     straight = np.outer(np.interp(times, [0.0, 1.0, 1.5, 4.0, 8.0], turns[:, 2]), [0, 0, 1, 0, 0, 0])
     assert hands.distances(sampled(curve, times), hands.displaced(np.eye(4), straight))[1].max() <= 5e-3
+
+
+@pytest.mark.parametrize("count", [1, 2, 12])
+def test_a_curve_that_is_placed_elsewhere_is_the_curve_through_its_placed_poses(count):
+    random = np.random.default_rng(count)
+    poses = np.array([exp_twist(twist) for twist in random.normal(0.0, 0.3, (count + 1, 6))])
+    new_T_old, poses, times = poses[0], poses[1:], np.arange(count, dtype=float)
+    placed, fitted = PathCurve(times, poses).placed(new_T_old, 7.0), PathCurve(times + 7.0, new_T_old @ poses)
+    samples = np.linspace(6.5, 7.5 + count, 50)
+    assert placed.twists(samples) == pytest.approx(fitted.twists(samples), abs=1e-9)
+    for time in samples:
+        for part, expected in zip(placed.at(time), fitted.at(time), strict=True):
+            assert part == pytest.approx(expected, abs=1e-9)

@@ -25,7 +25,7 @@ def hulls(triangles, keep=True):
     def tree(piece):
         return piece.corners.tolist(), piece.excess, [*map(tree, piece.parts)]
 
-    return tree(splitting.split(triangles, keep))
+    return tree(splitting.Hulls(triangles, keep).piece())
 
 
 def test_the_same_mesh_is_split_once_and_another_anew(splits):

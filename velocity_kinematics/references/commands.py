@@ -1,8 +1,10 @@
 """What the servo can be told. Each command is checked and copied when it is made."""
 
+import copy
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.model.arrays import Array, as_array, as_floats, as_pose, frozen, require_finite
 from velocity_kinematics.model.group import JointGroup
+from velocity_kinematics.references.path_curve import PathCurve
 
 HUGE = 1e6  # m, m/s or rad/s: beyond every arm and every limit, and far from overflowing when squared.
 _TINY = 1e-12  # The same units: less is no motion, and would underflow when squared.
@@ -100,6 +103,18 @@ class PathCommand:
         kept = np.append(True, new)
         object.__setattr__(self, "times", frozen(seconds[kept]))
         object.__setattr__(self, "poses", frozen(matrices[kept]))
+
+    @cached_property
+    def curve(self) -> PathCurve:
+        """It takes several cycles to make for a long path. Another thread may ask for it beforehand."""
+        return PathCurve(self.times, self.poses)
+
+    def placed(self, new_T_old: Array, delay: float) -> "PathCommand":
+        """The same path in another frame and so many seconds later. It is not checked or fitted again."""
+        new = copy.copy(self)
+        times, poses = frozen(self.times + delay), frozen(new_T_old @ self.poses)
+        vars(new).update(times=times, poses=poses, curve=self.curve.placed(new_T_old, delay))
+        return new
 
 
 @dataclass(frozen=True, eq=False, init=False)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from velocity_kinematics.references.commands import PathCommand, capped
-from velocity_kinematics.references.path_curve import PathCurve
 from velocity_kinematics.references.path_entry import enter
 from velocity_kinematics.references.path_timing import Timing, stopping_share
 from velocity_kinematics.references.reference import Clock, MovingTool, Reference, Target, error_to
@@ -51,7 +50,7 @@ class PathReference(Reference[PathCommand, MovingTool]):
 
     def _take(self, command: PathCommand, tool: MovingTool, now: float) -> None:
         """A path that follows on a running one merges with it. Another, under "stop", is followed whole."""
-        curve, waits = PathCurve(command.times, command.poses), not (self._running or self._keeps_time)
+        curve, waits = command.curve, not (self._running or self._keeps_time)
         first_span = float(command.times[:2].max()) - curve.start
         earliest = curve.start if waits else now if self._keeps_time else now - self._behind
         self._course, time, self._rate = enter(curve, first_span, tool, now, earliest, waits)

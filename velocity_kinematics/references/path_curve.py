@@ -1,12 +1,13 @@
 """A smooth curve through timed poses."""
 
+import copy
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.interpolate import CubicHermiteSpline
+from scipy.interpolate import CubicHermiteSpline, PPoly
 from scipy.spatial.transform import Rotation
 
 from velocity_kinematics.model.arrays import Array
@@ -45,6 +46,23 @@ class PathCurve:
         self._cubics = _cubics(spans, chords, twists[:-1], arriving)
         travelled = np.cumsum(np.vstack([np.zeros(6), chords]), axis=0)
         self._flat = CubicHermiteSpline(knots, travelled, twists)
+
+    def placed(self, new_T_old: Array, delay: float) -> "PathCurve":
+        """The same curve in another frame and so many seconds later, for a tenth of the work of a new one."""
+        new, turn = copy.copy(self), new_T_old[:3, :3]
+
+        def turned(vectors: Array) -> Array:
+            return np.asarray(vectors.reshape(-1, 3) @ turn.T).reshape(vectors.shape)
+
+        new.start, new.end, new.knots = self.start + delay, self.end + delay, self.knots + delay
+        new._times, new._rotations = new.knots.tolist(), turn @ self._rotations
+        new._positions = turned(self._positions) + new_T_old[:3, 3]
+        if len(self.knots) > 1:
+            new._cubics, new._flat = (
+                turned(self._cubics),
+                PPoly.construct_fast(turned(self._flat.c), new.knots),
+            )
+        return new
 
     def at(self, time: float) -> tuple[Array, Array, Array]:
         """The rotation, the position and the twist (ω, then the origin's velocity), in base axes."""

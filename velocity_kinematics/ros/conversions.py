@@ -5,11 +5,13 @@ What comes from a message is checked, so that nothing past this module meets NaN
 
 import math
 from array import array
+from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
 from geometry_msgs.msg import Point, Pose, Quaternion, Transform, Twist, Vector3, Wrench
 from numpy.typing import ArrayLike
+from rclpy.serialization import deserialize_message
 from scipy.spatial.transform import Rotation
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 
@@ -19,6 +21,14 @@ from velocity_kinematics.model.se3 import make_pose
 
 NANOSECONDS = 1_000_000_000  # In a second.
 LEAST_QUATERNION_NORM = 1e-6  # Below this a quaternion was left unset, and its direction means nothing.
+
+
+def decoded(data: bytes, message_type: type, what: str) -> Any:
+    """The message that a raw subscription has received."""
+    try:
+        return deserialize_message(data, message_type)
+    except (RuntimeError, UnicodeDecodeError) as error:
+        raise InputError(f"{what} cannot be read: {error}") from error
 
 
 def _finite(what: str, *values: float) -> Array:

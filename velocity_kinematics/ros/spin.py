@@ -18,6 +18,8 @@ try:  # It costs less than half of the default executor per callback.
 except ImportError:  # Humble, and early Jazzy
     from rclpy.executors import SingleThreadedExecutor as NodeExecutor
 
+__all__ = ["NodeExecutor", "run_node"]
+
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 SHUTDOWN_TIMEOUT = 8.0  # s for a node to come to rest; `ros2 launch` kills it after 10.
 BAD_CONFIGURATION = 2  # The exit status, as for a mistake on the command line.

@@ -13,7 +13,7 @@ from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.world.convex import Piece
 from velocity_kinematics.world.mesh_formats import MAX_TRIANGLES, READERS
-from velocity_kinematics.world.splitting import split
+from velocity_kinematics.world.splitting import Hulls
 
 MAX_MESH_BYTES = 100_000_000
 # m. No link or obstacle is this large, but one in mm that is read as m often is.
@@ -84,11 +84,11 @@ def _read_mesh(file: Path, scale: tuple[float, ...], size: int, _modified: int) 
         triangles = READERS[file.suffix.lower()](file.read_bytes())
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {what}: {error}") from None
-    return split_checked(triangles * scale, what, keep=True)
+    return Hulls(checked_triangles(triangles * scale, what), keep=True).piece()
 
 
-def split_checked(triangles: Array, what: str, keep: bool = False) -> Piece:
-    """The pieces of (k, 3, 3) triangles that a user gave."""
+def checked_triangles(triangles: Array, what: str) -> Array:
+    """The (k, 3, 3) triangles that a user gave."""
     if len(triangles) > MAX_TRIANGLES:
         raise InputError(f"{what} has {len(triangles):,} triangles; the limit is {MAX_TRIANGLES:,}")
     if not len(triangles):
@@ -97,4 +97,4 @@ def split_checked(triangles: Array, what: str, keep: bool = False) -> Piece:
         raise InputError(f"{what} holds NaN or infinity")
     if (size := np.abs(triangles).max()) > MAX_MESH_SIZE:
         raise InputError(f"{what} reaches {size:,.0f} m from its origin; does it need a scale of 0.001?")
-    return split(triangles, keep)
+    return triangles

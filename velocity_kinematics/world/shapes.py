@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,8 @@ from velocity_kinematics.world import convex
 from velocity_kinematics.world.cells import Cells
 from velocity_kinematics.world.cloud import MAX_POINTS, Cloud
 from velocity_kinematics.world.convex import Piece
-from velocity_kinematics.world.mesh_files import read_mesh, split_checked
+from velocity_kinematics.world.mesh_files import checked_triangles, read_mesh
+from velocity_kinematics.world.splitting import Hulls
 
 _ZERO = (0.0, 0.0, 0.0)
 
@@ -171,6 +172,8 @@ class Mesh(_Placed):
         triangles: ArrayLike,
         centre: ArrayLike = _ZERO,
         rpy: ArrayLike = _ZERO,
+        *,
+        _hulls: Callable[[Array], Hulls] = Hulls,
     ) -> Mesh:
         """From (k, 3) vertices, and three indices into them for each triangle."""
         mesh = cls.__new__(cls)
@@ -181,7 +184,7 @@ class Mesh(_Placed):
         )
         if not ((corners >= 0) & (corners < len(points)) & (corners == corners.round())).all():
             raise InputError(f"{mesh._label('triangles')} must be indices of its {len(points)} vertices")
-        mesh._piece = split_checked(points[corners.astype(np.int64)], f"mesh {name!r}")
+        mesh._piece = _hulls(checked_triangles(points[corners.astype(np.int64)], f"mesh {name!r}")).piece()
         return mesh
 
     def triangles(self) -> Array:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -67,30 +67,53 @@ class _MeshPart:
         return [self, *(each for half in self.halves for each in half.with_descendants())]
 
 
-def split(triangles: Array, keep: bool = False) -> Piece:
-    """The hull of these (k, 3, 3) triangles. At each depth, its parts together contain all of them.
+class Hulls:
+    """A tree of hulls round (k, 3, 3) triangles. At each depth, its parts together contain all of them.
 
-    With `keep`, the result is kept on disk for later processes.
+    The work is done when it is needed. With `keep`, the result is kept on disk for later processes.
     """
-    surface = cache(lambda: Surface(triangles))
-    room = cache(lambda: surface().emptied())
 
-    def tree(kind: bytes, of: Callable[[], Surface]) -> tuple[Piece, bool]:
+    def __init__(self, triangles: Array, keep: bool = False) -> None:
+        self._triangles, self._keep = triangles, keep
+
+    def piece(self) -> Piece:
+        *packed, in_doubt = self._solid
+        piece, walls = _unpacked(*packed), cache(lambda: _unpacked(*self._walls))
+
+        def as_room(point: Array) -> Piece | None:
+            at, surface = point[None], self._surface
+            return walls() if surface.emptied().outside(at)[0] and not surface.outside(at)[0] else None
+
+        return replace(piece, as_room=as_room) if in_doubt else piece
+
+    def completed(self) -> Hulls:
+        """With all work done that a piece may need, for pickling."""
+        if self._solid[-1]:
+            _ = self._walls
+        else:
+            vars(self).pop("_surface", None)
+        return self
+
+    @cached_property
+    def _surface(self) -> Surface:
+        return Surface(self._triangles)
+
+    @cached_property
+    def _solid(self) -> Sequence[NDArray[Any]]:
+        """The packed tree, and whether the mesh may also be a room."""
+
         def compute() -> list[NDArray[Any]]:
-            hollows = surface().hollows
-            return [*_packed(_split(triangles, of())), np.array(bool(hollows and hollows.in_doubt))]
+            in_doubt = bool(self._surface.hollows and self._surface.hollows.in_doubt)
+            return [*_packed(_split(self._triangles, self._surface)), np.array(in_doubt)]
 
-        *packed, in_doubt = kept(kind + triangles.tobytes(), compute) if keep else compute()
-        return _unpacked(*packed), bool(in_doubt)
+        return self._kept(b"solid", compute)
 
-    piece, in_doubt = tree(b"solid", surface)
-    walls = cache(lambda: tree(b"walls", room)[0])
+    @cached_property
+    def _walls(self) -> Sequence[NDArray[Any]]:
+        return self._kept(b"walls", lambda: _packed(_split(self._triangles, self._surface.emptied())))
 
-    def as_room(point: Array) -> Piece | None:
-        at = point[None]
-        return walls() if room().outside(at)[0] and not surface().outside(at)[0] else None
-
-    return replace(piece, as_room=as_room) if in_doubt else piece
+    def _kept(self, kind: bytes, compute: Callable[[], list[NDArray[Any]]]) -> Sequence[NDArray[Any]]:
+        return kept(kind + self._triangles.tobytes(), compute) if self._keep else compute()
 
 
 def _packed(root: _MeshPart) -> list[NDArray[Any]]:

@@ -14,7 +14,7 @@ _ANSWER_TIME = 2.0  # s until the request is repeated: DDS loses an answer that 
 
 
 class MoveGroupScene:
-    """Gives each `PlanningScene` to `take`. It asks for the whole whenever a `move_group` appears."""
+    """Gives each `PlanningScene`, or its bytes, to `take`. It asks each new `move_group` for the whole."""
 
     def __init__(
         self, node: Node, messages: ModuleType, services: ModuleType, take: Callable[[Any], None]
@@ -22,7 +22,7 @@ class MoveGroupScene:
         self._node, self._take = node, take
         self._topic = node.resolve_topic_name(TOPIC)
         self._client = node.create_client(services.GetPlanningScene, SERVICE)
-        node.create_subscription(messages.PlanningScene, TOPIC, self._on_scene, _DEPTH)
+        node.create_subscription(messages.PlanningScene, TOPIC, self._on_scene, _DEPTH, raw=True)
         self._publishers: set[bytes] | None = None  # Those that were there at the last request
         self._request: Any = None
         self._since_request: list[Any] = []

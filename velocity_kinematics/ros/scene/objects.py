@@ -6,12 +6,14 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
 from geometry_msgs.msg import Pose, Quaternion
+from numpy.typing import NDArray
 from scipy.linalg import null_space
 from shape_msgs.msg import SolidPrimitive
 
@@ -20,6 +22,7 @@ from velocity_kinematics.model.arrays import Array, frozen, require_finite
 from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.ros.conversions import pose_from_msg
 from velocity_kinematics.world.shapes import Ball, Box, Compound, Cylinder, Mesh, Shape
+from velocity_kinematics.world.splitting import Hulls
 
 ORIGIN = (0.0, 0.0, 0.0)
 THIN = 0.001  # m: the thickness that a sheet gets, since a box needs one.
@@ -74,6 +77,29 @@ def pose_of(pose: Pose) -> Array:
     )
 
 
+class _MeshArrays(NamedTuple):
+    vertices: Array
+    triangles: NDArray[np.int64]
+
+
+def _in_arrays(mesh: Any) -> _MeshArrays:
+    if isinstance(mesh, _MeshArrays):
+        return mesh
+    vertices = np.array([(vertex.x, vertex.y, vertex.z) for vertex in mesh.vertices])
+    return _MeshArrays(vertices, np.array([each.vertex_indices for each in mesh.triangles], dtype=int))
+
+
+def with_meshes_read(message: Any) -> Any:
+    """The slow part of reading a message that holds objects, for another thread: meshes become arrays."""
+    if hasattr(message, "meshes"):
+        message.meshes[:] = map(_in_arrays, message.meshes)
+    for name in ("object", "world", "robot_state", "collision_objects", "attached_collision_objects"):
+        inner = getattr(message, name, [])
+        for each in inner if isinstance(inner, list) else [inner]:
+            with_meshes_read(each)
+    return message
+
+
 def has_geometry(message: Any) -> bool:
     return bool(message.primitives or message.meshes or message.planes)
 
@@ -85,8 +111,8 @@ def has_pose(message: Any) -> bool:
 class ObjectReader:
     """Meshes are split by the `worker`, and once only: MoveIt sends a whole scene again and again."""
 
-    def __init__(self, worker: Executor) -> None:
-        self._worker = worker
+    def __init__(self, worker: Executor, hulls: Callable[[Array], Hulls] = Hulls) -> None:
+        self._worker, self._split = worker, partial(Mesh.from_triangles, _hulls=hulls)
         self._meshes: WeakValueDictionary[tuple[bytes, bytes], Future[Mesh]] = WeakValueDictionary()
 
     def read(self, message: Any) -> SceneObject:
@@ -108,13 +134,12 @@ class ObjectReader:
         return SceneObject(pose, tuple(parts), subframes)
 
     def _mesh(self, name: str, mesh: Any, pose: Array) -> Part:
-        vertices = np.array([(vertex.x, vertex.y, vertex.z) for vertex in mesh.vertices])
-        triangles = np.array([triangle.vertex_indices for triangle in mesh.triangles], dtype=int)
+        vertices, triangles = _in_arrays(mesh)
         if not len(triangles) or triangles.max() >= len(vertices):
             raise InputError("a mesh has no triangles, or one with a vertex that it lacks")
         _bounded(vertices, "a mesh")
         key = vertices.tobytes(), triangles.tobytes()
-        split = self._meshes.get(key) or self._worker.submit(Mesh.from_triangles, name, vertices, triangles)
+        split = self._meshes.get(key) or self._worker.submit(self._split, name, vertices, triangles)
         self._meshes[key] = split
         low, high = vertices.min(axis=0), vertices.max(axis=0)
         return Part(Box(name, (low + high) / 2, np.maximum(high - low, THIN)), pose, split)

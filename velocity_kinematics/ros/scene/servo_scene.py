@@ -1,7 +1,6 @@
 """Collision checking in `servo_node`: the model, with its scene and its other joints kept up to date."""
 
 import math
-import sys
 import warnings
 from collections import deque
 from collections.abc import Mapping
@@ -26,13 +25,13 @@ from velocity_kinematics.ros.scene.objects import ObjectReader
 from velocity_kinematics.ros.scene.parameters import COLLISION_PARAMETERS, declare_shapes
 from velocity_kinematics.ros.scene.placer import FramePlacer
 from velocity_kinematics.ros.scene.planning_scene import PlanningScene
+from velocity_kinematics.ros.scene.split_process import SplitProcess
 from velocity_kinematics.ros.scene.topics import SceneTopics
 from velocity_kinematics.runtime.supervisor import Supervisor
 from velocity_kinematics.world.model import CollisionModel
 
 _PERIOD = 0.05  # s between looks at the clouds, the world's frame and the markers.
 _PAIRS_PERIOD = 0.2  # s between searches for the nearest pairs, which cost about a cycle.
-_SWITCH_INTERVAL = 0.0002  # s that the servo's thread waits for Python's lock; the default is over a cycle.
 # Of a cycle, for MoveIt's messages and for following frames, so that a busy scene does not hold the servo up.
 _TOPICS_SHARE, _FRAMES_SHARE = 0.4, 0.2
 _REFUSALS_KEPT = 10  # The last changes of the scene that could not be made stay in /diagnostics.
@@ -64,6 +63,7 @@ class ServoScene:
         self._cloud_topics = clouds.camera_topics(node, parameters["cloud_topics"], has_settings)
         self._cameras: list[clouds.CloudSource] = []
         self._worker = ThreadPoolExecutor(max_workers=1)
+        self._splitter = SplitProcess()
 
     def load(self, arm: JointGroup) -> CollisionModel | None:
         """The model, unless `check_collisions` is false, or nothing asks for checks and no geometry loads."""
@@ -99,12 +99,13 @@ class ServoScene:
             if self._unloaded:
                 self._watch_unread((*self._cloud_topics, *_MOVEIT_TOPICS), self._unloaded)
             return
-        sys.setswitchinterval(_SWITCH_INTERVAL)
         world = self.srdf.world_frame if self.srdf else ""
         self._placer = placer = FramePlacer(node, supervisor, model, model.group.robot, world)
         self.followers = Followers(placer)
         if messages := import_optional(node, "moveit_msgs.msg"):
-            scene = PlanningScene(model, placer, ObjectReader(self._worker), self.followers)
+            scene = PlanningScene(
+                model, placer, ObjectReader(self._worker, self._splitter.hulls), self.followers
+            )
             self._topics = SceneTopics(node, scene, placer, messages, self._refuse)
         else:
             self._watch_unread(_MOVEIT_TOPICS, "moveit_msgs is not installed")
@@ -153,6 +154,9 @@ class ServoScene:
 
     def close(self) -> None:
         self._worker.shutdown(wait=False, cancel_futures=True)
+        self._splitter.close()
+        if self._topics:
+            self._topics.close()
         for camera in self._cameras:
             camera.close()
 

@@ -223,7 +223,10 @@ class PathGoal(ArmGoal):
         self, supervisor: Supervisor, source: str, path: PathRequest, tip: str = "", speed: float = 0.0
     ) -> None:
         super().__init__(supervisor, source, speed)
-        self._path, self._tip = path, self.named_tip(tip)
+        self._path, self._tip = (
+            path.prepare(supervisor.settings, supervisor.servo.settings),
+            self.named_tip(tip),
+        )
 
     def run(self) -> Steps[Report]:
         yield from self.rest()
@@ -232,8 +235,7 @@ class PathGoal(ArmGoal):
         self._ends, began = {self._tip: command.poses[-1]}, self.supervisor.servo.time
         yield from self._rehearse(command, self._tip)
         delay = self.supervisor.servo.time - min(began, command.times[0])  # None of it is skipped.
-        later = PathCommand(command.times + delay, command.poses)
-        return (yield from self._follow(later, self._tip))
+        return (yield from self._follow(command.placed(np.eye(4), delay), self._tip))
 
 
 class TrajectoryGoal(ArmGoal):

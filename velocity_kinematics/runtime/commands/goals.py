@@ -55,6 +55,7 @@ class GoalRunner:
     def __init__(self, supervisor: Supervisor) -> None:
         self.goal: Goal | None = None
         """The one that runs."""
+        self._cancelled: Goal | None = None
         self._supervisor = supervisor
         supervisor.on_interruption = self._end
 
@@ -72,9 +73,9 @@ class GoalRunner:
 
     def cancel(self, goal: Goal) -> None:
         """The arm brakes, and the goal ends when it rests."""
-        if goal is self.goal:
+        if goal is self.goal and goal is not self._cancelled:
             self._steps.close()
-            self._steps = _cancelled(goal)
+            self._steps, self._cancelled = _cancelled(goal), goal
 
     def update(self, now: float) -> None:
         """Call after each cycle."""

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.references.commands import PathCommand, repeated
 from velocity_kinematics.runtime.commands.requests import Request, RequestContext, same_clock, within_range
+from velocity_kinematics.runtime.settings import SupervisorSettings
 
-MOST_POSES = 5000  # To read a longer message would stall the servo.
+MOST_POSES = 5000  # A longer message takes too long to read, and the path would begin late.
 _SMALL = 10.0  # s. A path whose first stamp is no more than this may count from its arrival.
 _LATEST = 0.25  # s by which a path may be over when it arrives, and still be worth going to its end.
 _SAME_POSE = 1e-6  # s of travel between two untimed poses, below which the second is a repetition.
@@ -30,22 +32,37 @@ class PathRequest(Request):
             raise InputError("the path is empty")
         self._stamps, self._poses = np.array(stamps, dtype=float), within_range(poses, "the path")
         self._frame_ids, self._sent = list(frame_ids), sent
+        self._prepared: PathCommand | None = None
         stalls = (np.diff(self._stamps) <= 0.0) & ~repeated(self._stamps, self._poses)
         if self._stamps.any() and (late := np.flatnonzero(stalls)).size:
             raise InputError(
                 f"the path's stamps must increase, or all be zero; that of pose {late[0] + 1} does not"
             )
 
+    def prepare(self, settings: SupervisorSettings, limits: ServoSettings) -> "PathRequest":
+        """Do the slow part of `command` now, on any thread. That takes a path whose poses share a frame."""
+        if len(set(self._frame_ids)) == 1:
+            self._prepared = self._from_zero(self._poses, settings, limits).placed(np.eye(4), 0.0)
+        return self
+
     def command(self, context: RequestContext) -> PathCommand:
         placed = {name: context.base_T_frame(name, self._sent) for name in set(self._frame_ids)}
-        poses = np.array([placed[name] for name in self._frame_ids]) @ self._poses
+        path, base_T_path = self._prepared, placed[self._frame_ids[0]]
+        if path is None:
+            poses = np.array([placed[name] for name in self._frame_ids]) @ self._poses
+            path, base_T_path = self._from_zero(poses, context.settings, context.servo.settings), np.eye(4)
         if self._stamps.any():
-            return PathCommand(self._stamps + (self._clock_shift(context.now) + context.time_offset), poses)
-        limits = context.servo.settings
-        travel = _travel_times(poses, context.settings.path_speed, limits.max_angular_speed)
+            start = self._stamps[0] + self._clock_shift(context.now) + context.time_offset
+        else:
+            start = context.servo.time + _approach_time(base_T_path @ path.poses[0], context)
+        return path.placed(base_T_path, float(start))
+
+    def _from_zero(self, poses: Array, settings: SupervisorSettings, limits: ServoSettings) -> PathCommand:
+        if self._stamps.any():
+            return PathCommand(self._stamps - self._stamps[0], poses)
+        travel = _travel_times(poses, settings.path_speed, limits.max_angular_speed)
         kept = np.append(True, travel > _SAME_POSE)
-        times = np.append(0.0, np.cumsum(travel))[kept]
-        return PathCommand(context.servo.time + _approach_time(poses[0], context) + times, poses[kept])
+        return PathCommand(np.append(0.0, np.cumsum(travel))[kept], poses[kept])
 
     def _clock_shift(self, now: float) -> float:
         """What turns the stamps into times of our clock."""

@@ -26,7 +26,7 @@ def rehearse(supervisor: Supervisor, q: Array, tip: str, command: Command) -> No
     settings = replace(real.settings, speed_override=1.0, evade=False)
     servo = Servo(real.arm, settings, real.workcell, collisions=real.collisions, tasks=tasks)
     if isinstance(command, PathCommand):
-        command = PathCommand(command.times - command.times[0], command.poses)
+        command = command.placed(np.eye(4), -float(command.times[0]))
     commands: Any = command if tip == JOINTS else {tip: command, **supervisor.arbiter.locks}
     watch = GoalWatch(servo)
     for _ in range(_MOST_STEPS):

@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from rclpy.action import ActionServer, CancelResponse
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
@@ -15,6 +16,7 @@ from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.control.status import ARRIVALS, Status
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.ros.arm_node import ArmNode
+from velocity_kinematics.ros.aside import Aside
 from velocity_kinematics.ros.conversions import floats_to_msg, pose_from_msg, seconds_from_msg
 from velocity_kinematics.ros.nodes.servo.grippers import make_grippers
 from velocity_kinematics.ros.nodes.servo.paths import path_from_msg
@@ -48,16 +50,25 @@ class Actions:
         self._served: tuple[Goal, ServerGoalHandle, Callable[[], Any]] | None = None
         self._fed_back = -math.inf
         node.create_service(Trigger, "~/stop", self._stop)
+        long_goals = []
         if ours := import_optional(node, "velocity_kinematics.action"):
             self._serve(ours.MoveTo, "~/move_to", self._move, _arm_result, _arm_feedback)
-            self._serve(ours.FollowPath, "~/follow_path", self._path, _arm_result, _arm_feedback)
+            long_goals.append(
+                self._serve(ours.FollowPath, "~/follow_path", self._path, _arm_result, _arm_feedback)
+            )
             self._serve(ours.MoveGripper, "~/move_gripper", self._fingers, _finger_result, _finger_feedback)
         if theirs := import_optional(node, "control_msgs.action"):
             kind, name = theirs.FollowJointTrajectory, "~/follow_joint_trajectory"
-            self._serve(kind, name, self._trajectory, _trajectory_result, self._trajectory_feedback)
+            long_goals.append(
+                self._serve(kind, name, self._trajectory, _trajectory_result, self._trajectory_feedback)
+            )
             for namespace, tip in node.tip_namespaces().items():
                 grip = partial(self._grip, tip)
                 self._serve(theirs.GripperCommand, f"{namespace}grip", grip, _grip_result, _grip_feedback)
+        self._aside = Aside(node, long_goals)
+
+    def close(self) -> None:
+        self._aside.close()
 
     def on_cycle(self) -> None:
         if self.runner.goal:
@@ -66,15 +77,14 @@ class Actions:
         self._route.show(goal.route if isinstance(goal, ArmGoal) else None)
 
     def _advance(self, now: float) -> None:
+        if self._served and self._served[0] is self.runner.goal:
+            goal, handle, feedback = self._served
+            if handle.is_cancel_requested:
+                self.runner.cancel(goal)
+            if abs(now - self._fed_back) >= _FEEDBACK_PERIOD:
+                handle.publish_feedback(feedback())
+                self._fed_back = now
         self.runner.update(now)
-        if (
-            self._served
-            and self._served[0] is self.runner.goal
-            and abs(now - self._fed_back) >= _FEEDBACK_PERIOD
-        ):
-            _, handle, feedback = self._served
-            handle.publish_feedback(feedback())
-            self._fed_back = now
 
     def _serve(
         self,
@@ -83,16 +93,28 @@ class Actions:
         make_goal: Callable[[Any, str], Goal],
         result_of: Callable[[Any, Any, Report | VelocityKinematicsError], Any],
         feedback_of: Callable[[Any, Any], Any],
-    ) -> None:
-        """`result_of` gets the goal and its end, or else `None` and why the message is no goal."""
-        source = name.removeprefix("~/")
+    ) -> ActionServer:
+        """`result_of` gets the goal and its end, or else `None` and why the message is no goal.
 
-        async def execute(handle: ServerGoalHandle) -> Any:
+        `make_goal` runs before the goal is accepted, and may do so on another thread.
+        """
+        source, newest = name.removeprefix("~/"), Future()
+
+        def read(message: Any) -> GoalResponse:
+            nonlocal newest
+            newest = Future()
+            try:
+                newest.set_result(make_goal(message, source))
+            except Exception as error:  # It is raised again in `execute`.
+                newest.set_exception(error)
+            return GoalResponse.ACCEPT
+
+        async def execute(made: Future, handle: ServerGoalHandle) -> Any:
             if handle.is_cancel_requested:
                 handle.canceled()
                 return result_of(kind, None, Report(Status.CANCELLED))
             try:
-                goal = make_goal(handle.request, source)
+                goal = made.result()
             except VelocityKinematicsError as error:
                 self._supervisor.fail(Report(Status.INVALID_COMMAND, f"{error} ({source})"))
                 handle.abort()
@@ -111,14 +133,17 @@ class Actions:
                 handle.abort()
             return result
 
-        ActionServer(
-            self._node, kind, name, execute, cancel_callback=self._cancel, result_timeout=_RESULT_KEPT
+        return ActionServer(
+            self._node,
+            kind,
+            name,
+            partial(execute, newest),
+            callback_group=MutuallyExclusiveCallbackGroup(),
+            goal_callback=read,
+            handle_accepted_callback=lambda handle: handle.execute(partial(execute, newest)),
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+            result_timeout=_RESULT_KEPT,
         )
-
-    def _cancel(self, handle: ServerGoalHandle) -> CancelResponse:
-        if self._served and self._served[1] is handle:
-            self.runner.cancel(self._served[0])
-        return CancelResponse.ACCEPT
 
     def _stop(self, _: Trigger.Request, __: Trigger.Response) -> Trigger.Response:
         self._supervisor.fail(Report(Status.CANCELLED, "by ~/stop"))

@@ -177,8 +177,7 @@ class CommandTopics:
         def submit(reading: Future[Request]) -> None:
             supervisor.submit(reading.result(), topic.removeprefix("~/"), node.now(), tip)
 
-        interruptions = partial(supervisor.arbiter.interruptions, tip)
-        reader = PathReader(node, interruptions, _guarded(supervisor, topic, submit))
+        reader = PathReader(node, supervisor, tip, _guarded(supervisor, topic, submit))
         subscribe(node, supervisor, Path, topic, reader.take, sent_once=True)
 
     def _joint_targets(self, message: JointState) -> None:

@@ -1,6 +1,7 @@
 """`servo_node`: commands for the tool or the joints in, joint commands out. The `Supervisor` decides."""
 
 import gc
+import sys
 import time
 from collections.abc import Mapping
 from dataclasses import replace
@@ -44,6 +45,11 @@ from velocity_kinematics.runtime.standby import STANDBY_PERIOD
 from velocity_kinematics.runtime.supervisor import Supervisor
 
 _WATCH_PERIOD = 0.01  # s between looks at a simulated clock, and between braking steps while it stands.
+_SWITCH_INTERVAL = (
+    0.0002  # s that the cycle waits for Python's lock, each time. The default is over a period.
+)
+_COLLECTION_PERIOD = 60.0  # s between full collections of garbage, if the arm rests then.
+_NEVER = 2**31 - 1
 _FAREWELL = 0.2  # s that the last command gets to reach the controller before the process ends.
 
 
@@ -114,7 +120,11 @@ class ServoNode(ArmNode):
             self.schedule.every(_WATCH_PERIOD, self._watch_clock)
         else:
             self._last_cycle = time.monotonic()
-        gc.freeze()  # A full collection would walk all that was imported, which takes as long as a stall.
+        sys.setswitchinterval(_SWITCH_INTERVAL)
+        # A full collection walks all that was imported and the whole scene, which takes as long as a stall.
+        gc.freeze()
+        gc.set_threshold(*gc.get_threshold()[:2], _NEVER)
+        self.schedule.every(_COLLECTION_PERIOD, self._collect_garbage)
 
     def spin_briefly(self, executor: Executor) -> None:
         """Serve callbacks until the next cycle is due, and run it. On standby, each may be a command."""
@@ -155,6 +165,8 @@ class ServoNode(ArmNode):
                 time.sleep(_WATCH_PERIOD)
             time.sleep(_FAREWELL)
         self.scene.close()
+        if hasattr(self, "_actions"):
+            self._actions.close()
         if self._handles:
             self._handles.close()
         super().destroy_node()
@@ -185,6 +197,10 @@ class ServoNode(ArmNode):
             self._last_sent = time.monotonic()
         self._actions.on_cycle()
         self.reporter.on_cycle()
+
+    def _collect_garbage(self) -> None:
+        if self.supervisor.finished and gc.get_count()[2]:
+            gc.collect()
 
     def _change_own(self, values: dict[str, Any]) -> None:
         if hasattr(self, "supervisor"):

@@ -1,43 +1,41 @@
 """Reads `nav_msgs/Path` beside the cycle: rclpy takes 0.1 s for 5,000 poses, which would be a stall."""
 
-import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 from nav_msgs.msg import Path
 from rclpy.node import Node
-from rclpy.serialization import deserialize_message
 from scipy.spatial.transform import Rotation
 
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.ros.conversions import LEAST_QUATERNION_NORM, seconds_from_msg
+from velocity_kinematics.ros.conversions import LEAST_QUATERNION_NORM, decoded, seconds_from_msg
 from velocity_kinematics.runtime.commands.path_request import MOST_POSES, PathRequest
-
-# s that the reader may keep the interpreter from a cycle, which needs it many times. The default is 0.005.
-_SWITCH_INTERVAL = 2e-4
+from velocity_kinematics.runtime.supervisor import Supervisor
 
 
 class PathReader:
     """Reads one path at a time. Of those that arrive meanwhile, only the newest waits.
 
-    `deliver` gets each result in the node's own thread, unless the count of `interruptions` has changed
-    since that path arrived: what came after it wins.
+    `deliver` gets each result in the node's own thread, unless the tip has had another command or a
+    fault since that path arrived: what came after it wins.
     """
 
     def __init__(
-        self, node: Node, interruptions: Callable[[], int], deliver: Callable[[Future[PathRequest]], None]
+        self, node: Node, supervisor: Supervisor, tip: str, deliver: Callable[[Future[PathRequest]], None]
     ) -> None:
-        self._node, self._interruptions, self._deliver = node, interruptions, deliver
+        self._node, self._supervisor, self._deliver = node, supervisor, deliver
+        self._interruptions = partial(supervisor.arbiter.interruptions, tip)
         self._worker = ThreadPoolExecutor(1)
         self._newest: Future[PathRequest] | None = None
-        sys.setswitchinterval(_SWITCH_INTERVAL)
 
     def take(self, data: bytes) -> None:
         if self._newest:
             self._newest.cancel()  # That fails if it has begun.
         executor, on_arrival = self._node.executor, self._interruptions()
-        self._newest = reading = self._worker.submit(read_path, data)
+        settings = self._supervisor.settings, self._supervisor.servo.settings
+        self._newest = reading = self._worker.submit(lambda: read_path(data).prepare(*settings))
 
         def finish() -> None:
             if not reading.cancelled() and self._interruptions() == on_arrival:
@@ -47,10 +45,7 @@ class PathReader:
 
 
 def read_path(data: bytes) -> PathRequest:
-    try:
-        return path_from_msg(deserialize_message(data, Path))
-    except (RuntimeError, UnicodeDecodeError) as error:
-        raise InputError(f"the path cannot be read: {error}") from error
+    return path_from_msg(decoded(data, Path, "the path"))
 
 
 def path_from_msg(path: Path) -> PathRequest:
