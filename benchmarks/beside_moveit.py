@@ -26,7 +26,7 @@ from velocity_kinematics import Box
 from velocity_kinematics.bundled import PACKAGE
 
 # Changes to MoveIt's published settings. The tuning has our default rate and speed limits, a short window,
-# early and frequent collision checks, and lets the arm come nearer to a singularity.
+# early and frequent collision checks, and MoveIt's own default for slowing near a singularity.
 OUR_RATE = {"publish_period": 0.004}
 TUNED = OUR_RATE | {
     "max_expected_latency": 0.03,

@@ -188,9 +188,11 @@ class BlackBox:
         self.process = graph.run(node_command(package, "servo_node", parameters, graph.folder / "servo.yaml"))
         self.twists = graph.publisher(TwistStamped, "servo_node/delta_twist_cmds")
         self._poses = {}
-        while np.allclose(self.plays.q, arm.start, atol=1e-4, rtol=0):  # Until it answers.
-            self.twist(0.3, (0, 0, 0.05))
+        graph.wait_for(self._answers, "the servo to move the arm")
         self.restart()
+
+    def _answers(self):
+        return np.ptp(self.twist(0.3, (0, 0, 0.05))[1], axis=0).max() > 1e-3
 
     @property
     def tool(self):

@@ -8,11 +8,11 @@ pytest.importorskip("rclpy", reason="needs ROS 2")
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from sensor_msgs.msg import JointState
 from servo_client import SIM_ARM, fitted_velocity, pose_message, twist_message
-from servo_rig import arm6r
+from servo_rig import START, Rig, arm6r
 from std_msgs.msg import Int8, String
 from std_srvs.srv import SetBool, Trigger
 
-from velocity_kinematics import InputError, Status, bundled_urdf
+from velocity_kinematics import InputError, ServoStep, Status, bundled_urdf
 from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.model.srdf import Srdf
 from velocity_kinematics.msg import ServoStatus
@@ -20,8 +20,13 @@ from velocity_kinematics.ros.arm_node import LATCHED
 from velocity_kinematics.ros.conversions import seconds_from_msg
 from velocity_kinematics.ros.moveit import parameters
 from velocity_kinematics.ros.moveit.arm import chain_of_group, subgroup_weights, with_margins
-from velocity_kinematics.ros.moveit.commands import jog_in_speed_units, time_of, twist_in_speed_units
-from velocity_kinematics.ros.moveit.status import Code, humble_number, moveit_code
+from velocity_kinematics.ros.moveit.commands import (
+    AdjointTwistRequest,
+    jog_in_speed_units,
+    time_of,
+    twist_in_speed_units,
+)
+from velocity_kinematics.ros.moveit.status import Code, humble_number, leaves_singularity, moveit_code
 
 SRDF = """<robot name="arm6r">
   <group name="arm"><chain base_link="base_link" tip_link="tool0"/></group>
@@ -53,6 +58,24 @@ def taken(**values):
 def test_the_scales_multiply_a_unitless_twist_and_limit_any_other(unit, humble, twist, expected):
     result = twist_in_speed_units(np.array(twist, dtype=float), taken(command_in_type=unit), humble)
     assert result == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("linear", "angular"), [(0.05, 0.0), (0.0, 0.05), (0.0, 5.0)])
+def test_moveits_adjoint_swaps_the_halves_of_a_twist_before_the_scales_limit_it(linear, angular):
+    rig, moveit = Rig(), taken(command_in_type="speed_units", scale__linear=0.1)
+    rig.run(0.2, AdjointTwistRequest(np.array([0, 0, angular, 0, 0, linear]), "tool0", moveit))
+    axis, place = rig.tool[:3, 2], rig.tool[:3, 3]
+    wanted = [*linear * axis, *(linear * np.cross(place, axis) + min(angular, 0.1) * axis)]
+    step = rig.supervisor.last_step
+    assert rig.chain.hybrid_jacobian(step.position) @ step.velocity == pytest.approx(wanted, abs=1e-3)
+
+
+@pytest.mark.parametrize("rate", [0.1, -0.1])
+def test_a_wrist_that_bends_leaves_its_singularity(rate):
+    q = np.array([*START[:4], 0.01, 0.0])
+    assert leaves_singularity(arm6r(), ServoStep(q, rate * np.eye(6)[4], 0.5, Status.SINGULARITY)) == (
+        rate > 0
+    )
 
 
 def test_only_a_unitless_jog_is_scaled():
@@ -273,7 +296,9 @@ def test_a_humble_client_starts_the_servo_and_reads_a_bare_code(graph):
     )
     assert not graph.set_parameters("servo_node", **given(scale__linear=1e-9)).successful
     graph.wait_for(lambda: keys.details[-1].code == Status.IDLE, "rest")
-    assert graph.set_parameters("servo_node", **given(active_subgroup="wrist")).successful
+    assert graph.set_parameters(
+        "servo_node", **given(active_subgroup="wrist", use_smoothing=False)
+    ).successful
     rates = keys.speeds(keys.twists, twist_message(angular=(0, 0, 0.5)))[1]
     assert rates == pytest.approx([0, 0, 0, 0, 0, 0.4], abs=0.04)
     timer = keys.hold(keys.twists, twist_message((0, 0, 5.0)))

@@ -9,7 +9,10 @@ import numpy as np
 
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.se3 import adjoint
+from velocity_kinematics.references.commands import TwistCommand
 from velocity_kinematics.ros.moveit.parameters import NO_SPEED_LIMIT
+from velocity_kinematics.runtime.commands.requests import RequestContext, TwistRequest
 
 
 class CommandType(IntEnum):
@@ -18,6 +21,26 @@ class CommandType(IntEnum):
     JOINT_JOG = 0
     TWIST = 1
     POSE = 2
+
+
+class AdjointTwistRequest(TwistRequest):
+    """A twist in another frame than the base, without `apply_twist_commands_about_ee_frame`.
+
+    MoveIt multiplies (v, ω) by an adjoint that is laid out for (ω, v), so the two halves change places. A
+    client that works with MoveIt has allowed for that. The scales apply to the product.
+    """
+
+    def __init__(self, twist: Array, frame_id: str, moveit: Mapping[str, Any]) -> None:
+        super().__init__(twist, frame_id)
+        self._moveit = moveit
+
+    def command(self, context: RequestContext) -> TwistCommand:
+        base_T_frame = context.frames.base_T_frame(self.frame_id, context.commanded, context.now)
+        twist = twist_in_speed_units(adjoint(base_T_frame) @ np.roll(self.rates, 3), self._moveit, False)
+        return TwistCommand(twist[3:], twist[:3])
+
+    def is_constant(self, context: RequestContext) -> bool:
+        return False
 
 
 def twist_in_speed_units(twist: Array, moveit: Mapping[str, Any], humble: bool) -> Array:

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import rclpy.parameter
+from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.exceptions import InvalidTopicNameException
 from std_msgs.msg import String
 
@@ -112,6 +113,9 @@ class MoveItServoNode(ServoNode):
         super().on_arm(arm)
         self.reporter.listeners.append(self._on_status)
         self._log_parameters()
+        for name in self._given:  # A client may read or set one that has no effect, together with others.
+            if name.startswith(parameters.PREFIX) and not self.has_parameter(name):
+                self.declare_parameter(name, descriptor=ParameterDescriptor(dynamic_typing=True))
 
     def listen_to_commands(self) -> None:
         self._topics = MoveItTopics(self, self.supervisor, lambda: self._moveit, self._follow_moveit)

@@ -47,6 +47,12 @@ TAKEN = (
         range=(0.001, 60.0),
         live=True,
     ),
+    _taken(
+        "apply_twist_commands_about_ee_frame",
+        True,
+        "If false, a twist outside the base frame goes through MoveIt's adjoint, which swaps its two halves",
+        live=True,
+    ),
     _taken("robot_link_command_frame", "", "Sets `command_frame`", live=True),
     _taken(
         "override_velocity_scaling_factor",
@@ -99,7 +105,6 @@ _NO_EFFECT = {
     ),
     "the scene's octomap is always checked; a camera's cloud goes to ~/points": "check_octomap_collisions",
     "move_group's scene is read whenever it is there": "is_primary_planning_scene_monitor",
-    "a twist turns about the tool, as in MoveIt's planning frame": "apply_twist_commands_about_ee_frame",
     "the group gives the base and the tip, and a command may name any frame": (
         "planning_frame ee_frame_name ee_frame"
     ),

@@ -2,10 +2,13 @@
 
 from enum import IntEnum
 
+from velocity_kinematics.analysis.scaling import margins
 from velocity_kinematics.contact.reports import Report
-from velocity_kinematics.control.status import Status
+from velocity_kinematics.control.status import ServoStep, Status
+from velocity_kinematics.model.chain import Chain
 
 _HALTED = 0.01  # A share of the command at which the arm is as good as at rest.
+_MOMENT = 1e-3  # s
 
 
 class Code(IntEnum):
@@ -44,6 +47,12 @@ def moveit_code(report: Report) -> Code:
         moving, halted = _CODES[report.status]
         return halted if report.scale < _HALTED else moving
     return Code.INVALID if report.status.is_fault else Code.NO_WARNING
+
+
+def leaves_singularity(chain: Chain, step: ServoStep) -> bool:
+    """Whether the smallest singular value grows."""
+    before, after = (margins(chain, step.position + time * step.velocity) for time in (0.0, _MOMENT))
+    return bool(after > before)
 
 
 def humble_number(code: Code) -> int:

@@ -11,15 +11,17 @@ from std_msgs.msg import Int8
 from std_srvs.srv import Trigger
 
 from velocity_kinematics.contact.reports import Report
+from velocity_kinematics.control.status import Status
 from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
 from velocity_kinematics.ros.conversions import seconds_from_msg, twist_from_msg
 from velocity_kinematics.ros.moveit.commands import (
+    AdjointTwistRequest,
     CommandType,
     jog_in_speed_units,
     time_of,
     twist_in_speed_units,
 )
-from velocity_kinematics.ros.moveit.status import humble_number, moveit_code
+from velocity_kinematics.ros.moveit.status import Code, humble_number, leaves_singularity, moveit_code
 from velocity_kinematics.ros.nodes.servo.commands import CommandTopics, subscribe
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.runtime.commands.pose_series import PoseSeries
@@ -88,7 +90,11 @@ class MoveItTopics:
 
     def publish_status(self, report: Report) -> None:
         if self._status and self._status.get_subscription_count():
-            code = moveit_code(report)
+            step = self._supervisor.last_step
+            leaving = (
+                report.status is Status.SINGULARITY and step and leaves_singularity(self._node.chain, step)
+            )
+            code = Code.DECELERATE_FOR_LEAVING_SINGULARITY if leaving else moveit_code(report)
             if self._messages:
                 self._status.publish(self._messages.ServoStatus(code=int(code), message=report.message))
             else:
@@ -111,8 +117,11 @@ class MoveItTopics:
         subscribe(self._node, self._supervisor, message_type, topic, take, sent_once=kind is CommandType.POSE)
 
     def _twist(self, message: TwistStamped) -> Request:
-        twist = twist_in_speed_units(twist_from_msg(message.twist), self._moveit(), self._humble)
-        return TwistRequest(twist, message.header.frame_id)
+        twist, frame_id, moveit = twist_from_msg(message.twist), message.header.frame_id, self._moveit()
+        in_base = frame_id in ("", self._node.frame_id(self._node.chain.base))
+        if in_base or moveit["apply_twist_commands_about_ee_frame"]:
+            return TwistRequest(twist_in_speed_units(twist, moveit, self._humble), frame_id)
+        return AdjointTwistRequest(twist, frame_id, moveit)
 
     def _jog(self, message: Any) -> Request | None:
         scaled = copy(message)
