@@ -13,7 +13,7 @@ import numpy as np
 from velocity_kinematics.contact.reports import Fault
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import VelocityKinematicsError
-from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.arrays import Array, largest
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.links import Links
@@ -62,7 +62,7 @@ class Frames:
         self._history.append((now, measured))
         if self._last_move is None:
             self._last_move = -math.inf, measured
-        elif np.abs(measured - self._last_move[1]).max() > _STILL:
+        elif largest(measured - self._last_move[1]) > _STILL:
             self._last_move = now, measured
         while self._history[0][0] < now - HISTORY:
             self._history.popleft()

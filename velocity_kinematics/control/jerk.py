@@ -67,17 +67,18 @@ class JerkLimit:
         """What becomes of the law's braking tail, from the joints' own posture and velocity."""
         window, knots = self._window, [point.time for point in tail]
         at = [knots[-1] + window]
-        for time in sorted(
-            {*np.linspace(0.0, window, _POINTS + 1), *knots, *np.add(knots, window)}, reverse=True
-        ):
+        early = (window * point / _POINTS for point in range(_POINTS + 1))
+        for time in sorted({*early, *knots, *(knot + window for knot in knots)}, reverse=True):
             if _LEAST_SPACING * window <= time <= at[-1] - _LEAST_SPACING * window:
                 at.append(time)
         times = np.array([*(each.time - self._samples[-1].time for each in self._samples), *knots[1:], at[0]])
         rates = np.array(
             [*(each.velocity for each in self._samples), *(each.velocities for each in tail[1:]), 0.0 * q]
         )
-        area = PPoly([np.diff(rates, axis=0) / np.diff(times)[:, None], rates[:-1]], times).antiderivative(2)
+        slopes = (rates[1:] - rates[:-1]) / (times[1:] - times[:-1])[:, None]
+        area = PPoly.construct_fast(np.array([slopes, rates[:-1]]), times).antiderivative(2)
         ends = np.array([0.0, *reversed(at)])
-        ways, speeds = ((area(ends, order) - area(ends - window, order)) / window for order in (0, 1))
+        windows = np.array([ends, ends - window])
+        ways, speeds = (np.subtract(*area(windows, order)) / window for order in (0, 1))
         speeds[0], speeds[-1] = velocity, 0.0
         return [*map(Waypoint, ends.tolist(), (q + (ways - ways[0])).tolist(), speeds.tolist())]

@@ -4,10 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from velocity_kinematics.control.bounds import Bounds
-from velocity_kinematics.model.arrays import Array, largest
+from velocity_kinematics.model.arrays import Array
 
 _TICK = 1e-6  # s between two points at least, so that their times still increase when rounded to nanoseconds.
 
@@ -28,15 +26,28 @@ def braking_tail(q: Array, velocity: Array, bounds: Bounds, coast: float) -> lis
     A joint that would pass its position limit that way stops sooner, at a point of its own, so a cubic
     between the points is exactly this motion.
     """
-    shortest = np.abs(velocity) / bounds.acceleration
-    if not (duration := largest(shortest)):
-        return [Waypoint(0.0, q.tolist(), velocity.tolist())]
-    gaps = np.maximum(np.where(velocity > 0.0, bounds.upper - q, q - bounds.lower), 0.0)
-    to_limit = np.divide(gaps, np.abs(velocity), out=np.full(len(q), math.inf), where=velocity != 0.0)
-    coast = _TICK * round(max(min(coast, to_limit.min() - 0.5 * duration - _TICK), 0.0) / _TICK)
-    sooner = np.floor(np.maximum(shortest, 2.0 * to_limit) / _TICK)
-    stops = _TICK * np.maximum(np.minimum(sooner, math.ceil(duration / _TICK)), 1.0)
-    times = np.array(sorted({0.0, coast, *(coast + stops).tolist()}))[:, None]
-    braked = np.where(times >= coast + stops, 1.0, np.maximum(times - coast, 0.0) / stops)
-    positions = q + velocity * (np.minimum(times, coast) + stops * braked * (1.0 - 0.5 * braked))
-    return [*map(Waypoint, times[:, 0].tolist(), positions.tolist(), (velocity * (1.0 - braked)).tolist())]
+    positions, rates = q.tolist(), velocity.tolist()  # Arrays would take as long as a tenth of the cycle.
+    shortest = [abs(v) / a for v, a in zip(rates, bounds.acceleration.tolist(), strict=True)]
+    if not (duration := max(shortest)):
+        return [Waypoint(0.0, positions, rates)]
+    joints = zip(positions, rates, bounds.lower.tolist(), bounds.upper.tolist(), strict=True)
+    to_limit = [
+        max(((high if v > 0.0 else low) - p) / v, 0.0) if v else math.inf for p, v, low, high in joints
+    ]
+    coast = _TICK * round(max(min(coast, min(to_limit) - 0.5 * duration - _TICK), 0.0) / _TICK)
+    latest = math.ceil(duration / _TICK)
+    stops = [
+        _TICK * max(math.floor(min(max(least, 2.0 * most) / _TICK, latest)), 1)
+        for least, most in zip(shortest, to_limit, strict=True)
+    ]
+
+    def at(time: float) -> Waypoint:
+        braked = [1.0 if time >= coast + stop else max(time - coast, 0.0) / stop for stop in stops]
+        coasted, each = min(time, coast), zip(positions, rates, stops, braked, strict=True)
+        return Waypoint(
+            time,
+            [p + v * (coasted + stop * b * (1.0 - 0.5 * b)) for p, v, stop, b in each],
+            [v * (1.0 - b) for v, b in zip(rates, braked, strict=True)],
+        )
+
+    return [*map(at, sorted({0.0, coast, *(coast + stop for stop in stops)}))]

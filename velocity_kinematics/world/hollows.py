@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from velocity_kinematics.model.arrays import Array
 
@@ -40,6 +39,8 @@ class Hollows:
     @classmethod
     def of(cls, triangles: Array, points: Array, spacing: float) -> Hollows | None:
         """From `points` that cover the triangles at this spacing. `None` for a mesh that is too thin."""
+        from scipy import ndimage  # A node that finds its meshes in the cache does without.
+
         extent = np.ptp(points, axis=0)
         if extent.min() < _NARROWEST_HOLLOW:
             return None

@@ -64,6 +64,8 @@ class LinkTask:
 
 def weighted_rows(task: Task, q: Array) -> tuple[Array, Array]:
     """What a task returns, checked, and multiplied by the root of its weight."""
+    if type(task) is LinkTask and task.position is None:  # The node always has one, and checks cost time.
+        return task.velocity(q)
     what = f"the velocity of task {task.name!r}"
     weight, result = as_array(task.weight, (), f"the weight of task {task.name!r}"), task.velocity(q.copy())
     if weight < 0.0:

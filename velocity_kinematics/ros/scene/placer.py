@@ -33,6 +33,9 @@ class FramePlacer:
         self._world = world or line[-1]
         self._states, self._frames = supervisor.states, supervisor.frames[supervisor.arm.tips[0]]
         self._base_T_world: Array | None = None
+        self._base_T_root: Array | None = None  # Unless a joint lies between them
+        with suppress(VelocityKinematicsError):
+            self._base_T_root = robot.relative_pose(model.group.base, self._root, {})
         self._others: deque[tuple[float, tuple[float, ...]]] = deque()
 
     def posture(self, stamp: float = 0.0) -> Array:
@@ -82,6 +85,8 @@ class FramePlacer:
         """As in MoveIt, the world is the top of the robot until TF says where that is."""
         if self._base_T_world is not None:
             return self._base_T_world
+        if self._base_T_root is not None:
+            return self._base_T_root
         return self._model.link_pose(self._root, np.nan_to_num(self._states.positions))
 
     def name_world(self, frame_id: str) -> None:

@@ -41,8 +41,7 @@ class ControllerClock:
     @property
     def agrees(self) -> bool:
         """Whether it runs at our pace, so that a time of ours can be given in its terms."""
-        offset = self.offset
-        return self.is_ours or all(abs(offset - mark) <= MAX_DRIFT for mark in self._marks)
+        return self.is_ours or all(abs(self.offset - mark) <= MAX_DRIFT for mark in self._marks)
 
     def describe(self) -> str:
         offset = self.offset
