@@ -64,6 +64,8 @@ uint8 CANCELLED=50
 uint8 REPLACED=51
 uint8 NO_ROUTE=52
 uint8 GRIPPER_FAILED=53
+uint8 NO_ODOMETRY=54
+uint8 ODOMETRY_JUMPED=55
 
 std_msgs/Header header  # frame_id is the base link
 uint8 code              # One of the constants

@@ -17,7 +17,7 @@ from velocity_kinematics import Chain, Tree, bundled_urdf
 
 ROBOTS = Path(os.environ.get("VELOCITY_KINEMATICS_ROBOTS") or Path(__file__).parents[2] / "shared" / "robots")
 PACKAGES = [ROBOTS / "packages"]
-BUNDLED = ("arm6r", "arm7r", "two_arms", "arm6r_gripper")
+BUNDLED = ("arm6r", "arm7r", "two_arms", "arm6r_gripper", "mobile_arm")
 SIZES = {"small": 0.6, "large": 3.0}  # Of arm6r.
 HEALTHY = (0.3, -0.7, 1.2, 0.4, 0.8, -0.5)  # For arm6r.
 

@@ -27,6 +27,7 @@ from velocity_kinematics.errors import (
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.euler import euler_rate_matrix
 from velocity_kinematics.model.limits import JointLimits
+from velocity_kinematics.model.mobile_base import MobileBase
 from velocity_kinematics.model.screws import Screw, transform_twist, transform_wrench, velocity_at
 from velocity_kinematics.model.se3 import adjoint, exp_twist, log_pose
 from velocity_kinematics.model.srdf import Srdf
@@ -78,6 +79,7 @@ __all__ = [
     "LinkTask",
     "Mesh",
     "MissingDependencyError",
+    "MobileBase",
     "NoRouteError",
     "PathCheck",
     "PathCommand",

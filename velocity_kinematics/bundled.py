@@ -5,11 +5,11 @@ from pathlib import Path
 from velocity_kinematics.errors import InputError
 
 PACKAGE = "velocity_kinematics"
-BUNDLED_ARMS = ("arm6r", "arm7r", "two_arms", "arm6r_gripper")
+BUNDLED_ARMS = ("arm6r", "arm7r", "two_arms", "arm6r_gripper", "mobile_arm")
 
 
 def bundled_urdf(name: str) -> Path:
-    """The URDF file of "arm6r", "arm7r" or "two_arms", or the xacro file of "arm6r_gripper"."""
+    """The URDF or xacro file of one of `BUNDLED_ARMS`."""
     if name not in BUNDLED_ARMS:
         raise InputError(f"no bundled arm {name!r}; choose from {', '.join(BUNDLED_ARMS)}")
     package = Path(__file__).resolve().parent

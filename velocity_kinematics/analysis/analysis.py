@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import orth
 
 from velocity_kinematics.analysis.directions import (
     Direction,
@@ -22,6 +23,7 @@ from velocity_kinematics.analysis.scaling import (
     ControlledAxes,
     default_length,
     default_point,
+    drivable,
     joint_units,
     relative_singular_values,
     structural_rank,
@@ -113,7 +115,7 @@ class Analysis:
         self._chain, self._q, self._row_scales, self._axes = chain, q, row_scales, axes
         self._column_scales = joint_units(chain, length)
         self._selector = axes.selector(chain.pose(q)[:3, :3] if axes.in_tool_frame else np.eye(3))
-        self._jacobian = chain.hybrid_jacobian(q, point if point.any() else None)
+        self._jacobian = drivable(chain, chain.hybrid_jacobian(q, point if point.any() else None), q)
         self._matrix = (self._selector * row_scales) @ self._jacobian * self._column_scales
 
     @cached_property
@@ -204,6 +206,8 @@ class Analysis:
     def null_space(self) -> Array:
         """n − rank orthonormal rows: joint rates that leave the controlled axes at rest."""
         motions = self._svd[1][self.rank :] * self._column_scales
+        if self._chain.mobile_base:
+            return unit_rows(orth(drivable(self._chain, motions, self._q).T).T)
         return unit_rows(np.linalg.qr(motions.T)[0].T)
 
     @cached_property
@@ -245,11 +249,11 @@ class Analysis:
 
     @cached_property
     def _lines(self) -> AxisLines:
-        return AxisLines(self._chain, self._q)
+        return AxisLines(arm := self._chain.without_base, self._q[-len(arm.joint_names) :])
 
     @cached_property
     def _conditions(self) -> list[Condition]:
-        return conditions_met(self._chain, self._lines, self._own_margin)
+        return conditions_met(self._chain.without_base, self._lines, self._own_margin)
 
     @cached_property
     def _svd(self) -> tuple[Array, Array]:

@@ -23,8 +23,10 @@ _AMPLE_MARGIN = 0.6
 def good_posture(chain: Chain) -> Array:
     """A well-conditioned posture, well inside the limits: elbow up, the tool ahead (+x) and above the base.
 
-    It is the same at every call. Collisions are not considered.
+    It is the same at every call. Collisions are not considered. A mobile base stands at the origin.
     """
+    if chain.mobile_base:
+        return np.append(np.zeros(3), _search(chain.without_base))
     return _search(chain).copy()
 
 

@@ -96,6 +96,15 @@ def scaled(group: JointGroup, jacobian: Array, length: float) -> Array:
     return np.asarray(jacobian * np.outer(twist_weights(length), joint_units(group, length)))
 
 
+def drivable(chain: Chain, rows: Array, q: ArrayLike) -> Array:
+    """Rows (..., m, n) with a column for each joint, less the sideways motion of a differential base."""
+    if not chain.mobile_base or chain.mobile_base.moves.all():
+        return rows
+    yaw = np.asarray(q, float)[..., 2, None, None]
+    left = -np.sin(yaw) * np.eye(rows.shape[-1])[0] + np.cos(yaw) * np.eye(rows.shape[-1])[1]
+    return np.asarray(rows - (rows * left).sum(axis=-1, keepdims=True) * left)
+
+
 def default_point(chain: Chain, axes: ControlledAxes = ALL_AXES) -> Array:
     """Where the Jacobian is read, in the tip frame.
 
@@ -110,7 +119,7 @@ def scaled_jacobian(chain: Chain, q: ArrayLike, axes: ControlledAxes = ALL_AXES)
         jacobian = chain.body_jacobian(q)
     else:
         jacobian = chain.hybrid_jacobian(q, default_point(chain, axes))
-    return scaled(chain, jacobian, default_length(chain))[..., axes.rows, :]
+    return scaled(chain, drivable(chain, jacobian, q), default_length(chain))[..., axes.rows, :]
 
 
 def relative_singular_values(chain: Chain, q: ArrayLike, axes: ControlledAxes = ALL_AXES) -> Array:

@@ -19,11 +19,13 @@ LARGEST_MARGIN = 0.25  # Of a joint's travel, so that the margins leave a short 
 LONGEST_WINDOW = 0.2  # s. The acceleration is lowered to keep the jerk limit's 2a/j within this.
 
 
-def per_joint(values: float | Sequence[float], group: JointGroup, name: str) -> Array:
-    """A setting that has a value for each joint, or one for all."""
-    count = len(group.joint_names)
+def per_joint(values: float | Sequence[float], group: JointGroup, name: str, base: float = 1.0) -> Array:
+    """A setting that has a value for each joint, or one for all. A mobile base that it omits has `base`."""
+    count, padding = len(group.joint_names), [base] * (3 if group.mobile_base else 0)
     if not isinstance(values, Sequence):
-        return frozen([values] * count)
+        values = [values] * (count - len(padding))
+    if len(values) + len(padding) == count:
+        return frozen([*padding, *values])
     if len(values) != count:
         raise InputError(f"{name} has {len(values)} values, for {count} joints: {listing(group.joint_names)}")
     return frozen(values)
@@ -45,9 +47,11 @@ class Bounds:
         limits = group.limits
         margin = settings.joint_limit_margin * np.where(group.prismatic, PRISMATIC_SHARE, 1.0)
         margin = np.minimum(margin, LARGEST_MARGIN * (limits.upper - limits.lower))
-        jerk = np.minimum(per_joint(settings.max_jerk or math.inf, group, "max_jerk"), limits.jerk)
-        acceleration = per_joint(settings.max_acceleration, group, "max_acceleration")
+        jerk = np.minimum(per_joint(settings.max_jerk or math.inf, group, "max_jerk", math.inf), limits.jerk)
+        acceleration = per_joint(settings.max_acceleration, group, "max_acceleration", math.inf)
         acceleration = np.min([acceleration, limits.acceleration, 0.5 * LONGEST_WINDOW * jerk], axis=0)
+        if group.mobile_base:  # x and y together then keep the limit, in any direction.
+            acceleration[:2] = acceleration[:2].min() * math.sqrt(0.5)
         return cls(
             *map(frozen, (limits.lower + margin, limits.upper - margin, limits.velocity, acceleration, jerk))
         )

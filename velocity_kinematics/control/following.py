@@ -16,7 +16,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import NDArray
 
-from velocity_kinematics.control.bounds import PRISMATIC_SHARE
+from velocity_kinematics.control.bounds import PRISMATIC_SHARE, per_joint
 from velocity_kinematics.control.offset import LONGEST_LAG, OffsetEstimate
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.errors import InputError
@@ -57,10 +57,11 @@ class _Phase(Enum):
 
 
 class FollowingMonitor:
-    """Compares the measured posture with the commanded one, once in each step."""
+    """Compares the arm's measured posture with the commanded one in each step. `Odometry` watches a base."""
 
     def __init__(self, arm: JointGroup, lag: float) -> None:
-        self._names, self._per_unit = arm.joint_names, np.where(arm.prismatic, 1.0 / PRISMATIC_SHARE, 1.0)
+        self._names, self._watched = arm.joint_names, per_joint(1.0, arm, "", base=0.0)
+        self._per_unit = np.where(arm.prismatic, 1.0 / PRISMATIC_SHARE, 1.0) * self._watched
         self._turning = np.flatnonzero(arm.continuous).tolist()
         self.estimate = OffsetEstimate(len(self._names), lag)
         self.sag = self._change = self._residual = self.estimate.offset
@@ -75,7 +76,7 @@ class FollowingMonitor:
     def reset(self, jump: Array | None = None) -> None:
         """The next step starts at rest from a new command, which is `jump` from the last if that is known."""
         if jump is not None:
-            self.estimate.restart(self.estimate.offset - jump)
+            self.estimate.restart(self.estimate.offset - jump * self._watched)
         self._last: tuple[Array, Array] | None = None  # The last step's command and error.
         self._phase, self._recent_speed, self._unanswered = _Phase.SET, 0.0, 0.0
         self._elapsed = self._steady = 0.0  # s in this phase, and s for which the error has not changed.
@@ -172,7 +173,7 @@ class FollowingMonitor:
             self.estimate.restart(error)
             return
         self._steady = self._steady + dt if self._size(error - self.estimate.offset) < self._band else 0.0
-        self.estimate.update(error, command - last_command, dt)
+        self.estimate.update(error, (command - last_command) * self._watched, dt)
         if not speed:  # Only a change that is taken back at once is noise.
             taken_back = np.maximum(
                 np.minimum(np.abs(self._change), -np.sign(self._change) * last_change), 0.0
@@ -221,7 +222,7 @@ class FollowingMonitor:
 
     def _difference(self, a: Array, b: Array) -> Array:
         """a − b, without the whole turns of continuous joints."""
-        difference = a - b
+        difference = (a - b) * self._watched
         for joint in self._turning:
             difference[joint] = math.remainder(difference[joint], math.tau)
         return difference

@@ -6,20 +6,24 @@ import numpy as np
 from scipy.linalg.lapack import dgesvd
 
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.mobile_base import BASE
 
 LOST = 3e-4  # σ below which a direction is lost. No gain is higher than its inverse.
 WEAK = 0.1  # σ below which a tool that slides does not insist on a direction.
 NEEDED = 0.01  # A command needs a direction that has more than this share of it.
 LEAST_HOLD = 0.2  # Self-motion that has less hold on a wish than this fades out, instead of racing.
+_NO_BASE = np.empty((0, 3))
 
 
 class Inverse:
     """J = U diag(σ) Vᵀ, with J scaled as in `analysis.scaling`. Motions are in the joints' own units."""
 
-    def __init__(self, jacobian: Array, basis: Array, rank: int, costs: Array | None = None) -> None:
+    def __init__(
+        self, jacobian: Array, basis: Array, rank: int, costs: Array | None = None, base: Array | None = None
+    ) -> None:
         """`basis` has a column for each joint that may move, of one scaled unit. `costs` are their weights.
 
-        `rank` is the most that the Jacobian has at any posture.
+        `rank` is the most that the Jacobian has at any posture. `base` has the scaled units of a mobile base.
         """
         if rank:
             right, sigma, left, _ = dgesvd(jacobian.dot(basis).T)  # NumPy's own call takes twice as long.
@@ -38,8 +42,20 @@ class Inverse:
             null = np.linalg.solve(np.linalg.cholesky((null.T * costs) @ null), null.T).T
             self.null = basis @ null
             self._cheapest = self.right - self.null @ ((null.T * costs) @ right[:, :rank])
+        self.driving: Array = _NO_BASE
+        """The matrix from a mobile base's rates to the self-motion that gives them, as far as one does.
+
+        Near a singularity of the arm none does, and so the base takes over.
+        """
+        if base is not None:
+            self.driving = self.serving(np.eye(3, len(basis)) / base[:, None]) / base
+            self._cheapest = self.base_held(self._cheapest)
         self.matrix: Array = (self._cheapest / np.maximum(self.sigma, LOST)).dot(self.left.T)
-        """The weighted pseudo-inverse J⁺."""
+        """The weighted pseudo-inverse J⁺, with a mobile base held still."""
+
+    def base_held(self, motion: Array) -> Array:
+        """The same motion of the tools, by the arm alone if it can."""
+        return motion - self.driving.dot(motion[BASE]) if self.driving.size else motion
 
     def damped(self, below: float) -> Array:
         """J⁺, with the gain of each direction that is weaker than `below` falling off as σ / below²."""

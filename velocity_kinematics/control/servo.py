@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import cast
 
@@ -15,6 +16,7 @@ from velocity_kinematics.control.law import Law
 from velocity_kinematics.control.limits.constraint import Constraint, ConstraintLimit
 from velocity_kinematics.control.limits.margins import Limit
 from velocity_kinematics.control.limits.scene import SceneLimit
+from velocity_kinematics.control.odometry import Odometry
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import ARRIVALS, ServoStep, Status
 from velocity_kinematics.control.tail import Waypoint, braking_tail
@@ -26,6 +28,7 @@ from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.tree import Tree
 from velocity_kinematics.references.commands import Command, Commands, asks_for_motion, by_tip, capped
 from velocity_kinematics.references.reference import Clock
+from velocity_kinematics.world.lane import Lanes
 from velocity_kinematics.world.model import CollisionModel
 from velocity_kinematics.world.moving import ShapeMotion
 from velocity_kinematics.world.proximity import Proximity
@@ -54,7 +57,8 @@ class Servo:
         self._constraints, self._tasks = [*map(ConstraintLimit, constraints)], tuple(tasks)
         self._shape, self._time, settings = (len(chain.joint_names),), 0.0, settings or ServoSettings()
         self._scene = self._scene_for(settings)
-        self.law = Law(chain, settings, self._limits(self._scene), self._tasks)
+        lane = Lanes(collisions).shift if collisions and chain.mobile_base else None
+        self.law = Law(chain, settings, self._limits(self._scene), self._tasks, lane)
         self.following, self._position = FollowingMonitor(chain, settings.arm_delay), cast(Array | None, None)
         self.reset()
 
@@ -72,6 +76,7 @@ class Servo:
         """Under a jerk limit, while the arm moves."""
         self.following.reset(None if old is None or self._position is None else self._position - old)
         self._trim = Trim(self.following.estimate.offset)
+        self.odometry = Odometry() if self.arm.mobile_base else None
 
     @property
     def settings(self) -> ServoSettings:
@@ -154,10 +159,34 @@ class Servo:
             z = capped(as_array(self_motion, self._shape, "self_motion").tolist())[0]
         commands, dt, age = by_tip(command, self.arm), _checked_dt(dt), checked_age(measurement_age)
 
-        law, following = self.law, self.following
         if self._scene:
             self._scene.proximity.advance(self._time)
-        q = measured - following.sag if self._position is None else self._position
+        q = measured - self.following.sag if self._position is None else self._position
+        if not (odometry := self.odometry):
+            return self._step(q, measured, commands, command is not None, z, dt, age)
+
+        q, before = odometry.corrected(q, self._velocity, measured, dt, age), q
+        if self._jerk:
+            self._jerk.ahead = self._jerk.ahead + (q - before)
+        if odometry.trouble:
+            self.law.leave_paths()
+        step = self._step(q, measured, {} if odometry.trouble else commands, command is not None, z, dt, age)
+        if odometry.trouble:
+            subject = "the base" if odometry.trouble is Status.NOT_FOLLOWING else ""
+            step = replace(step, scale=0.0, status=odometry.trouble, subject=subject)
+        return replace(step, base_twist=self.law.base_twist(step.velocity))
+
+    def _step(
+        self,
+        q: Array,
+        measured: Array,
+        commands: Mapping[str, Command],
+        commanded: bool,
+        z: Array | None,
+        dt: float,
+        age: float,
+    ) -> ServoStep:
+        law, following = self.law, self.following
         if not self.at_rest:
             following.while_moving(measured, q, norm(self._velocity), law.settings, dt, age)
             return self._move(q, {} if following.must_brake else commands, z, dt)
@@ -171,7 +200,7 @@ class Servo:
             self._trim.rest(following.estimate, law.settings)
         if not starting:
             self._time += dt
-            return self._resting(self._position, command is not None)
+            return self._resting(self._position, commanded)
         # A command that was in force before the arm was moved was meant for an arm that is somewhere else.
         outdated = following.must_brake or (following.correction and was_asked)
         return self._move(self._position, {} if outdated else commands, z, dt)
@@ -224,7 +253,7 @@ class Servo:
         estimate, fastest = self.following.estimate, PROBE_SPEED if lagging else math.inf
         deviation = self._trim.deviation(estimate, law.tasks)
         scale, status, subject, progress = law.step(
-            jerk.ahead if jerk else q, commands, clock, z, fastest, deviation
+            jerk.ahead if jerk else q, commands, clock, z, fastest, deviation, self.odometry
         )
         if deviation:
             trim, settings = self._trim, law.settings

@@ -83,6 +83,8 @@ class Status(IntEnum):
     REPLACED = 51, "another command has taken over"
     NO_ROUTE = 52, "no route to the goal"
     GRIPPER_FAILED = 53, "the gripper has failed"
+    NO_ODOMETRY = 54, "no fresh odometry"
+    ODOMETRY_JUMPED = 55, "the odometry has jumped"
 
     @property
     def brakes(self) -> bool:
@@ -132,6 +134,8 @@ class ServoStep:
     """The joint, wall or singularity that the status is about. For a `Tree`, it begins with the tip."""
     progress: float | None = None
     """The share of a `PathCommand`'s time that has been covered, 0 to 1; the least, if there are several."""
+    base_twist: Array | None = None
+    """(vx, vy, yaw rate) in a mobile base's own axes, for `cmd_vel`."""
 
     @property
     def message(self) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -18,12 +18,14 @@ from velocity_kinematics.model.geometry import (
     Geometry,
     geometry_of_robot,
     geometry_of_screws,
+    on_base,
     size_of,
     travel_of,
     wrist_centre_of,
 )
 from velocity_kinematics.model.joint_set import JointSet
 from velocity_kinematics.model.limits import JointLimits
+from velocity_kinematics.model.mobile_base import MobileBase
 from velocity_kinematics.model.product import Axis, Product, coupling_of, pose_in
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import inverse_pose
@@ -85,18 +87,32 @@ class Chain(JointSet):
             raise InputError(f"limits must have one value for each of {listing(self.joint_names)}")
         return Chain(replace(self.geometry, limits=limits))
 
+    def on_base(self, base: MobileBase, frame: str = "odom") -> Chain:
+        """The same arm on wheels. Its q is (x, y, yaw, the joints), and its base is the odometry `frame`."""
+        return Chain(*on_base([self.geometry], base, frame))
+
+    @cached_property
+    def without_base(self) -> Chain:
+        """The arm's own joints, with a mobile base standing at the origin."""
+        return self.over(range(3, len(self.joint_names))) if self.mobile_base else self
+
     def over(self, joints: Sequence[int]) -> Chain:
-        """The same chain with only these of its joints, which must include all that move it."""
-        old, limits = self.geometry, self.limits
+        """The same chain with only these of its joints, and the others at zero."""
+        old = self.geometry
         if len(joints) == len(old.joint_names):
             return self
         return Chain(
             replace(
                 old,
-                axes=tuple(replace(axis, driver=joints.index(axis.driver)) for axis in old.axes),
+                axes=tuple(
+                    replace(axis, driver=joints.index(axis.driver))
+                    for axis in old.axes
+                    if axis.driver in joints
+                ),
                 joint_names=tuple(old.joint_names[joint] for joint in joints),
                 prismatic=tuple(old.prismatic[joint] for joint in joints),
-                limits=JointLimits(*(getattr(limits, each.name).take(joints) for each in fields(limits))),
+                limits=old.limits.of([*joints]),
+                mobile_base=old.mobile_base if 0 in joints else None,
             )
         )
 

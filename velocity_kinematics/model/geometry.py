@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,14 @@ from numpy.typing import ArrayLike
 from velocity_kinematics.errors import InputError, UrdfError
 from velocity_kinematics.model.arrays import Array, as_floats, as_pose, require_finite
 from velocity_kinematics.model.limits import JointLimits, default_velocity
+from velocity_kinematics.model.mobile_base import (
+    BASE,
+    JOINTS_ON_BASE,
+    MobileBase,
+    base_joint_names,
+    put_on_wheels,
+    with_planar_joint_split,
+)
 from velocity_kinematics.model.product import Axis, frame_along
 from velocity_kinematics.model.robot import MAX_JOINTS, Robot
 from velocity_kinematics.model.se3 import inverse_pose
@@ -33,6 +41,13 @@ class Geometry:
     base: str = "base"
     tip: str = "tip"
     robot: Robot | None = None
+    mobile_base: MobileBase | None = None
+    """With one, the first three axes and joints are its x, y and yaw, and `base` is the odometry frame."""
+
+    @property
+    def arm_axes(self) -> tuple[Axis, ...]:
+        """Without those of a mobile base."""
+        return self.axes[JOINTS_ON_BASE] if self.mobile_base else self.axes
 
 
 def axes_between(robot: Robot, base: str, link: str, joints: Sequence[str]) -> tuple[list[Axis], Array]:
@@ -70,17 +85,58 @@ def drivers_between(robot: Robot, base: str, tip: str) -> list[str]:
     return list(dict.fromkeys(robot.driver(joint)[0].name for joint in [*reversed(up), *down]))
 
 
-def geometry_of_robot(
-    robot: Robot, base: str | None, tip: str | None, joints: Sequence[str] = ()
-) -> Geometry:
-    """The chain from `base` to `tip`. It has a column for each of `joints`, or for each that it needs."""
-    base, tip = robot.ends(base, tip)
-    names = tuple(joints or drivers_between(robot, base, tip))
-    axes, home = axes_between(robot, base, tip, names)
+def geometry_of_robot(robot: Robot, base: str | None, tip: str | None) -> Geometry:
+    """The chain from `base` to `tip`."""
+    return geometries_of_robot(robot, base, [tip])[0]
+
+
+def geometries_of_robot(robot: Robot, base: str | None, tips: Sequence[str | None]) -> list[Geometry]:
+    """The chain to each tip, with the joints of all. A planar joint at their start is an omni base."""
+    ends = [robot.ends(base, tip) for tip in tips]
+    ways = [up + down for up, down in (robot.names_on_route(*each) for each in ends)]
+    first, *others = {next((name for name in way if robot.kind(name) != "fixed"), "") for way in ways}
+    planar = first and not others and robot.kind(first) == "planar"
+    robot = with_planar_joint_split(robot, first) if planar else robot
+    names = tuple(dict.fromkeys(name for each in ends for name in drivers_between(robot, *each)))
     drivers = [robot.joint(name) for name in names]
     prismatic = tuple(joint.kind == "prismatic" for joint in drivers)
-    limits = [(joint.lower, joint.upper, joint.velocity, joint.acceleration, joint.jerk) for joint in drivers]
-    return Geometry(tuple(axes), home, names, prismatic, JointLimits(*np.array(limits).T), base, tip, robot)
+    table = [(joint.lower, joint.upper, joint.velocity, joint.acceleration, joint.jerk) for joint in drivers]
+    limits, found = JointLimits(*np.array(table).T), []
+    for start, tip in ends:
+        axes, home = axes_between(robot, start, tip, names)
+        found.append(Geometry(tuple(axes), home, names, prismatic, limits, start, tip, robot))
+    return [_with_base(each, MobileBase("omni")) for each in found] if planar else found
+
+
+def on_base(geometries: Sequence[Geometry], base: MobileBase, frame: str) -> list[Geometry]:
+    """Chains of one robot on this base, which replaces any that they have."""
+    if not isinstance(base, MobileBase):
+        raise InputError(f"base must be a MobileBase, such as MobileBase('differential'), not {base!r}")
+    old = geometries[0]
+    if old.mobile_base:
+        return [_with_base(each, base) for each in geometries]
+    robot, names = old.robot and put_on_wheels(old.robot, old.base, frame), base_joint_names()
+    own = [Axis(frame_along(np.eye(3)[i], np.zeros(3)), i < 2, i, joint=names[i]) for i in range(3)]
+    return [
+        replace(
+            each,
+            axes=(*own, *(replace(axis, driver=axis.driver + 3) for axis in each.axes)),
+            joint_names=(*names, *each.joint_names),
+            prismatic=(True, True, False, *each.prismatic),
+            limits=base.under(each.limits),
+            base=frame,
+            robot=robot,
+            mobile_base=base,
+        )
+        for each in geometries
+    ]
+
+
+def _with_base(geometry: Geometry, base: MobileBase) -> Geometry:
+    """For one whose first three joints are already a base's."""
+    if len(geometry.joint_names) == BASE.stop:
+        raise UrdfError(f"no joint of an arm lies between the base and the tip {geometry.tip!r}")
+    return replace(geometry, limits=base.under(geometry.limits.of(JOINTS_ON_BASE)), mobile_base=base)
 
 
 def geometry_of_screws(screws: ArrayLike, home: ArrayLike) -> Geometry:
@@ -116,7 +172,7 @@ def size_of(geometry: Geometry) -> float:
     Jacobian, so they must not change how singular an arm is.
     """
     point, size = geometry.home[:3, 3], 0.0
-    for axis in reversed(geometry.axes):
+    for axis in reversed(geometry.arm_axes):
         if not axis.slides:
             direction, origin = axis.frame[:3, 2], axis.frame[:3, 3]
             foot = origin + direction * (direction @ (point - origin))
@@ -133,7 +189,7 @@ def travel_of(geometry: Geometry) -> float:
 
 def wrist_centre_of(geometry: Geometry, tolerance: float) -> Array | None:
     """The point, in the tip frame, that the last three axes all pass within `tolerance` of."""
-    wrist = geometry.axes[-3:]
+    wrist = geometry.arm_axes[-3:]
     if len(wrist) < 3 or any(axis.slides for axis in wrist):
         return None
     directions = np.array([axis.frame[:3, 2] for axis in wrist])

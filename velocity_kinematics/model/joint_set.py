@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from velocity_kinematics.model.geometry import Geometry
 from velocity_kinematics.model.limits import JointLimits
+from velocity_kinematics.model.mobile_base import MobileBase
 from velocity_kinematics.model.robot import Robot
 
 
@@ -22,8 +23,13 @@ class JointSet:
 
     @property
     def base(self) -> str:
-        """The name of the base link."""
+        """The name of the base link; on a mobile base, of the odometry frame."""
         return self._joints.base
+
+    @property
+    def mobile_base(self) -> MobileBase | None:
+        """With one, a posture begins with its x, y and yaw."""
+        return self._joints.mobile_base
 
     @property
     def joint_names(self) -> tuple[str, ...]:

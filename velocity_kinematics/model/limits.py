@@ -1,6 +1,8 @@
 """The limits of a chain's joints."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -45,3 +47,7 @@ class JointLimits:
         for name in ("velocity", "acceleration", "jerk"):
             if not (getattr(self, name) > 0.0).all():
                 raise InputError(f"{name} limits must be positive, not {getattr(self, name).tolist()}")
+
+    def of(self, joints: slice | list[int]) -> JointLimits:
+        """Those of some of the joints."""
+        return JointLimits(*(getattr(self, each.name)[joints] for each in fields(self)))

@@ -26,7 +26,7 @@ class Robot:
     """
 
     def __init__(self, element: Element, source: str, folder: Path | None = None) -> None:
-        self.source = source
+        self.element, self.source = element, source
         self.folder = folder
         """Where the URDF's file lies, for the paths in it; `None` for a text."""
         self.name = element.get("name", "")
@@ -74,9 +74,16 @@ class Robot:
                 raise UrdfError(f"joint {name!r} in {self.source}: {error}") from None
         return self._joints[name]
 
+    def joint_element(self, joint: str) -> Element:
+        return self._elements[joint][0]
+
+    def kind(self, joint: str) -> str:
+        """A joint's type, also if it is one that `joint` refuses."""
+        return self.joint_element(joint).get("type", "")
+
     def has_one_position(self, joint: str) -> bool:
         """False for a planar or a floating joint, which no chain can hold."""
-        return self._elements[joint][0].get("type") not in ("planar", "floating")
+        return self.kind(joint) not in ("planar", "floating")
 
     def child(self, joint: str) -> str:
         """The link that hangs on a joint, whatever its type."""
@@ -139,19 +146,24 @@ class Robot:
 
     def route(self, start: str, end: str) -> tuple[list[Joint], list[Joint]]:
         """The joints from the links' common ancestor down to `start`, and down to `end`."""
+        up, down = self.names_on_route(start, end)
+        return [self.joint(name) for name in up], [self.joint(name) for name in down]
+
+    def names_on_route(self, start: str, end: str) -> tuple[list[str], list[str]]:
+        """The same by name, so that they are not read."""
         (start_root, up), (end_root, down) = self._from_root(start), self._from_root(end)
         if start_root != end_root:
             raise self.incomplete(f"no joints connect {start!r} and {end!r} in {self.source}")
         shared = sum(a == b for a, b in zip(up, down, strict=False))
         up, down = up[shared:], down[shared:]
-        moving = sum(self._elements[name][0].get("type") != "fixed" for name in up + down)
+        moving = sum(self.kind(name) != "fixed" for name in up + down)
         # Fixed joints cost only loading time, so a long chain may have one beside each moving joint.
         if moving > MAX_JOINTS or len(up + down) > 3 * MAX_JOINTS:
             raise UrdfError(
                 f"{len(up + down):,} joints lie between {start!r} and {end!r} in {self.source}; "
                 f"the limit is {MAX_JOINTS:,}"
             )
-        return [self.joint(name) for name in up], [self.joint(name) for name in down]
+        return up, down
 
     def walk(
         self, start: str, end: str, position_of: Callable[[Joint], float]

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
-from velocity_kinematics.model.geometry import drivers_between, geometry_of_robot
+from velocity_kinematics.model.geometry import geometries_of_robot, on_base
 from velocity_kinematics.model.joint_set import JointSet
 from velocity_kinematics.model.limits import JointLimits
+from velocity_kinematics.model.mobile_base import MobileBase
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import inverse_pose
 
@@ -51,9 +52,7 @@ class Tree(JointSet):
             raise InputError(f"tips must be a list of one or more links, not {tips!r}")
         if twice := [tip for index, tip in enumerate(tips) if tip in tips[:index]]:
             raise InputError(f"the tip {twice[0]!r} is named twice")
-        ends = [robot.ends(base, tip) for tip in tips]
-        joints = list(dict.fromkeys(name for each in ends for name in drivers_between(robot, *each)))
-        return cls([Chain(geometry_of_robot(robot, *each, joints)) for each in ends])
+        return cls([*map(Chain, geometries_of_robot(robot, base, tips))])
 
     @property
     def chains(self) -> Mapping[str, Chain]:
@@ -85,7 +84,9 @@ class Tree(JointSet):
         axes = tuple(replace(axis, frame=start_T_base @ axis.frame) for axis in [*up, *second.axes[shared:]])
         if not axes:
             raise InputError(f"no joint moves between the tips {start!r} and {end!r}")
-        return Chain(replace(second, axes=axes, home=start_T_base @ second.home, base=start))
+        return Chain(
+            replace(second, axes=axes, home=start_T_base @ second.home, base=start, mobile_base=None)
+        )
 
     def with_tool(self, offset: ArrayLike, tip: str) -> Tree:
         """The same tree with one tip moved by the 4×4 pose tip_T_tool."""
@@ -94,6 +95,10 @@ class Tree(JointSet):
     def with_limits(self, limits: JointLimits) -> Tree:
         """The same tree with other joint limits."""
         return Tree([chain.with_limits(limits) for chain in self._chains.values()])
+
+    def on_base(self, base: MobileBase, frame: str = "odom") -> Tree:
+        """The same robot on wheels, as for `Chain.on_base`."""
+        return Tree([*map(Chain, on_base([each.geometry for each in self._chains.values()], base, frame))])
 
     def pose(self, q: ArrayLike, tip: str) -> Array:
         """base_T_tip, (..., 4, 4)."""

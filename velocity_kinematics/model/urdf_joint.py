@@ -43,7 +43,9 @@ def read_joint(element: Element, child: str) -> Joint:
     """Raises `UrdfError`, without the joint's name: the caller adds it."""
     name, kind = element.get("name", ""), element.get("type", "")
     if kind not in _KINDS:
-        raise UrdfError(f"its type is {kind!r}; the chain's joints must be {', '.join(_KINDS)}")
+        raise UrdfError(
+            f"its type is {kind!r}; a joint must be {', '.join(_KINDS)}, or planar if it is the first"
+        )
     origin = read_origin(element)
     if kind == "fixed":
         return Joint(name, kind, child, origin, np.zeros(6))

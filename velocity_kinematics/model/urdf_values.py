@@ -28,6 +28,12 @@ def read_origin(parent: Element) -> Array:
     return make_pose(Rotation.from_quat(quaternion).as_matrix(), position)
 
 
+def origin_element(pose: Array) -> Element:
+    """The `<origin>` from which `read_origin` gives this pose."""
+    parts = {"xyz": pose[:3, 3], "quat_xyzw": Rotation.from_matrix(pose[:3, :3]).as_quat()}
+    return Element("origin", {name: " ".join(map(str, part.tolist())) for name, part in parts.items()})
+
+
 def read_number(element: Element | None, attribute: str, default: float) -> float:
     return read_numbers(element, attribute, (default,))[0]
 

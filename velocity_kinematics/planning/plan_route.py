@@ -74,6 +74,8 @@ def plan_route(
 
     limits()  # This checks the model and the workcell.
     weights = per_joint(settings.joint_weights or 1.0, arm, "joint_weights")
+    if arm.mobile_base:
+        weights = np.append([math.inf] * 3, weights[3:])  # A route is for the arm: the base stays.
     postures, moving = goal_postures(arm, first, goal, settings, np.isfinite(weights))
     space = FreeSpace(arm, settings, collisions, workcell, own_limits, first)
     units = joint_units(arm, default_length(arm))

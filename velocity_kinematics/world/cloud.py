@@ -40,6 +40,11 @@ class Cloud:
         order = blocks.argsort()
         return cls(columns.T[order], radius, blocks[order])
 
+    def above(self, height: float) -> Cloud:
+        """The balls whose centres are higher than this."""
+        kept, blocks = self.centres[:, 2] > height, np.arange(0.0, len(self._counts)).repeat(self._counts)
+        return Cloud(self.centres[kept], self.radius, blocks[kept])
+
     def near(
         self, piece: Envelope, pose: Array, within: float, exact_within: float
     ) -> tuple[Array, Array, Array]:

@@ -304,6 +304,8 @@ class CollisionModel:
         """Whether a driven joint moves the link, and it is more than a frame such as `tool0`."""
         above = self._robot.above(link)
         jointed = above is not None and self._robot.joint(above[0]).kind != "fixed"
+        if self.group.mobile_base and above and above[0] in self.group.joint_names[:3]:
+            return False
         moved = self._linkage.driven_between(0, self._linkage.bodies.mounts[link][0])
         return moved and (jointed or self._robot.links[link].find("visual") is not None)
 

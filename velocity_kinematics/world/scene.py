@@ -21,6 +21,8 @@ from velocity_kinematics.world.solids import CloudSolid, Linkage, Obstacle, Plac
 # Each shape of a `Compound` counts. Attached ones are paired with every link, and so cost more.
 MAX_SHAPES = 10_000
 MAX_ATTACHED_SHAPES = 200
+# m above the floor up to which a shape, or a camera's point, is the floor on which a mobile base stands.
+_FLOOR, _FLOOR_IN_A_CLOUD = 0.01, 0.04
 _EDGES = np.array([0.0, 1.0, 1.0, 1.0])
 
 
@@ -87,6 +89,25 @@ class ArmGeometry:
         return [self._padded(each) for each in self.solids if self.linkage.driven_between(0, each.body)]
 
     @cached_property
+    def base(self) -> list[Solid]:
+        """Those of `moving` that are the body of a mobile base."""
+        return [solid for solid in self.moving if self.linkage.rides_level(solid.body)]
+
+    @cached_property
+    def base_box(self) -> Array:
+        """The lowest and the highest corner of that body, without padding, while all joints are at zero."""
+        solids = [solid for solid in self.solids if solid.body and self.linkage.rides_level(solid.body)]
+        boxes = Boxes(solids).at(self.linkage.place(np.zeros(len(self.linkage.joints))).frames)
+        return np.array([boxes[:3].min(axis=1), boxes[3:].max(axis=1)])
+
+    def above_the_floor(self, obstacle: Obstacle, top: float) -> Obstacle | None:
+        """The part of an obstacle, which reaches up to `top`, that a mobile base can drive into."""
+        floor = min(self.base_box.item(0, 2), 0.0)
+        if isinstance(obstacle, CloudSolid):
+            return obstacle.above(floor + _FLOOR_IN_A_CLOUD)
+        return obstacle if top > floor + _FLOOR else None
+
+    @cached_property
     def pairs(self) -> list[Pair]:
         """The arm against itself."""
         pairs = list(self.link_pairs)
@@ -144,9 +165,15 @@ class ArmGeometry:
         overlap = (boxes[:3, None, near] <= high[..., None]) & (boxes[3:, None, near] >= low[..., None])
         own, other = np.nonzero(overlap.all(axis=0))
         bounds, levers = _box_distances(along[0][:, own], boxes[:, near[other]]), list(self.levers)
+        moving, base = self.moving, set(self.base)
         found = [
-            (bound, Pair(self.moving[a], obstacles[b], levers[a]))
+            (bound, Pair(moving[a], second, levers[a]))
             for bound, a, b in zip(bounds.tolist(), own.tolist(), near[other].tolist(), strict=True)
+            if (
+                second := self.above_the_floor(obstacles[b], boxes[5, b])
+                if moving[a] in base
+                else obstacles[b]
+            )
         ]
         if not (self.allowed or self.margins):
             return found
@@ -220,10 +247,11 @@ class Scene:
 
         Each comes after a lower bound on its distance at the first of the postures.
         """
-        return self.arm.pairs_with(*self._boxes, way, within) if self.count else []
+        return self.arm.pairs_with(*self.boxes, way, within) if self.count else []
 
     @cached_property
-    def _boxes(self) -> tuple[list[Obstacle], Array]:
+    def boxes(self) -> tuple[list[Obstacle], Array]:
+        """The obstacles, and as columns the lowest and the highest corner of a box around each."""
         entries = self.obstacles.values()
         boxes = np.concatenate([entry.boxes for entry in entries])
         return [solid for entry in entries for solid in entry.solids], np.ascontiguousarray(boxes.T)
@@ -288,4 +316,6 @@ def entry_of(linkage: Linkage, shape: Shape, link: str | None, velocity: Array |
             points = piece.corners @ pose[:3, :3].T + pose[:3, 3] if piece.bounded else np.zeros((1, 3))
             rounding = piece.rounding if piece.bounded else np.inf
         boxes.append([*(points.min(axis=0) - rounding), *(points.max(axis=0) + rounding)])
+        if np.isinf(rounding) and pose[2, 2] == 1.0:  # A level plane has a top.
+            boxes[-1][5] = pose[2, 3]
     return Entry(shape, link, tuple(solids), np.array(boxes).reshape(-1, 6), velocity)

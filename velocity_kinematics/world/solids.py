@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -58,7 +58,14 @@ class CloudSolid:
 
     name: str
     cloud: Cloud
+    _parts: dict[float, CloudSolid] = field(default_factory=dict)
     body = 0
+
+    def above(self, height: float) -> CloudSolid:
+        """Its points above this height. It is the same object each time, so that their distance is kept."""
+        if height not in self._parts:
+            self._parts[height] = CloudSolid(self.name, self.cloud.above(height))
+        return self._parts[height]
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +116,7 @@ class Linkage:
     def __init__(self, group: JointGroup, links: Iterable[str] = ()) -> None:
         links, robot, self.driven = list(links), group.robot, len(group.joint_names)
         self.others: tuple[str, ...] = ()
+        self._mobile = group.mobile_base is not None
         ranges = list(zip(group.limits.lower, group.limits.upper, strict=True))
         if robot is not None:
             routes = (way for link in links for way in robot.route(group.base, link))
@@ -132,14 +140,20 @@ class Linkage:
         """Whether one of the group's joints moves one body relative to the other."""
         return bool((self.bodies.carried[first] != self.bodies.carried[second]).dot(self._driven))
 
+    def rides_level(self, body: int) -> bool:
+        """Whether a body is part of a mobile base, so that none of the arm's joints moves it."""
+        return self._mobile and not (self.bodies.carried[body] * self._driven)[3:].any()
+
     def foreign_joints(self) -> Array:
-        """For each of `others`, 1 if it is of another limb, and 0 if it is beyond a tool, as a finger is."""
+        """For each of `others`, 1 if it is of another limb; and 0 for a finger, or a mobile base's wheel."""
         tools = [body for body, _ in self.bodies.tools.values()]
         carried = self.bodies.carried
         in_hand = [
             any((carried[body] >= carried[tool]).all() for tool in tools) for body in range(1, len(carried))
         ]
-        return np.asarray(np.logical_not(in_hand) @ self._coupling[:, self.driven :] > 0.0, float)
+        foreign = np.logical_not(in_hand) @ self._coupling[:, self.driven :] > 0.0
+        wheels = np.isinf(self._ranges[self.driven :]).all(axis=1) & self._mobile
+        return np.asarray(foreign & ~wheels, float)
 
     def joint_levers(self, levers: Array) -> Array:
         """From a lever for each axis to one for each joint."""

@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 
 from velocity_kinematics.control.braking import closing_rate
 from velocity_kinematics.control.inverse import Inverse
+from velocity_kinematics.control.offset import LONGEST_LAG
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import Status
-from velocity_kinematics.model.arrays import Array, largest
+from velocity_kinematics.model.arrays import Array, largest, norm
+from velocity_kinematics.model.mobile_base import BASE
 from velocity_kinematics.references.reference import Target
 
 AT_TARGET = 2e-5  # rad of joint motion to a target at which it is reached: 0.02 mm on an arm of 1 m.
+BASE_AT_TARGET = 3e-3  # The same where only a mobile base can get there.
 
 
 @dataclass(slots=True)
@@ -65,6 +68,18 @@ def tool_load(twists: Array, settings: ServoSettings) -> tuple[float, str]:
         angular = max(angular, math.hypot(*values[row : row + 3]) / settings.max_angular_speed)
         linear = max(linear, math.hypot(*values[row + 3 : row + 6]) / settings.max_linear_speed)
     return (angular, "max_angular_speed") if angular > linear else (linear, "max_linear_speed")
+
+
+def precision(way: Array, mobile: bool, dt: float) -> tuple[float, float]:
+    """How near to the end of this way the joints get, and the time step with which they plan for that.
+
+    A base is known only by its odometry, and answers late.
+    """
+    return (
+        (BASE_AT_TARGET, LONGEST_LAG)
+        if mobile and norm(way[BASE]) > AT_TARGET * norm(way)
+        else (AT_TARGET, dt)
+    )
 
 
 def approach_rate(way: Array, tools: Array, acceleration: Array, settings: ServoSettings, dt: float) -> float:

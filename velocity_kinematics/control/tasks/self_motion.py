@@ -37,6 +37,8 @@ class SelfMotion:
         self, arm: JointGroup, settings: ServoSettings, bounds: Bounds, units: Array, costs: Array
     ) -> None:
         self._settings, self._bounds, self._endless = settings, bounds, arm.continuous
+        self._on_base = per_joint(1.0, arm, "", base=0.0)
+        """1 for each joint, but 0 for a mobile base's."""
         self._preferred = None
         if settings.preferred_posture:
             self._preferred = per_joint(settings.preferred_posture, arm, "preferred_posture")
@@ -52,7 +54,7 @@ class SelfMotion:
             return None
         rates = np.zeros(len(q)) if z is None else z
         if self._preferred is not None:
-            way = self._preferred - q
+            way = (self._preferred - q) * self._on_base
             way = np.where(self._endless, (way + np.pi) % (2.0 * np.pi) - np.pi, way)
             rates = rates + self._settings.posture_gain * way
         return Wishes(
@@ -64,10 +66,14 @@ class SelfMotion:
 
         It is in proportion to the command, so it is part of the path: it slows and rests with the tool.
         """
-        depth = (np.minimum(np.maximum(q, self._inner[0]), self._inner[1]) - q) / self._zone
-        way = first - q
+        way = (first - q) * self._on_base
+        depth = self._depth(q)
         z = way * (RETURN / max(largest(way / self._units), 1.0)) + depth * np.abs(depth) * self._avoidance
         return self._projected(task, z * norm(task.wanted))
+
+    def crowding(self, q: Array, first: Array) -> Array:
+        """By how much more than at `first` each joint is in the travel that is avoided, as a share of that."""
+        return np.asarray(np.abs(self._depth(q)) - np.abs(self._depth(first)))
 
     def wished(self, task: CommandTask, wishes: Wishes, beside: Array, velocity: Array, dt: float) -> Array:
         """The self-motion that serves the wishes best, while the joints also move at the rates `beside`.
@@ -89,9 +95,12 @@ class SelfMotion:
         soonest = largest(self._projected(task, velocity) / bounds.acceleration) + MOST_LOAD * dt
         return motion * min(share, soonest / largest(motion / bounds.acceleration))
 
+    def _depth(self, q: Array) -> Array:
+        return np.asarray((np.minimum(np.maximum(q, self._inner[0]), self._inner[1]) - q) / self._zone)
+
     def _projected(self, task: CommandTask, z: Array) -> Array:
         """(I − J⁺J) z. An arm of too few joints needs its self-motion for the orientation first."""
-        motion: Array = task.inverse.null.dot((z * self._metric).dot(task.inverse.null))
+        motion = task.inverse.base_held(task.inverse.null.dot((z * self._metric).dot(task.inverse.null)))
         if task.left_out:
             motion -= task.inverse.serving(task.left_out[0]).dot(task.left_out[0].dot(motion))
         return motion

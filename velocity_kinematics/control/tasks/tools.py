@@ -5,15 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from velocity_kinematics.analysis.scaling import AT_SINGULAR, AXES, ControlledAxes
+from velocity_kinematics.analysis.scaling import (
+    AT_SINGULAR,
+    AXES,
+    ControlledAxes,
+    default_length,
+    joint_units,
+)
 from velocity_kinematics.control.inverse import NEEDED, WEAK, Inverse
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import Status, rank_of
-from velocity_kinematics.control.tasks.command import AT_TARGET, CommandTask, approach_rate
+from velocity_kinematics.control.tasks.command import CommandTask, approach_rate, precision
 from velocity_kinematics.control.tasks.tool_rows import HeldTo, tool_rows
 from velocity_kinematics.control.textbook import textbook_rates
 from velocity_kinematics.model.arrays import Array, joined, norm
 from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.mobile_base import BASE, turned
 from velocity_kinematics.model.posture import Posture
 from velocity_kinematics.model.tree import Tree
 from velocity_kinematics.references.commands import TwistCommand
@@ -54,6 +61,7 @@ class ToolTask:
         self._rows = tool_rows(arm, tips, axes, tuple(units.tolist()))
         self._held = [arm.chains[tip] for tip, other in tips if other]
         self._costs = costs[units > 0.0] if np.unique(costs[units > 0.0]).size > 1 else None
+        self._base = joint_units(arm, default_length(arm))[BASE] if arm.mobile_base else None
         self._in_tool_axes = self._rows.in_tool_axes([False] * len(tips))
 
     def at(self, q: Array, velocity: Array, commands: InForce, clock: Clock) -> CommandTask:
@@ -64,7 +72,8 @@ class ToolTask:
         tools = joined([each.jacobian for each in postures])
         selector = rows.selector(postures, in_tool_axes)
         jacobian = selector.dot(tools)
-        inverse = Inverse(jacobian, rows.basis, rows.rank, self._costs)
+        basis = rows.basis if self._base is None else turned(rows.basis, q[2])
+        inverse = Inverse(jacobian, basis, rows.rank, self._costs, self._base)
         orienting = inverse.serving(tools[rows.left_out]) if rows.left_out else None
 
         def from_twists(gains: Array) -> Array:
@@ -128,7 +137,9 @@ class ToolTask:
         )
         if error is not None:
             task.targets += (target,)
-            if target.final and max(norm(to_rates.dot(error)), norm(selector.dot(error))) < AT_TARGET:
+            way = to_rates.dot(error)
+            tolerance, dt = precision(way, self._base is not None, dt)
+            if target.final and max(norm(way), norm(selector.dot(error))) < tolerance:
                 status = Status.POSE_REACHED if target.progress is None else Status.PATH_DONE
                 if self._rows.left_out and norm(error[:3]) > MISSED_TURN:
                     subject = f"too few joints for the orientation {about(error[:3])}"
