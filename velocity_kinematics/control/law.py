@@ -12,7 +12,7 @@ from velocity_kinematics.control.braking import Braking
 from velocity_kinematics.control.limbs import Holds, Limb, limbs_of
 from velocity_kinematics.control.limits.joints import JointRange
 from velocity_kinematics.control.limits.margins import Horizon, Kind, Limit, Margins, NoSolutionError
-from velocity_kinematics.control.limits.singularity import singular_margins
+from velocity_kinematics.control.limits.singularity import arm_folds, singular_margins
 from velocity_kinematics.control.limits.stack import Stack
 from velocity_kinematics.control.moving import Evasion, rest_in_time
 from velocity_kinematics.control.odometry import Odometry
@@ -195,7 +195,8 @@ class Law:
 
         motions = [self._wanted(limb, middle, velocity, clock, fastest) for limb in self._limbs]
         if self._wheels:
-            self._wheels.make_up(slip, motions[0].task, self._units * self._free)
+            own = self._wheels.make_up(slip, motions[0].task, self._units * self._free)
+            margins += arm_folds(motions[0].task, own, braking.horizon.reach)
         commanded = [each for each in motions if each.task.status is not Status.BRAKING]
         for motion in commanded:
             if wishes and motion.task.inverse.null.size:

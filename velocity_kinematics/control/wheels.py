@@ -36,14 +36,14 @@ class Wheels:
         velocity = turned(velocity, self._heading - before)
         return velocity, velocity - self._making_up if norm(velocity) else velocity
 
-    def make_up(self, slip: Array | None, task: CommandTask, units: Array) -> None:
-        """Find the arm's rates that keep the task's tools where they are, while the base slips."""
-        self.unplanned = np.zeros(len(units))
+    def make_up(self, slip: Array | None, task: CommandTask, units: Array) -> Inverse:
+        """Find the arm's rates that hold the task's tools while the base slips. Returns the arm's inverse."""
+        basis, self.unplanned = np.diag(units)[:, JOINTS_ON_BASE], np.zeros(len(units))
+        arm = Inverse(task.jacobian, basis, min(len(task.jacobian), basis.shape[1]))
         if slip is not None:
-            basis = np.diag(units)[:, JOINTS_ON_BASE]
-            gains = Inverse(task.jacobian, basis, min(len(task.jacobian), basis.shape[1])).damped(WEAK)
-            self.unplanned = -gains.dot(task.jacobian[:, BASE].dot(slip))
+            self.unplanned = -arm.damped(WEAK).dot(task.jacobian[:, BASE].dot(slip))
             self.unplanned[BASE] = slip
+        return arm
 
     def finished(self, planned: Array, margins: Stack | None, braking: Braking) -> tuple[Array, Array]:
         """The rates to send, and the part of them that makes up for slip."""

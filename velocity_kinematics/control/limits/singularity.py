@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from velocity_kinematics.control.inverse import LOST, NEEDED, WEAK
+from velocity_kinematics.control.inverse import LOST, NEEDED, WEAK, Inverse
 from velocity_kinematics.control.limits.margins import Kind, Margins
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.control.tasks.command import CommandTask
@@ -40,6 +40,20 @@ def singular_margins(task: CommandTask, reach: float, units: Array) -> Iterator[
         if not (fold or task.stops) and sigma < WEAK:
             swing = np.full(2, (sigma + CREEP) / (1.0 - sigma / WEAK))
             yield Margins(swing, np.outer((1.0, -1.0), motion / units**2), _cause, Kind.SPEED)
+
+
+def arm_folds(task: CommandTask, arm: Inverse, reach: float) -> Iterator[Margins]:
+    """The folds of an arm on a mobile base, whose own inverse is `arm`. The task as a whole has none there.
+
+    The arm keeps well off them, since it must be able to make up for the base's slip in any direction.
+    """
+    if not task.hessian:
+        return
+    for k in np.flatnonzero((arm.sigma > LOST) & (arm.sigma < WEAK + reach)):
+        sigma, motion = arm.sigma[k], arm.right[:, k]
+        gradient = motion.dot(task.hessian(arm.left[:, k, None]))
+        if abs(gradient.dot(motion)) > FLAT + sigma:
+            yield Margins(np.array([sigma]), gradient[None], _cause, Kind.FOLD, reserve=WEAK)
 
 
 def _cause(row: int) -> tuple[Status, str]:

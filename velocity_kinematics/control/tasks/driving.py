@@ -70,7 +70,7 @@ class Driving:
     def _wish(
         self, motion: Motion, q: Array, first: Array, crowding: Array, velocity: Array
     ) -> tuple[Array, Array, float]:
-        """Its twist in its own axes; that for 1 rad/s of steering; and up to 1, how far off its place it is."""
+        """Its twist in its own axes; that for 1 rad/s of steering; and up to 1, how far it is off."""
         at_first, chains = np.append(q[BASE], first[JOINTS_ON_BASE]), self._arm.chains.values()
         crowded = min(crowding[self._turning].max() / CROWDED, 1.0)
         each = [_carrying(Posture(c, q), Posture(c, at_first), q, motion.rates, crowded) for c in chains]

@@ -72,7 +72,7 @@ class SelfMotion:
         return self._projected(task, z * norm(task.wanted))
 
     def crowding(self, q: Array, first: Array) -> Array:
-        """By how much more than at `first` each joint is in the travel that is avoided, as a share of that."""
+        """How much deeper than at `first` each joint is in its avoided travel, as a share of that."""
         return np.asarray(np.abs(self._depth(q)) - np.abs(self._depth(first)))
 
     def wished(self, task: CommandTask, wishes: Wishes, beside: Array, velocity: Array, dt: float) -> Array:
