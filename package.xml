@@ -56,6 +56,7 @@
   <exec_depend version_gte="2.1.1">xacro</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>
+  <test_depend>diff_drive_controller</test_depend>
   <test_depend>pinocchio</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>

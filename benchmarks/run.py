@@ -26,6 +26,7 @@ PARTS = (
     "routes",
     "collisions",
     "moving",
+    "mobile",
     "physics",
     "clouds",
     "controller",
@@ -139,6 +140,11 @@ def measure(parts, arguments):
 
         rich.print(moving.ball_table(arguments.seeds))
         rich.print(moving.twenty_table())
+    if "mobile" in parts:
+        import mobile
+
+        rich.print(mobile.peer_table())
+        rich.print(mobile.scenario_table())
     if "physics" in parts:
         from physics import physics_table
 

@@ -27,6 +27,7 @@ TYPES = {
     "position": "forward_command_controller/ForwardCommandController",
     "gripper": "position_controllers/GripperActionController",
     "parallel_gripper": "parallel_gripper_action_controller/GripperActionController",
+    "base": "diff_drive_controller/DiffDriveController",
     "states": "joint_state_broadcaster/JointStateBroadcaster",
 }
 JOINTS = load("arm6r").joint_names

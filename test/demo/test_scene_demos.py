@@ -52,3 +52,10 @@ def test_the_cube_goes_over_the_wall_and_the_animation_shows_it(graph, tmp_path)
         first = red_columns(animation).mean()
         animation.seek(animation.n_frames - 1)
         assert first - red_columns(animation).mean() > 0.25 * animation.width
+
+
+def test_the_cart_goes_through_the_doorway_with_the_hand_on_its_line(graph, tmp_path):
+    figures = figures_of(graph, "mobile")
+    assert figures["Through the doorway: the hand went"] > 2.0 and figures["least gap to the walls"] > 10.0
+    assert figures["To the left: the hand went"] > 0.8 and figures["To the left: off its line"] < 30.0
+    assert (tmp_path / "demo.gif").exists()

@@ -10,6 +10,7 @@ from velocity_kinematics import JobSettings, ServoSettings, Status
 from velocity_kinematics.analysis.monitor import MonitorSettings
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.ros.arm_node import ARM_PARAMETERS
+from velocity_kinematics.ros.base import BASE_PARAMETERS
 from velocity_kinematics.ros.moveit.parameters import PREFIX, TAKEN
 from velocity_kinematics.ros.nodes.servo.grippers import GRIPPER_PARAMETERS
 from velocity_kinematics.ros.nodes.servo.handle import HANDLE
@@ -72,6 +73,7 @@ def tables(old):
         **{settings.__name__: parameter_table(declarations(settings)) for settings in SETTINGS},
         "MonitorSettings": parameter_table(declarations(MonitorSettings)),
         "arm": parameter_table({each.name: each.declaration for each in ARM_PARAMETERS}),
+        "base": parameter_table({each.name: each.declaration for each in BASE_PARAMETERS}),
         "scene": parameter_table({each.name: each.declaration for each in (*COLLISION_PARAMETERS, HANDLE)}),
         "gripper": parameter_table({each.name: each.declaration for each in GRIPPER_PARAMETERS}),
         "moveit": table(

@@ -161,7 +161,6 @@ BAD = {
     "'j1' .*has a comma": edited("0.1 0.0 0.1", "0,1 0 0,1"),
     "'j1' .*not made of numbers": edited("0.1 0.0 0.1", "1m 0 0"),
     "'j1' .*'floating'": edited("revolute", "floating"),
-    "'j1' .*'floating'": edited("revolute", "floating"),
     "declares the XML entity": f'<!DOCTYPE robot [<!ENTITY e0 "x">{BOMB}]><robot name="&e9;"/>',
     "'j1' .*both rpy and quat_xyzw": edited(" rpy=", ' quat_xyzw="0 0 0 1" rpy='),
     "'j1' .*quat_xyzw has a length of 0,": edited('rpy="0.0 0.0 0.0"', 'quat_xyzw="0 0 0 0"'),

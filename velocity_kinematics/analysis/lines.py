@@ -99,4 +99,5 @@ class AxisLines:
 
     def skeleton(self) -> Array:
         """The base, each joint's origin and the tip, as rows."""
-        return np.vstack([np.zeros(3), self.origins, self.tip])
+        points = np.vstack([np.zeros(3), self.origins, self.tip])
+        return points[3:] if self._chain.mobile_base else points

@@ -245,7 +245,7 @@ class Law:
         """The motion that a limb's command asks for, within the tools' speed limits."""
         task, settings = limb.task.at(q, velocity, self._commands, clock), self.settings
         if limb.ramp is None or limb.ramp.in_tool_axes != task.in_tool_axes:
-            limb.ramp, limb.miss = Ramp(task, velocity, self.bounds.acceleration), 0.0
+            limb.ramp, limb.miss = Ramp(task, velocity, self.bounds.acceleration, bool(self._wheels)), 0.0
         escape(task, q, self.bounds, self._came_from)
         rates, share, cause = task.rates, 1.0, None
         if task.inverse.null.size:

@@ -27,6 +27,8 @@ class Odometry:
     def __init__(self) -> None:
         self.trouble: Status | None = None
         """Why the servo must brake, until it rests."""
+        self.age = 0.0
+        """Set this to the reading's own age, if that is known. An old one is not used."""
         self._pending, self._slip = np.zeros((2, 3)), np.zeros(3)
         self._reading: list[float] = []
         self._dt = self._excess = self._spread = 0.0
@@ -42,9 +44,12 @@ class Odometry:
         """The rates of x, y and yaw in this step beyond those commanded, if the arm must make up for them."""
         return self._slip if self.coasting and not self.trouble and norm(self._slip) else None
 
-    def corrected(self, q: Array, velocity: Array, measured: Array, dt: float, age: float) -> Array:
-        """The posture `q`, to which the last step's `velocity` led, with the base where it is estimated."""
-        q, rates, reading = q.copy(), velocity[BASE], measured[BASE]
+    def corrected(self, q: Array, velocity: Array, measured: Array, dt: float, late: float) -> Array:
+        """The posture `q`, to which the last step's `velocity` led, with the base where it is estimated.
+
+        An arm that is `late` by some seconds works with the base as that will be so much later.
+        """
+        q, rates, reading, age = q.copy(), velocity[BASE], measured[BASE], self.age + late
         q[BASE] += self._slip * self._dt
         self._unchanged, self._idle = (
             self._unchanged + self._dt,
@@ -53,8 +58,11 @@ class Odometry:
         if not norm(velocity):
             self.trouble = None
 
+        if not self._reading:
+            q[BASE] = reading
         # Odometry is slower than the servo, so a reading that has not changed is old, for a while.
-        if reading.tolist() != self._reading or self._unchanged > LONGEST_LAG:
+        news = reading.tolist() != self._reading or self._unchanged > LONGEST_LAG
+        if news and max(self.age, late) <= LONGEST_LAG:
             miss = reading + rates * age - q[BASE] - self._pending.sum(axis=0)
             miss[2] = math.remainder(miss[2], math.tau)
             period = min(self._unchanged, LONGEST_LAG)

@@ -165,7 +165,8 @@ class Servo:
         if not (odometry := self.odometry):
             return self._step(q, measured, commands, command is not None, z, dt, age)
 
-        q, before = odometry.corrected(q, self._velocity, measured, dt, age), q
+        late = max(age, self.following.estimate.lag)
+        q, before = odometry.corrected(q, self._velocity, measured, dt, late), q
         if self._jerk:
             self._jerk.ahead = self._jerk.ahead + (q - before)
         if odometry.trouble:

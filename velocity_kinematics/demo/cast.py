@@ -54,6 +54,8 @@ class Cast:
             self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             stack.callback(end_all, self.processes.values())
             arm = {"urdf_file": self._urdf, "base_link": self._chain.base, "tip_link": self._chain.tip}
+            if self._chain.mobile_base:
+                arm |= {"base_link": "", "base.kind": self._chain.mobile_base.kind}
             for node in NODES:
                 # RViz needs the joints off the chain too: a gripper's, say.
                 own = {"publish_other_joints": True} if node == "sim_arm" else {}

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from velocity_kinematics.bundled import locate_urdf
-from velocity_kinematics.demo import evade, guide, hand, look, obstacles, pick, press, tour, tray
+from velocity_kinematics.demo import evade, guide, hand, look, mobile, obstacles, pick, press, tour, tray
 from velocity_kinematics.demo.cast import Cast
 from velocity_kinematics.demo.film import FRAME_RATE
 from velocity_kinematics.demo.picture import save_picture
@@ -27,6 +27,7 @@ DEMOS: dict[str, Demo] = {
     "tray": tray.DEMO,
     "pick": pick.DEMO,
     "evade": evade.DEMO,
+    "mobile": mobile.DEMO,
 }
 
 
@@ -60,6 +61,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"the demo {arguments.demo} runs only on the whole of the bundled {demo.urdf}")
     urdf, tip = locate_urdf(name).absolute(), demo.tip or arguments.tip
     chain = tray.robot().chain(tip) if two_arms else Chain.from_urdf_file(urdf, arguments.base, tip)
+    chain = chain.on_base(demo.base) if demo.base else chain
     if demo.urdf == "arm7r" and len(chain.joint_names) < 7:
         raise InputError(f"the demo {arguments.demo} needs an arm with seven joints or more")
     if not arguments.plot.parent.is_dir():

@@ -9,6 +9,7 @@ from typing import Any, SupportsFloat
 import numpy as np
 import rclpy
 from geometry_msgs.msg import TwistStamped
+from nav_msgs.msg import Odometry
 from numpy.typing import ArrayLike
 from PIL.Image import Image
 from rclpy.executors import SingleThreadedExecutor
@@ -25,8 +26,10 @@ from velocity_kinematics.display.shapes import Glyph
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.mobile_base import MobileBase
 from velocity_kinematics.msg import ServoStatus
 from velocity_kinematics.ros.arm_node import JOINT_STATE_QOS
+from velocity_kinematics.ros.base import joint_state_of
 from velocity_kinematics.ros.conversions import NANOSECONDS, seconds_from_msg, twist_to_msg, vector_from_msg
 from velocity_kinematics.ros.markers import shapes_from_markers
 from velocity_kinematics.runtime.joint_states import JointStates
@@ -58,6 +61,7 @@ class Demo:
     """The bundled robot that it takes by default. In place of arm7r, it needs one with a spare joint."""
     tip: str = ""
     """If given, the demo runs on no other robot, and the stage's chain leads to this link."""
+    base: MobileBase | None = None
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,7 @@ class Stage:
         self._cast, self._console = cast, console
         self._live = Live(console=console, auto_refresh=False, transient=True)
         self._states = JointStates(chain.joint_names)
+        self._base: JointState | None = None
         self._markers: MarkerArray | None = None
         self._jacobians: Any = None
         self._act = ""
@@ -99,6 +104,7 @@ class Stage:
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(node)
         node.create_subscription(JointState, "joint_states", self._on_joint_state, JOINT_STATE_QOS)
+        node.create_subscription(Odometry, "diff_drive_controller/odom", self._on_odometry, JOINT_STATE_QOS)
         node.create_subscription(ServoStatus, "servo_node/status", self._on_status, 1)
         node.create_subscription(MarkerArray, "singularity_monitor/markers", self._on_markers, 1)
         self._twists = self.publisher(TwistStamped, f"servo_node/{self._tip}delta_twist_cmds")
@@ -190,7 +196,13 @@ class Stage:
         """Add a row to the picture, with these curves over the joint states' stamps."""
         self.plots[label] = stamps - self._first_stamp, curves
 
+    def _on_odometry(self, message: Odometry) -> None:
+        self._base = joint_state_of(message, self.chain, "", "")
+
     def _on_joint_state(self, message: JointState) -> None:
+        if base := self._base:  # Where it is at this message's time.
+            since = seconds_from_msg(message.header.stamp) - seconds_from_msg(base.header.stamp)
+            self._states.update(base.name, np.multiply(base.velocity, since) + base.position, (), now=0.0)
         if self._states.update(message.name, message.position, (), now=0.0) and self._states.complete:
             self.postures.append(self._states.positions)
             self.stamps.append(seconds_from_msg(message.header.stamp))

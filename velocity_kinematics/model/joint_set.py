@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from velocity_kinematics.model.geometry import Geometry
 from velocity_kinematics.model.limits import JointLimits
-from velocity_kinematics.model.mobile_base import MobileBase
+from velocity_kinematics.model.mobile_base import JOINTS_ON_BASE, MobileBase
 from velocity_kinematics.model.robot import Robot
 
 
@@ -35,6 +35,11 @@ class JointSet:
     def joint_names(self) -> tuple[str, ...]:
         """The independent joints, base to tip. A mimic joint is folded into its driver."""
         return self._joints.joint_names
+
+    @property
+    def arm_joint_names(self) -> tuple[str, ...]:
+        """Without those of a mobile base."""
+        return self.joint_names[JOINTS_ON_BASE] if self.mobile_base else self.joint_names
 
     @property
     def prismatic(self) -> tuple[bool, ...]:

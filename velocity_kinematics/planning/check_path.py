@@ -88,6 +88,10 @@ class PathChecker:
     ) -> None:
         if not isinstance(chain, Chain):
             raise InputError(f"a path is checked for a Chain, such as tree.chain(tip), not for {chain!r}")
+        if chain.mobile_base:
+            raise InputError(
+                "a path is checked for an arm on a fixed base, since a mobile one has no one way"
+            )
         settings = replace(settings or JOINTS_ONLY, law="path", on_limit="stop", speed_override=1.0)
         axes = ControlledAxes.named(settings.controlled_axes, settings.controlled_axes_frame)
         if not structural_rank(chain, axes):

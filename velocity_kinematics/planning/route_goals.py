@@ -53,6 +53,7 @@ def goal_postures(
     if not (found := _solutions(within, start, goal, axes)):
         turned = inverse_kinematics(within, goal, start, controlled_axes=("x", "y", "z"))
         why = ": its position is not, but its orientation is (controlled_axes can free it)" if turned else ""
+        why = why or ("; a route keeps the base still, so send a pose or a line" if arm.mobile_base else "")
         raise NoRouteError("out_of_reach", f"the goal is out of reach{why}")
     periodic = np.all([PoseSolver(chain).periodic for chain in tips.values()], axis=0)
     return _with_other_turns(np.array(found), start, periodic & moving, lower, upper), moving

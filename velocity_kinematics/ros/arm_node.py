@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from nav_msgs.msg import Odometry
 from rclpy.executors import Executor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.task import Future
@@ -22,6 +23,7 @@ from velocity_kinematics.model.geometry import geometry_of_robot
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.model.tree import Tree
+from velocity_kinematics.ros.base import BaseParameters, joint_state_of
 from velocity_kinematics.ros.conversions import NANOSECONDS
 from velocity_kinematics.ros.launch.viewer import parse_xacro_args
 from velocity_kinematics.ros.parameters import DeclaredParameter, Parameter, Parameters, topic_errors
@@ -67,6 +69,7 @@ class ArmNode(ConfiguredNode):
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, **options)
         self._arm = Parameters(self, ARM_PARAMETERS)
+        self.base = BaseParameters(self)
         self._xacro_args = parse_xacro_args(self._arm["xacro_args"])
         offsets = [f"tool_offset.{tip}" for tip in self.family("tool_offset")]
         own = Parameters(
@@ -95,7 +98,7 @@ class ArmNode(ConfiguredNode):
             robot = Robot.from_text(self.description)
         else:
             return False
-        self.arm = arm = self._with_tools(self.choose_arm(robot))
+        self.arm = arm = self.base.under(self._with_tools(self.choose_arm(robot)))
         self.chain = arm.chains[arm.tips[0]]
         self.on_arm(arm)
         self.get_logger().info(f"ready: {len(arm.joint_names)} joints from {arm.base} to {listing(arm.tips)}")
@@ -138,9 +141,10 @@ class ArmNode(ConfiguredNode):
             return (
                 f"a URDF on {self.resolve_topic_name('robot_description')} (or set the parameter urdf_file)"
             )
-        if missing := self.joint_states.missing():
-            return f"{', '.join(missing)} on {self.joint_states_topic}"
-        return None
+        missing = self.joint_states.missing()
+        if joints := [name for name in missing if name in self.arm.arm_joint_names]:
+            return f"{', '.join(joints)} on {self.joint_states_topic}"
+        return f"odometry on {self.resolve_topic_name(self.base.odom_topic)}" if missing else None
 
     def spin_briefly(self, executor: Executor) -> None:
         # On the Jazzy wheels `spin()` can hang without firing a timer. `spin_once` costs more per callback.
@@ -180,8 +184,24 @@ class ArmNode(ConfiguredNode):
             if self.take_joint_state(message, self.now()):
                 callback(message)
 
+        def on_odometry(message: Odometry) -> None:
+            if state := self.joint_state_of(message):
+                on_message(state)
+
         self.create_subscription(JointState, self.joint_states_topic, on_message, JOINT_STATE_QOS)
+        if topic := self.base.odom_topic:
+            with topic_errors("parameter base.odom_topic", topic):
+                self.create_subscription(Odometry, topic, on_odometry, JOINT_STATE_QOS)
         return self.joint_states
+
+    def joint_state_of(self, message: Odometry) -> JointState | None:
+        """The base's place as the state of its three joints, unless the message is of no use."""
+        frames = (self.link_name(each) for each in (message.header.frame_id, message.child_frame_id))
+        try:
+            return joint_state_of(message, self.arm, *frames)
+        except VelocityKinematicsError as error:
+            self.get_logger().warning(f"odometry ignored: {error}", throttle_duration_sec=REMINDER_PERIOD)
+            return None
 
     def take_joint_state(self, message: JointState, received: float) -> bool:
         """Whether it has updated `joint_states`, and those are complete."""

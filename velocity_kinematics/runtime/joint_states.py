@@ -27,6 +27,7 @@ class JointStates:
         self._index = {name: index for index, name in enumerate(self.names)}
         self._continuous = {index for index, endless in enumerate(continuous) if endless}
         self._possible = [(-_LARGEST, _LARGEST)] * len(self.names)
+        self._base = 0  # The number of joints, at the start, that come from odometry.
         self.forget()
 
     @classmethod
@@ -36,6 +37,7 @@ class JointStates:
         states = cls(joints.joint_names, joints.continuous)
         bounds = np.clip([lower - _BEYOND_LIMITS, upper + _BEYOND_LIMITS], -_LARGEST, _LARGEST)
         states._possible = list(zip(*bounds.tolist(), strict=True))
+        states._base = len(joints.joint_names) - len(joints.arm_joint_names)
         return states
 
     def forget(self) -> None:
@@ -95,8 +97,12 @@ class JointStates:
         return [name for name, time in zip(self.names, self._received, strict=True) if math.isnan(time)]
 
     def age(self, now: float) -> float:
-        """The time since the oldest of the positions was received. The state must be complete."""
-        return now - min(self._received)
+        """The time since the oldest of the arm's positions was received. The state must be complete."""
+        return now - min(self._received[self._base :])
+
+    def odometry_age(self, now: float) -> float:
+        """The same for a mobile base."""
+        return now - self._received[0]
 
     def stale(self, now: float, timeout: float) -> list[str]:
         """The joints that had no position in the last `timeout` seconds, or had an impossible one."""

@@ -126,7 +126,7 @@ class Supervisor:
     def present(self, now: float, tip: str | None = None) -> Cycle:
         """What a job is told between cycles. Raises a `Fault` if the arm's posture is not known."""
         if stale := self._stale(now):
-            raise Fault(Status.NO_JOINT_STATES, listing(stale))
+            raise Fault((report := self._missing(stale)).status, report.subject)
         measured = self.states.positions
         return Cycle(now, 0.0, measured, measured, self.frames[tip or self.arm.tips[0]])
 
@@ -263,6 +263,8 @@ class Supervisor:
             held = self._handover.is_held(measured, commanded)
             self._recovery.lead_back(commanded, step.position if held else commanded, dt)
             return self._recovery.wait(now, dt)
+        if servo.odometry and servo.odometry.trouble:
+            self.fail(self.output.explain(Report(step.status, step.subject)))
         if not servo.following.must_brake:
             self._handover.believed = measured
         if step.status in ENDS and servo.at_rest and self.arbiter.arrive(servo.settings.evade):
@@ -284,7 +286,9 @@ class Supervisor:
     def _measure(self, now: float) -> tuple[Array, float | None] | None:
         """The arm's posture and its age, which is `None` for a guess. Blocks while something is missing."""
         stale = self._stale(now)
-        blocker = Report(Status.NO_JOINT_STATES, listing(stale)) if stale else self.output.blocker
+        blocker = self._missing(stale) if stale else self.output.blocker
+        if odometry := self.servo.odometry:
+            odometry.age = math.inf if stale else self.states.odometry_age(now)
         blocker = blocker or self.scene_fault
         self.machine.fire(Event.BLOCK if blocker else Event.CLEAR, blocker)
         if stale:  # An old measurement says nothing about whether the arm follows.
@@ -356,6 +360,10 @@ class Supervisor:
 
     def _stale(self, now: float) -> list[str]:
         return self.states.stale(now, self.settings.joint_state_timeout + self._clock.resolution)
+
+    def _missing(self, stale: list[str]) -> Report:
+        joints = [name for name in stale if name in self.arm.arm_joint_names]
+        return Report(Status.NO_JOINT_STATES, listing(joints)) if joints else Report(Status.NO_ODOMETRY)
 
     def _cancel(self) -> None:
         self.on_interruption(self.machine.report or Report(Status.STALLED))

@@ -13,14 +13,17 @@ from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.arrays import Array, as_array
 from velocity_kinematics.model.group import JointGroup
+from velocity_kinematics.model.mobile_base import BASE
 from velocity_kinematics.runtime.outputs.output import Commands
 from velocity_kinematics.runtime.outputs.senders import Trajectory
 from velocity_kinematics.runtime.outputs.settings import (
+    TWIST,
     Controller,
     OutputSettings,
     other_joints,
     resolve_controllers,
 )
+from velocity_kinematics.sim.base import SimBase
 from velocity_kinematics.sim.controllers import (
     ForwardPosition,
     ForwardVelocity,
@@ -56,6 +59,8 @@ class SimArm:
         others = [arm.robot.joint(name) for name in other_joints(arm, self.controllers) if arm.robot]
         self.joints = (*arm.joint_names, *(joint.name for joint in others))
         self.settings, self._arm = settings, arm
+        if arm.mobile_base and len(start) == len(arm.arm_joint_names):
+            start = np.append(np.zeros(3), start)
         if len(start) not in (len(arm.joint_names), len(self.joints)):
             names = arm.joint_names
             raise InputError(
@@ -63,6 +68,8 @@ class SimArm:
             )
         self.positions = np.append(start, [joint.nearest_to_zero for joint in others])[: len(self.joints)]
         """The true ones, without noise."""
+        wheels = arm.mobile_base
+        self.base = wheels and SimBase(wheels, start[BASE], settings.base_lag, settings.base_slip)
         self.velocities = np.zeros(len(self.joints))
         """The mean over the last `advance`."""
         self.time = math.nan
@@ -70,7 +77,9 @@ class SimArm:
         per_joint = {name: self._per_joint(name) for name in PER_JOINT}
         self._droop = per_joint["droop"]
         self._channels = {
-            each.name: _Channel(each, self.joints, settings, per_joint) for each in self.controllers
+            each.name: _Channel(each, self.joints, settings, per_joint)
+            for each in self.controllers
+            if each.output != TWIST
         }
         endless = np.isinf(arm.limits.lower) & np.isinf(arm.limits.upper) & ~np.array(arm.prismatic)
         self._wrapped = np.flatnonzero(endless & (settings.wrap != "none"))
@@ -107,6 +116,8 @@ class SimArm:
                 self.command_trajectory(
                     controller.joints, points, command.stamp + first, now, controller.name
                 )
+            elif command is not None and controller.output == TWIST and self.base:
+                self.base.command(command)
             elif command is not None:
                 forward = (
                     self.command_velocities if controller.output == "velocity" else self.command_positions
@@ -137,6 +148,8 @@ class SimArm:
         for cycle in cycles:
             self._cycle, self.time = cycle, self._epoch + cycle * self._period
             positions = self._respond(self._under_way.popleft(), deflection)
+            if self.base:
+                positions[BASE] = self.base.advance(self._period)
             self.positions, self._velocities = positions, (positions - self.positions) / self._period
             measured, target = JointMotion(self.positions, self._velocities), self._target.copy()
             for channel in self._channels.values():

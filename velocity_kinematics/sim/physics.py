@@ -77,6 +77,8 @@ class PhysicsArm:
         self._mujoco = load_mujoco()
         if not isinstance(chain_or_tree, JointGroup) or chain_or_tree.robot is None:
             raise InputError("a PhysicsArm needs a Chain or a Tree that was read from a URDF")
+        if chain_or_tree.mobile_base:
+            raise InputError("physics has no wheels, so it takes only an arm on a fixed base")
         self._arm, self._robot = arm, robot = chain_or_tree, chain_or_tree.robot
         self._count = len(arm.joint_names)
         if not isinstance(drives, Drives):

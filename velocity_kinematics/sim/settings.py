@@ -59,6 +59,8 @@ class SimArmSettings(Settings):
     )
     delay: float = setting(0.0, "number", "Dead time before a command takes effect", "s", (0.0, 10.0))
     lag: float = setting(0.0, "number", "Time constant with which a joint follows", "s", (0.0, 10.0))
+    base_lag: float = setting(0.0, "number", "The same for a mobile base's twist", "s", (0.0, 10.0))
+    base_slip: float = setting(0.0, "number", "The share by which that twist falls short", "", (0.0, 1.0))
     droop: float | Sequence[float] = setting(
         0.0,
         "number_or_numbers",

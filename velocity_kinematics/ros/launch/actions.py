@@ -161,6 +161,9 @@ class ArmLaunch:
         except InputError as error:
             return [LogInfo(msg=f"going on without RViz: {error}")]
         base = self.chain.base if self._arm("urdf_file") else self._arm("base_link")
+        wheels = self._configured("base") or {}
+        if wheels.get("kind") or self._configured("base.kind"):
+            base = wheels.get("odom_frame") or self._configured("base.odom_frame") or "odom"
         frame_prefix = self._arm("frame_prefix")
         options = {
             "arguments": rviz_arguments(frame_prefix + base if base else None),

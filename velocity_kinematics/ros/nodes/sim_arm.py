@@ -22,6 +22,7 @@ from velocity_kinematics.declare import declarations
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.mobile_base import JOINTS_ON_BASE
 from velocity_kinematics.model.tree import Tree
 from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
 from velocity_kinematics.ros.conversions import (
@@ -35,11 +36,12 @@ from velocity_kinematics.ros.conversions import (
 from velocity_kinematics.ros.nodes.servo.controller_watch import state_topic
 from velocity_kinematics.ros.nodes.servo.controllers import declare_controllers, publisher_for
 from velocity_kinematics.ros.nodes.servo.trajectory_blending import BLENDING, controller_node
+from velocity_kinematics.ros.nodes.sim_base import ODOMETRY_PERIOD, RosSimBase
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.parameters import Parameters, settings_parameters, topic_errors
 from velocity_kinematics.ros.scene.parameters import COLLISION_PARAMETERS, declare_shapes
 from velocity_kinematics.ros.spin import run_node
-from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS, Controller, OutputSettings
+from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS, TWIST, Controller, OutputSettings
 from velocity_kinematics.sim.arm import SimArm
 from velocity_kinematics.sim.physics import PhysicsArm
 from velocity_kinematics.sim.physics_rig import PhysicsSensor, PhysicsSimArm
@@ -83,7 +85,10 @@ class SimArmNode(ArmNode):
         others = off_chain_joints(arm) if settings.publish_other_joints else {}
         others = {name: position for name, position in others.items() if name not in sim.joints}
         self._others = floats_to_msg(list(others.values())), floats_to_msg([0.0] * len(others))
-        self._state = JointState(name=[*sim.joints, *others])
+        self._reported = JOINTS_ON_BASE if sim.base else slice(None)
+        self._state = JointState(name=[*sim.joints[self._reported], *others])
+        if sim.base:
+            self.create_timer(ODOMETRY_PERIOD, partial(self._publish_odometry, RosSimBase(self, sim.base)))
         state_topics = [self.joint_states_topic, *(["joint_states"] if self.has_relay else [])]
         self._states = [self.create_publisher(JointState, topic, _STATE_DEPTH) for topic in state_topics]
         self.create_timer(1 / settings.rate, self._publish_state)
@@ -93,7 +98,8 @@ class SimArmNode(ArmNode):
         }
         usual = [replace(sim.controllers[0], topic=topic, output=kind) for kind, topic in topics.items()]
         for controller in sim.controllers if self._named else usual:
-            self._serve(controller)
+            if controller.output != TWIST:
+                self._serve(controller)
         if settings.speed_scaling < 1.0:
             slider = self.create_publisher(Float64, OutputSettings().speed_scaling_topic, 1)
             self.create_timer(
@@ -239,10 +245,14 @@ class SimArmNode(ArmNode):
 
     def _publish_state(self) -> None:
         self._advance(self._state)
-        self._state.position = floats_to_msg(self._sim.measure()) + self._others[0]
-        self._state.velocity = floats_to_msg(self._sim.velocities) + self._others[1]
+        self._state.position = floats_to_msg(self._sim.measure()[self._reported]) + self._others[0]
+        self._state.velocity = floats_to_msg(self._sim.velocities[self._reported]) + self._others[1]
         for publisher in self._states:
             publisher.publish(self._state)
+
+    def _publish_odometry(self, base: RosSimBase) -> None:
+        self._advance(self._state)
+        base.publish(self._state.header)
 
     def _publish_wrench(self) -> None:
         if self._wrenches.get_subscription_count():

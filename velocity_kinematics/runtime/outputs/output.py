@@ -14,11 +14,13 @@ from velocity_kinematics.control.tail import Waypoint
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.group import JointGroup
+from velocity_kinematics.runtime.outputs.base_sender import BaseSender
 from velocity_kinematics.runtime.outputs.controller_clock import ControllerClock
 from velocity_kinematics.runtime.outputs.finger_guard import FingerGuard
 from velocity_kinematics.runtime.outputs.other_joints import OtherJoint, side_by_side
 from velocity_kinematics.runtime.outputs.senders import JointCommand, Sender, Setpoint
 from velocity_kinematics.runtime.outputs.settings import (
+    TWIST,
     Controller,
     OutputSettings,
     other_joints,
@@ -65,11 +67,13 @@ class Output:
         self._joints = [*arm.joint_names, *self.other_joints]
         self._senders = {each.name: self._sender(each) for each in self.controllers}
         self._trajectories = [each for each in self._senders.values() if isinstance(each, TrajectorySender)]
-        self.has_velocity = any(each.output == "velocity" for each in self.controllers)
+        by_velocity = {
+            name for each in self.controllers if each.output in ("velocity", TWIST) for name in each.joints
+        }
+        self.has_velocity = bool(by_velocity)
         """Whether a controller goes on moving until it is told to stop."""
         self.has_trajectory = bool(self._trajectories)
         """Whether there is a controller of the kind that reports its setpoint."""
-        by_velocity = {name for each in self.controllers if each.output == "velocity" for name in each.joints}
         self._unknown_if_velocity = np.array(
             [math.nan if name in by_velocity else 0.0 for name in self._driven]
         )
@@ -221,6 +225,8 @@ class Output:
         columns = [self._joints.index(name) for name in controller.joints]
         if controller.output == "trajectory":
             return TrajectorySender(columns, self._settings, self.clock)
+        if controller.output == TWIST and (base := self._servo.arm.mobile_base):
+            return BaseSender(columns, self._settings, base)
         return (VelocitySender if controller.output == "velocity" else Sender)(columns, self._settings)
 
     def _resume_others(self) -> bool:

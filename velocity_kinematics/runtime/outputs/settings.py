@@ -8,6 +8,7 @@ from velocity_kinematics.contact.frames import off_chain_joints
 from velocity_kinematics.declare import Settings, setting
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.model.group import JointGroup
+from velocity_kinematics.model.mobile_base import BASE
 
 CONTROLLER_TOPICS = {
     "trajectory": "joint_trajectory_controller/joint_trajectory",
@@ -15,6 +16,8 @@ CONTROLLER_TOPICS = {
     "velocity": "forward_velocity_controller/commands",
 }
 OUTPUTS = tuple(CONTROLLER_TOPICS)
+TWIST = "twist"
+"""The output, the name and the topic of a mobile base's controller. The node knows the real topic."""
 # The settings that cannot change while the node runs.
 FIXED_OUTPUT_SETTINGS = frozenset(
     {"rate", "output", "output_topic", "output_joints", "trajectory_buffer", "speed_scaling_topic"}
@@ -76,18 +79,22 @@ class Controller:
 def resolve_controllers(
     arm: JointGroup, settings: OutputSettings, named: Sequence[Controller] = ()
 ) -> tuple[Controller, ...]:
-    """The `named` controllers, or else that of the settings. Each of the arm's joints is in exactly one."""
+    """The `named` controllers, or else that of the settings. Each of the arm's joints is in exactly one.
+
+    A mobile base's comes last.
+    """
     if named and (settings.output_topic or settings.output_joints):
         raise InputError("give either controllers.NAME.* or output_topic and output_joints, not both")
     topic = settings.output_topic or CONTROLLER_TOPICS[settings.output]
-    only = Controller("", topic, tuple(settings.output_joints or arm.joint_names), settings.output)
+    only = Controller("", topic, tuple(settings.output_joints or arm.arm_joint_names), settings.output)
     controllers = tuple(_with_defaults(each, settings) for each in named) or (only,)
     _check_joints(arm, controllers)
     for topic, count in Counter(each.topic for each in controllers).items():
         if count > 1:
             sharing = [each.name for each in controllers if each.topic == topic]
             raise InputError(f"the controllers {listing(sharing)} have the same topic, {topic!r}")
-    return controllers
+    base = Controller(TWIST, TWIST, arm.joint_names[BASE], TWIST)
+    return (*controllers, base) if arm.mobile_base else controllers
 
 
 def other_joints(arm: JointGroup, controllers: Sequence[Controller]) -> tuple[str, ...]:
@@ -103,7 +110,7 @@ def _with_defaults(controller: Controller, settings: OutputSettings) -> Controll
 
 
 def _check_joints(arm: JointGroup, controllers: Sequence[Controller]) -> None:
-    known = [*arm.joint_names, *off_chain_joints(arm)]
+    known = [*arm.arm_joint_names, *off_chain_joints(arm)]
     owners: dict[str, str] = {}
     for controller in controllers:
         parameter = controller.parameter("joints")
@@ -120,6 +127,6 @@ def _check_joints(arm: JointGroup, controllers: Sequence[Controller]) -> None:
             if name in owners:
                 raise InputError(f"{name!r} is in two controllers: {owners[name]} and {parameter}")
             owners[name] = parameter
-    if missing := [name for name in arm.joint_names if name not in owners]:
+    if missing := [name for name in arm.arm_joint_names if name not in owners]:
         parameters = " or ".join(each.parameter("joints") for each in controllers)
         raise InputError(f"no controller has {listing(missing)}: {parameters} must name each of the joints")

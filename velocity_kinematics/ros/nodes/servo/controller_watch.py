@@ -22,7 +22,7 @@ from velocity_kinematics.ros.nodes.servo.trajectory_blending import BlendingSwit
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.parameters import topic_errors
 from velocity_kinematics.runtime.outputs.output import Output
-from velocity_kinematics.runtime.outputs.settings import Controller
+from velocity_kinematics.runtime.outputs.settings import TWIST, Controller
 
 _PERIOD = 0.05  # s between looks: a hand on a slider notices no less.
 _FRESH = 0.1  # s for which a controller's state counts.
@@ -47,7 +47,8 @@ class ControllerWatch:
         self._slider = 1.0
         self._clocks_agreed = True
         services = import_optional(node, "controller_manager_msgs.srv")
-        self._managers = [ManagerClient(node, services, *each) for each in publishers.items() if services]
+        arms = [each for each in publishers.items() if each[0].output != TWIST]
+        self._managers = [ManagerClient(node, services, *each) for each in arms if services]
         messages = import_optional(node, "control_msgs.msg")
         topics = [publishers[each].topic_name for each in publishers if each.output == "trajectory"]
         self._states = [

@@ -4,6 +4,7 @@ import math
 import time
 from array import array
 
+from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from std_msgs.msg import Float64MultiArray
@@ -11,12 +12,13 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from velocity_kinematics.errors import InputError, listing, suggestion
 from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
+from velocity_kinematics.ros.base import fill_twist
 from velocity_kinematics.ros.conversions import NANOSECONDS, floats_to_msg
 from velocity_kinematics.ros.nodes.servo.controller_watch import ControllerWatch
 from velocity_kinematics.ros.parameters import Parameter, Parameters, topic_errors
 from velocity_kinematics.runtime.outputs.output import Commands, Output
 from velocity_kinematics.runtime.outputs.senders import JointCommand, Trajectory
-from velocity_kinematics.runtime.outputs.settings import OUTPUTS, Controller
+from velocity_kinematics.runtime.outputs.settings import OUTPUTS, TWIST, Controller
 
 _FIELDS = ("topic", "joints", "output")
 
@@ -50,7 +52,10 @@ class ControllerLink:
 
     def __init__(self, node: ArmNode, output: Output) -> None:
         self._node, self._output = node, output
-        self._writers = {each.name: CommandWriter(node, each) for each in output.controllers}
+        self._writers = {
+            each.name: TwistWriter(node) if each.output == TWIST else CommandWriter(node, each)
+            for each in output.controllers
+        }
         publishers = {each: self._writers[each.name].publisher for each in output.controllers}
         self._watch = ControllerWatch(node, output, publishers)
 
@@ -104,6 +109,25 @@ class CommandWriter:
             since.sec, since.nanosec = divmod(round(seconds * NANOSECONDS) - first, NANOSECONDS)
         message.points[:] = points[: len(waypoints)]
         return message
+
+
+class TwistWriter:
+    """The same for a mobile base's controller."""
+
+    def __init__(self, node: ArmNode) -> None:
+        base = node.base
+        self.publisher = publisher_for(node, base.cmd_vel_type, base.cmd_vel_topic, "base.cmd_vel_topic")
+        self._node, self._stamped = node, TwistStamped()
+
+    def message(self, command: JointCommand) -> Twist | TwistStamped:
+        assert not isinstance(command, Trajectory)
+        _require_finite(sum(command.tolist()))
+        node, stamped = self._node, self._stamped
+        fill_twist(stamped.twist, command)
+        stamped.header.stamp.sec, stamped.header.stamp.nanosec = divmod(
+            round(node.now() * NANOSECONDS), NANOSECONDS
+        )
+        return stamped if node.base.cmd_vel_type is TwistStamped else stamped.twist
 
 
 def _require_finite(total: float) -> None:
