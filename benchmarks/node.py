@@ -28,12 +28,13 @@ from velocity_kinematics.ros.spin import NodeExecutor
 from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS
 from velocity_kinematics.runtime.settings import SupervisorSettings
 
-FAST_RATE, LEAST_COMMANDS = 1000, 980  # Hz: the servo's and the arm's rate, and the target for each run.
+FAST_RATE, LEAST_COMMANDS = 1000, 990  # Hz: the servo's and the arm's rate, and the target for each run.
 RUNS = 5
 DEFAULT_RATE, MOST_PERIODS = SupervisorSettings().rate, 2  # The target for the median latency.
 CLIENT_RATE = 100  # Hz
 CIRCLE_SPEED, CIRCLE_TIME = 0.05, 4.0  # m/s and s: a circle of 3 cm radius, which keeps every joint moving.
 QUIET = 0.03  # s without a command, after which the servo is at rest.
+SETTLING = 1.5  # s after a motion, by when the servo is on standby.
 DEADLINE = 60.0  # s
 
 
@@ -142,6 +143,7 @@ def at_the_default_rate(trials):
     with running(DEFAULT_RATE) as client:
         with client.circling():
             _, moving = client.measure(3.0)
+        client.spin_for(SETTLING)
         _, resting = client.measure(3.0)
         delays = [latency(client, (-1) ** trial) for trial in track(range(trials), "latency", transient=True)]
     median, worst = np.percentile(delays, [50, 99], method="nearest") * 1e3

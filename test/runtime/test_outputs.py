@@ -42,7 +42,9 @@ def test_a_tail_ends_at_rest_and_its_spline_passes_no_limit(seed):
 
 
 def test_a_tail_with_room_stays_on_its_line_in_joint_space():
-    points = braking_tail(np.array([0.0, 1.0]), np.array([1.0, -0.5]), bounds(9.0, 5.0), coast=0.02)
+    points = braking_tail(
+        np.array([0.0, 1.0]), np.array([1.0, -0.5]), bounds(np.full(2, 9.0), np.full(2, 5.0)), coast=0.02
+    )
     assert [point.time for point in points] == pytest.approx([0.0, 0.02, 0.22], abs=2e-6)
     assert points[-1].positions == pytest.approx([0.12, 0.94], abs=1e-6)
 
@@ -91,6 +93,18 @@ def test_the_velocity_output_closes_its_position_loop():
         assert rig.is_silent_and_still()
     assert errors[0] > 3e-3
     assert errors[1] < 1e-4
+
+
+def test_a_twist_on_the_velocity_output_does_not_take_back_the_trim_of_the_goal_before_it():
+    rig = Rig(output="velocity", lag=0.02)
+    obey = rig.arm.command_velocities
+    rig.arm.command_velocities = lambda values, *more: obey(0.85 * values, *more)
+    rig.submit(rig.pose((0.1, 0.1, -0.1)))
+    rig.run(2.5)
+    start = rig.tool[:3, 3]
+    rig.run(1.0, twist((0, -0.05, 0)))
+    rig.run(0.7)
+    assert (rig.tool[:3, 3] - start)[[0, 2]] == pytest.approx(0.0, abs=5e-4)
 
 
 def test_the_velocity_output_does_not_carry_a_lagging_arm_past_a_limit():

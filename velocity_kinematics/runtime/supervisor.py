@@ -279,8 +279,9 @@ class Supervisor:
             self.last_step = step = self._continuous(step, measured, dt)
 
         fresh = self.output.has_velocity and age is not None and age <= _FEEDBACK_AGE
-        if fresh and servo.law.tasks:  # The output's own loop must aim where the servo does, trim included.
-            self._trim = servo.trim * any(task.targets for task in servo.law.tasks)
+        # Without a target, the trim goes along with the very drift that a velocity output is to take out.
+        if fresh and any(task.targets for task in servo.law.tasks):
+            self._trim = servo.trim
         return self.output.follow(step, measured - self._trim if fresh else None, now, dt)
 
     def _measure(self, now: float) -> tuple[Array, float | None] | None:
