@@ -27,6 +27,8 @@ class AxisLines:
         table = chain.product.frames(q)
         self.directions = table[6:-4:4]
         self.origins = table[7:-4:4]
+        if chain.mobile_base:  # The slide along x stays on its line in the room, and is shown at the base.
+            self.origins = np.vstack([self.origins[1], self.origins[1:]])
         self.tip = table[-1]
         self.slides = [axis.slides for axis in chain.geometry.axes]
         self._chain = chain

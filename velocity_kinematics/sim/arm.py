@@ -69,7 +69,7 @@ class SimArm:
         self.positions = np.append(start, [joint.nearest_to_zero for joint in others])[: len(self.joints)]
         """The true ones, without noise."""
         wheels = arm.mobile_base
-        self.base = wheels and SimBase(wheels, start[BASE], settings.base_lag, settings.base_slip)
+        self.base = SimBase(wheels, start[BASE], settings.base_lag, settings.base_slip) if wheels else None
         self.velocities = np.zeros(len(self.joints))
         """The mean over the last `advance`."""
         self.time = math.nan
