@@ -3,9 +3,12 @@
 import numpy as np
 import pytest
 from arm_zoo import load
+from goal_rig import GoalRig
 from servo_rig import Rig, twist
 
 from velocity_kinematics import MobileBase, Status, good_posture
+from velocity_kinematics.runtime.commands.arm_goals import MoveGoal, TrajectoryGoal
+from velocity_kinematics.runtime.commands.requests import PoseRequest
 from velocity_kinematics.runtime.outputs.settings import TWIST
 
 LEFT = twist((0, 0.2, 0))
@@ -104,3 +107,18 @@ def test_it_goes_on_once_the_odometry_is_back():
     rig.odometry, start = True, rig.tool[1, 3]
     rig.run(2.0, LEFT)
     assert rig.tool[1, 3] - start > 0.35
+
+
+@pytest.mark.parametrize("kind", ["route", "line", "trajectory"])
+def test_a_line_takes_the_base_along_and_a_goal_for_the_joints_leaves_it(kind):
+    robot = load("mobile_arm").on_base(MobileBase("differential"))
+    start = good_posture(robot) + np.append((1.0, 2.0, 0.5), np.zeros(7))
+    rig = GoalRig(robot, start, base_lag=0.1, max_linear_speed=0.25)
+    end = robot.pose(start + (0.8 * np.eye(10)[1] if kind == "line" else 0.6 * np.eye(10)[3]))
+    if kind == "trajectory":
+        rig.start(TrajectoryGoal, ["joint1"], [[0.6]], [1.0])
+    else:
+        rig.start(MoveGoal, PoseRequest(end), straight=kind == "line")
+    assert rig.finish().status in (Status.POSE_REACHED, Status.PATH_DONE)
+    assert rig.tool == pytest.approx(end, abs=2e-3)
+    assert np.array_equal(rig.arm.positions[:3], start[:3]) == (kind != "line")

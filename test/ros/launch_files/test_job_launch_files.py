@@ -15,17 +15,24 @@ from ament_index_python import get_packages_with_prefixes
 from geometry_msgs.msg import PoseStamped, TransformStamped, Twist, WrenchStamped
 from job_client import ROOT, wrench_message
 from job_rig import CAMERA
+from rclpy.time import Time
 from sensor_msgs.msg import Joy
-from servo_client import PATIENT, ServoClient, pose_message
+from servo_client import LENIENT, PATIENT, ServoClient, pose_message
 from servo_rig import arm6r
 from std_srvs.srv import SetBool, Trigger
-from tf2_ros import TransformBroadcaster
+from tf2_ros import Buffer, StaticTransformBroadcaster, TransformBroadcaster, TransformListener
 
 from velocity_kinematics import Status
 from velocity_kinematics.demo.figures import aim_error
 from velocity_kinematics.model.links import Links
 from velocity_kinematics.msg import ServoState
-from velocity_kinematics.ros.conversions import pose_from_msg, twist_from_msg, vector_to_msg, wrench_from_msg
+from velocity_kinematics.ros.conversions import (
+    pose_from_msg,
+    transform_from_msg,
+    twist_from_msg,
+    vector_to_msg,
+    wrench_from_msg,
+)
 
 START_BUTTON, LEFT_SHOULDER, RIGHT_SHOULDER = 6, 9, 10
 
@@ -226,3 +233,24 @@ def test_the_pick_launch_has_the_cell_that_its_script_needs(graph):
     graph.wait_for(lambda: not script.running, "the script to end")
     assert script.wait() == 0, script.output
     assert pose_from_msg(cubes[-1].pose)[:3, 3] == pytest.approx([0.5, -0.22, 0.02], abs=2e-3)
+
+
+def test_the_mobile_launch_takes_the_hand_to_a_pose_in_a_map(graph):
+    graph.run(launch_command("mobile.launch.py"))
+    states, buffer = graph.record(ServoState, "servo_node/state"), Buffer()
+    TransformListener(buffer, graph.node)
+    graph.wait_for(lambda: states, "the servo")
+    assert graph.set_parameters("servo_node", **LENIENT).successful
+    odom_in_map = TransformStamped(child_frame_id="odom")
+    odom_in_map.header.frame_id, odom_in_map.transform.translation.y = "map", 5.0
+    StaticTransformBroadcaster(graph.node).sendTransform(odom_in_map)
+    goal = pose_from_msg(states[-1].measured_pose)
+    goal[:2, 3] += (0.5, 5.3)
+    graph.stream(graph.publisher(PoseStamped, "servo_node/pose_target_cmds"), pose_message(goal, "map"), 2)
+
+    def arrived():
+        if buffer.can_transform("map", "tool0", Time()):
+            tool = transform_from_msg(buffer.lookup_transform("map", "tool0", Time()).transform)
+            return np.abs(tool - goal).max() < 2e-3
+
+    graph.wait_for(arrived, "the tool's own transform to show it there")
