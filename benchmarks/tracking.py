@@ -2,18 +2,27 @@
 
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+import yaml
 from peers.following import mink_law, pink_law
 from rich.progress import track
 from rich.table import Table
 
 from scenarios import hands, tracking
 from scenarios.run import DT, our_law
-from velocity_kinematics import Chain, bundled_urdf
+from velocity_kinematics import Chain, ServoSettings, bundled_urdf
 
 ARMS = ("arm6r", "arm7r")
 GAINS = (0.005, 0.01, 0.04, 0.08, 0.16, 0.32)  # The share of its error that a peer removes in one step.
+LIMITS = ("max_linear_speed", "max_angular_speed", "max_acceleration")
+TELEOP = yaml.safe_load((Path(__file__).parents[1] / "config" / "teleop.yaml").read_bytes())
+OUR_LIMITS = {
+    "the peers' limits": {},
+    "teleop.yaml": {name: TELEOP["/**/servo_node"]["ros__parameters"][name] for name in LIMITS},
+    "default limits": {name: getattr(ServoSettings(), name) for name in LIMITS},
+}
 WILD_GAIN = 0.02
 WILD_RUNS = 5  # For each arm and seed.
 # Each scenario, and the roughness that it allows.
@@ -52,7 +61,10 @@ def error_table(seeds):
     titles = ("scenario", "law", "RMS mm", "RMS mrad", "roughness", "steps past a limit")
     table = Table(*titles, title="Tracking: the worst arm and seed")
     for name, (scenario, roughest) in track(WORKS.items(), "tracking", transient=True):
-        rows = {"ours": runs(scenario, ours, None, seeds)}
+        rows = {
+            f"ours, {limits}": runs(scenario, lambda *_, own=own: partial(our_law, **own), None, seeds)
+            for limits, own in OUR_LIMITS.items()
+        }
         for title, peer in (("Pink", pink), ("mink", mink)):
             tried = {gain: runs(scenario, peer, gain, seeds) for gain in GAINS}
             ranked = sorted(GAINS, key=lambda gain, tried=tried: tried[gain]["off"].max())

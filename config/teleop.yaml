@@ -4,8 +4,11 @@
 /**/servo_node:
   ros__parameters:
     command_frame: ""  # The base link
-    max_linear_speed: 0.1  # m/s, whatever a device asks for
-    max_angular_speed: 0.5  # rad/s
+    # These let the tool keep up with a hand. On a real arm, make a first slow try:
+    #   ros2 param set /servo_node speed_override 0.2
+    max_linear_speed: 0.5  # m/s, whatever a device asks for
+    max_angular_speed: 2.0  # rad/s
+    max_acceleration: 10.0  # rad/s². Lower it if your arm allows less.
     on_limit: slide  # Do the part of a command that is possible, instead of stopping
     pose_timeout: 0.5  # s, so that the arm stops if a sender of poses dies
     linear_dead_band: 0.005  # m/s: a twentieth of full deflection
