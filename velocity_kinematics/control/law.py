@@ -1,7 +1,7 @@
 """One step of the law: tasks and limits, one program, the ramp, and the stop check."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,25 +12,21 @@ from velocity_kinematics.control.braking import Braking
 from velocity_kinematics.control.limbs import Holds, Limb, limbs_of
 from velocity_kinematics.control.limits.joints import JointRange
 from velocity_kinematics.control.limits.margins import Horizon, Kind, Limit, Margins, NoSolutionError
-from velocity_kinematics.control.limits.singularity import arm_folds, singular_margins
+from velocity_kinematics.control.limits.singularity import singular_margins
 from velocity_kinematics.control.limits.stack import Stack
 from velocity_kinematics.control.moving import Evasion, rest_in_time
-from velocity_kinematics.control.odometry import Odometry
-from velocity_kinematics.control.offset import LONGEST_LAG, Deviation
+from velocity_kinematics.control.offset import Deviation
 from velocity_kinematics.control.program import Motion, solve, total_rates
 from velocity_kinematics.control.ramp import Ramp
 from velocity_kinematics.control.report import WHOLE, Outcome, Reporter, most_held_up
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.control.tasks.command import CommandTask, tool_load
-from velocity_kinematics.control.tasks.driving import Driving, Lane
 from velocity_kinematics.control.tasks.escape import escape
 from velocity_kinematics.control.tasks.self_motion import SelfMotion
 from velocity_kinematics.control.tasks.task import Task
-from velocity_kinematics.control.wheels import Wheels, on_arcs, speed_bounds
 from velocity_kinematics.model.arrays import Array, norm
 from velocity_kinematics.model.chain import Chain
-from velocity_kinematics.model.mobile_base import BASE
 from velocity_kinematics.model.tree import Tree
 from velocity_kinematics.references.commands import JOINTS, Command, HoldCommand
 from velocity_kinematics.references.in_force import InForce, in_force
@@ -54,18 +50,11 @@ class Law:
     """The state of the motion, before the jerk limit."""
 
     def __init__(
-        self,
-        arm: Chain | Tree,
-        settings: ServoSettings,
-        limits: Sequence[Limit],
-        tasks: Sequence[Task] = (),
-        lane: Lane | None = None,
+        self, arm: Chain | Tree, settings: ServoSettings, limits: Sequence[Limit], tasks: Sequence[Task] = ()
     ) -> None:
         count = len(arm.joint_names)
         self._arm, self._tasks, self._reporter = arm, tasks, Reporter(arm)
         self._units = joint_units(arm, default_length(arm))
-        self._lane = lane
-        self._wheels = Wheels(arm.mobile_base, count) if arm.mobile_base else None
         self.velocity = self._came_from = np.zeros(count)
         self.first = self._last = np.full(count, math.inf)
         """The posture that spare joints tend back to; and the one to which the last step has led."""
@@ -86,25 +75,17 @@ class Law:
         self._self_motion = SelfMotion(self._arm, settings, bounds, self._units, costs)
         self.settings, self.bounds, self._free, self._costs = settings, bounds, free, costs
         self._limits = [JointRange(self._arm.joint_names, bounds), *limits]
-        self._speed_rows, speeds, self._speed_of = speed_bounds(self._arm, bounds)
-        self._speeds = speeds * settings.speed_override
-        self._driving = Driving(self._arm, bounds, self._lane) if self._wheels else None
+        self._speed_rows = np.vstack([-np.eye(len(free)), np.eye(len(free))])
+        self._speeds = np.tile(bounds.velocity * settings.speed_override, 2)
+        self._speed_names = self._arm.joint_names * 2
         self._limbs = self._arranged()
 
     def rest(self) -> None:
         """Be at rest, without braking. Paths and held poses begin anew wherever the tools are."""
         self.velocity, self._commands, self._checked, self.tasks = np.zeros(len(self.velocity)), {}, None, []
         self._evasion = Evasion()
-        self.leave_paths()
-
-    def leave_paths(self) -> None:
-        """The frame has jumped, so the tools' last twists and their errors mean nothing."""
         for limb in self._limbs:
             limb.ramp = None
-
-    def base_twist(self, velocity: Array) -> Array | None:
-        """A mobile base's part of the last step's velocity, in its own axes."""
-        return self._wheels.twist(velocity) if self._wheels else None
 
     def may_coast(self, seconds: float) -> bool:
         """Whether the last step's stop keeps every margin also if it comes so much later."""
@@ -121,37 +102,25 @@ class Law:
         z: Array | None,
         fastest: float,
         arm: Deviation | None,
-        odometry: Odometry | None = None,
     ) -> Outcome:
         """Sets the next `velocity`, whose length is at most `fastest`. An `InputError` changes nothing."""
-        last = velocity = self.velocity
-        dt, slowed, wheels, lag = clock.dt, None, self._wheels, arm.lag if arm else 0.0
-        if wheels:
-            last, velocity = wheels.carried(last, q, dt)
-            lag = LONGEST_LAG if odometry and odometry.coasting else lag
+        velocity, dt, slowed = self.velocity, clock.dt, None
         if not norm(velocity) and norm(q - self._last) > MOVED:
             self.first = q + arm.trim if arm else q
-        braking = Braking(velocity, self.bounds.acceleration, dt, lag)
-        motions, margins, _ = self.aim(
-            q, commands, clock, braking, z, fastest, arm, odometry.slip if odometry else None
-        )
+        braking = Braking(velocity, self.bounds.acceleration, dt, arm.lag if arm else 0.0)
+        motions, margins, _ = self.aim(q, commands, clock, braking, z, fastest, arm)
         self.tasks = [each.task for each in motions]
 
-        new = self._ramped(self._limbs[0], motions[0], velocity, dt)
+        new = self._ramped(self._limbs[0], motions[0], dt)
         for limb, motion in zip(self._limbs[1:], motions[1:], strict=True):
-            new = new + self._ramped(limb, motion, velocity, dt)
+            new = new + self._ramped(limb, motion, dt)
 
         # The guarantee: if a straight stop after this step would pass a margin, make the last step's stop.
         if margins and (row := margins.passed_by(braking.stop(new))) is not None:
             new = velocity * (slowed := braking.slowed)
             for motion in motions:
                 motion.cause = margins.cause(row)
-        if wheels:
-            new, making_up = wheels.finished(new, margins, braking)
-            self.velocity = self.bounds.enforce(new, q, last, dt)
-            new = self.velocity - making_up
-        else:
-            self.velocity = new = self.bounds.enforce(new, q, last, dt)
+        self.velocity = new = self.bounds.enforce(new, q, velocity, dt)
         self._checked, self._last = (margins, braking) if margins else None, q
         if norm(new):  # An escape goes on to the side on which it began.
             self._came_from = new if any(each.task.status is Status.ESCAPING for each in motions) else -new
@@ -174,7 +143,6 @@ class Law:
         z: Array | None = None,
         fastest: float = math.inf,
         arm: Deviation | None = None,
-        slip: Array | None = None,
     ) -> Aim:
         """The tasks, the limits, and the program if the one breaks the other."""
         velocity, trouble = braking.velocity, None
@@ -194,16 +162,13 @@ class Law:
             self.first = middle
 
         motions = [self._wanted(limb, middle, velocity, clock, fastest) for limb in self._limbs]
-        if self._wheels:
-            own = self._wheels.make_up(slip, motions[0].task, self._units * self._free)
-            margins += arm_folds(motions[0].task, own, braking.horizon.reach)
         commanded = [each for each in motions if each.task.status is not Status.BRAKING]
         for motion in commanded:
             if wishes and motion.task.inverse.null.size:
                 motion.rates = motion.rates + self._self_motion.wished(
                     motion.task, wishes, motion.rates, velocity, clock.dt
                 )
-            margins += singular_margins(motion.task, braking.horizon.reach, self._units)
+            margins += self._singular_margins(motion.task, braking.horizon.reach)
         stack, multipliers = Stack(margins, self._units, moved) if margins else None, None
         try:
             multipliers = self._give_way(commanded, stack, braking) if commanded else None
@@ -221,9 +186,14 @@ class Law:
         return self._limbs[0].task.at(q, self.velocity, {}, Clock(0.0, 0.0)).jacobian
 
     def margins(self, q: Array, horizon: Horizon) -> list[Margins]:
-        if self._wheels:
-            return on_arcs(self._limits, q, horizon)
         return [found for limit in self._limits if (found := limit.margins(q, horizon))]
+
+    def _singular_margins(self, task: CommandTask, reach: float) -> Iterable[Margins]:
+        return singular_margins(task, reach, self._units)
+
+    def _movable(self) -> Array:
+        """A scaled unit of each joint's motion, and zero for one that is locked."""
+        return np.asarray(self._units * self._free)
 
     def _take(self, commands: Mapping[str, Command]) -> None:
         """Pair each command with its reference, and arrange the limbs. Braking keeps them as they are."""
@@ -236,16 +206,14 @@ class Law:
             self._limbs = self._arranged()
 
     def _arranged(self) -> list[Limb]:
-        units, acceleration = self._units * self._free, self.bounds.acceleration
-        if base := self._arm.mobile_base:
-            units[BASE] *= base.moves
+        units, acceleration = self._movable(), self.bounds.acceleration
         return limbs_of(self._arm, self._holds, units, self._costs, acceleration, self.settings)
 
     def _wanted(self, limb: Limb, q: Array, velocity: Array, clock: Clock, fastest: float) -> Motion:
         """The motion that a limb's command asks for, within the tools' speed limits."""
         task, settings = limb.task.at(q, velocity, self._commands, clock), self.settings
         if limb.ramp is None or limb.ramp.in_tool_axes != task.in_tool_axes:
-            limb.ramp, limb.miss = Ramp(task, velocity, self.bounds.acceleration, bool(self._wheels)), 0.0
+            limb.ramp, limb.miss = Ramp(task, velocity, self.bounds.acceleration), 0.0
         escape(task, q, self.bounds, self._came_from)
         rates, share, cause = task.rates, 1.0, None
         if task.inverse.null.size:
@@ -257,22 +225,20 @@ class Law:
             share, cause = share * settings.speed_override, (Status.SPEED_OVERRIDE, "")
         share = min(share, fastest / (norm(rates) or 1.0))
         rates = (rates + limb.ramp.feedback(task, min(settings.pose_gain, 1.0 / clock.dt))) * share
-        motion = Motion(task, rates, rates, share, cause, limb.miss)
-        if self._driving and task.inverse.driving.size and task.status is not Status.BRAKING:
-            crowding = self._self_motion.crowding(q, self.first)
-            self._driving.add_to(motion, q, self.first, crowding, velocity, clock.dt)
-        return motion
+        return Motion(task, rates, rates, share, cause, limb.miss)
+
+    def _bounds(self, margins: Stack | None, braking: Braking, wanted: Array) -> tuple[Array, Array]:
+        """G and c, so that G q̇ ≥ −c keeps the margins, and in its last rows the joints' velocity limits."""
+        if not margins:
+            return self._speed_rows, self._speeds
+        gradients, closing = margins.bounds(braking, wanted)
+        return np.concatenate([gradients, self._speed_rows]), np.concatenate([closing, self._speeds])
 
     def _give_way(self, motions: Sequence[Motion], margins: Stack | None, braking: Braking) -> Array | None:
         """Solve the program, unless the motions keep every bound as they are."""
         wanted = total_rates(motions)
-        rows, allowed = self._speed_rows, self._speeds
-        if margins:
-            gradients, closing = margins.bounds(braking, wanted)
-            rows, allowed = np.concatenate([gradients, rows]), np.concatenate([closing, allowed])
-        if self._wheels:  # The plan leaves room for what comes on top of it.
-            allowed = allowed + np.minimum(rows.dot(self._wheels.unplanned), 0.0)
-        count, names, soft = len(rows) - len(self._speeds), self._arm.joint_names, 0
+        rows, allowed = self._bounds(margins, braking, wanted)
+        count, soft = len(rows) - len(self._speeds), 0
         if self.settings.evade and (evasion := self._evasion.rows(motions, margins)):
             rows, allowed = np.vstack([rows, evasion[0]]), np.append(allowed, evasion[1])
             soft = len(evasion[1])
@@ -291,7 +257,7 @@ class Law:
                 motion.cause = (
                     margins.cause(row)
                     if margins and row < count
-                    else (Status.VELOCITY_LIMIT, names[self._speed_of[row - count]])
+                    else (Status.VELOCITY_LIMIT, self._speed_names[row - count])
                 )
             # Giving way may have sped a tool up.
             load = tool_load(motion.task.tools.dot(motion.rates), self.settings)[0] / (
@@ -301,9 +267,9 @@ class Law:
             motion.rates, motion.share = motion.rates * kept, motion.share * kept
         return multipliers[:count]
 
-    def _ramped(self, limb: Limb, motion: Motion, velocity: Array, dt: float) -> Array:
+    def _ramped(self, limb: Limb, motion: Motion, dt: float) -> Array:
         assert limb.ramp is not None
-        rates, joint = limb.ramp.toward(motion, velocity * limb.joints, dt)
+        rates, joint = limb.ramp.toward(motion, self.velocity * limb.joints, dt)
         if joint is not None:
             motion.cause = Status.ACCELERATION_LIMIT, self._arm.joint_names[joint]
         limb.miss = motion.miss

@@ -25,6 +25,10 @@ _TO_METRES = np.array([1.0, 1.0, LEVER])
 
 class Odometry:
     def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        """The base rests, and is where the next reading says."""
         self.trouble: Status | None = None
         """Why the servo must brake, until it rests."""
         self.age = 0.0

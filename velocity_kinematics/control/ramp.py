@@ -13,15 +13,13 @@ BEND = 0.5  # Share of the acceleration that the bend of a path may take. The ar
 MOST_BEND = 0.9  # And the share that the bend gets at most, so that some is left to slow down with.
 LEAD = 0.01  # s of acceleration by which the ramp aims ahead of the joints' speed, at most.
 LEASH = 3e-3  # The largest path error that is made good, in the task's units: 1 mm on an arm of 1 m.
-BASE_LEASH = 0.03  # The same on a mobile base, whose slip the arm cannot always make up for at once.
 STEERING = 0.2  # Share of the command's rates that feedback may add, so that it ends with the command.
 
 
 class Ramp:
     """The state of one limb's motion, in the rows of its task."""
 
-    def __init__(self, task: CommandTask, velocity: Array, acceleration: Array, mobile: bool) -> None:
-        self._leash = BASE_LEASH if mobile else LEASH
+    def __init__(self, task: CommandTask, velocity: Array, acceleration: Array) -> None:
         self.in_tool_axes, self._acceleration = task.in_tool_axes, acceleration
         self._twist = self._planned = task.jacobian.dot(velocity)
         """The last step's twist, and what it would have been exactly on the path."""
@@ -64,8 +62,8 @@ class Ramp:
         if task.sliding is not None:
             self._planned = np.where(task.sliding, self._twist, self._planned)
         self._error = self._error + (self._planned - self._twist) * dt
-        if (size := norm(self._error)) > self._leash:
-            self._error *= self._leash / size
+        if (size := norm(self._error)) > LEASH:
+            self._error *= LEASH / size
 
     def _bend(self, motion: Motion, velocity: Array, dt: float) -> tuple[Array, float, int | None]:
         """The change that keeps the tool's direction and the joints' speed, and what stays of the twist.

@@ -16,7 +16,7 @@ from velocity_kinematics.control.law import Law
 from velocity_kinematics.control.limits.constraint import Constraint, ConstraintLimit
 from velocity_kinematics.control.limits.margins import Limit
 from velocity_kinematics.control.limits.scene import SceneLimit
-from velocity_kinematics.control.odometry import Odometry
+from velocity_kinematics.control.mobile_law import MobileLaw
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.status import ARRIVALS, ServoStep, Status
 from velocity_kinematics.control.tail import Waypoint, braking_tail
@@ -57,8 +57,10 @@ class Servo:
         self._constraints, self._tasks = [*map(ConstraintLimit, constraints)], tuple(tasks)
         self._shape, self._time, settings = (len(chain.joint_names),), 0.0, settings or ServoSettings()
         self._scene = self._scene_for(settings)
+        given = chain, settings, self._limits(self._scene), self._tasks
         lane = Lanes(collisions).shift if collisions and chain.mobile_base else None
-        self.law = Law(chain, settings, self._limits(self._scene), self._tasks, lane)
+        self.law = MobileLaw(*given, lane) if chain.mobile_base else Law(*given)
+        self.odometry = self.law.odometry if isinstance(self.law, MobileLaw) else None
         self.following, self._position = FollowingMonitor(chain, settings.arm_delay), cast(Array | None, None)
         self.reset()
 
@@ -76,7 +78,8 @@ class Servo:
         """Under a jerk limit, while the arm moves."""
         self.following.reset(None if old is None or self._position is None else self._position - old)
         self._trim = Trim(self.following.estimate.offset)
-        self.odometry = Odometry() if self.arm.mobile_base else None
+        if self.odometry:
+            self.odometry.reset()
 
     @property
     def settings(self) -> ServoSettings:
@@ -162,20 +165,18 @@ class Servo:
         if self._scene:
             self._scene.proximity.advance(self._time)
         q = measured - self.following.sag if self._position is None else self._position
-        if not (odometry := self.odometry):
+        if not isinstance(law := self.law, MobileLaw):
             return self._step(q, measured, commands, command is not None, z, dt, age)
 
-        late = max(age, self.following.estimate.lag)
+        odometry, late = law.odometry, max(age, self.following.estimate.lag)
         q, before = odometry.corrected(q, self._velocity, measured, dt, late), q
         if self._jerk:
             self._jerk.ahead = self._jerk.ahead + (q - before)
-        if odometry.trouble:
-            self.law.leave_paths()
         step = self._step(q, measured, {} if odometry.trouble else commands, command is not None, z, dt, age)
         if odometry.trouble:
             subject = "the base" if odometry.trouble is Status.NOT_FOLLOWING else ""
             step = replace(step, scale=0.0, status=odometry.trouble, subject=subject)
-        return replace(step, base_twist=self.law.base_twist(step.velocity))
+        return replace(step, base_twist=law.base_twist(step.velocity))
 
     def _step(
         self,
@@ -254,7 +255,7 @@ class Servo:
         estimate, fastest = self.following.estimate, PROBE_SPEED if lagging else math.inf
         deviation = self._trim.deviation(estimate, law.tasks)
         scale, status, subject, progress = law.step(
-            jerk.ahead if jerk else q, commands, clock, z, fastest, deviation, self.odometry
+            jerk.ahead if jerk else q, commands, clock, z, fastest, deviation
         )
         if deviation:
             trim, settings = self._trim, law.settings

@@ -37,9 +37,9 @@ Lane = Callable[[Array, Array], float]
 class Driving:
     """Has no state but the base's own velocity. Inside, lengths are scaled as in `analysis.scaling`."""
 
-    def __init__(self, arm: JointGroup, bounds: Bounds, lane: Lane | None) -> None:
+    def __init__(self, arm: JointGroup, lane: Lane | None) -> None:
         assert arm.mobile_base
-        self._arm, self._moves, self._bounds, self._lane = arm, arm.mobile_base.moves, bounds, lane
+        self._arm, self._steers, self._lane = arm, not arm.mobile_base.moves.all(), lane
         self._units = np.array([max(default_length(arm), SHORTEST)] * 2 + [1.0])
         self._turning = np.logical_not(arm.prismatic)
         self._first_turning = [
@@ -48,56 +48,65 @@ class Driving:
         ]
 
     def add_to(
-        self, motion: Motion, q: Array, first: Array, crowding: Array, velocity: Array, dt: float
+        self,
+        motion: Motion,
+        q: Array,
+        first: Array,
+        crowding: Array,
+        velocity: Array,
+        bounds: Bounds,
+        dt: float,
     ) -> None:
         """`crowding` is how much deeper than at `first` each joint is in the travel that is avoided."""
-        last, bounds = turned(velocity[BASE], -q[2]), self._bounds
-        wish, pivot, urgency = self._wish(motion, q, first, crowding, velocity[BASE] / self._units)
-        wish *= self._units
-        loads = [norm(wish[:2]) / bounds.velocity[0], abs(wish[2]) / bounds.velocity[2]]
-        if (load := max(loads)) > 1.0:  # The tool waits for the base, or the arm would run out.
-            kept = 1.0 / (1.0 + urgency * (load - 1.0))
-            wish, motion.rates, motion.share = wish / load, motion.rates * kept, motion.share * kept
-            motion.cause = Status.VELOCITY_LIMIT, self._arm.joint_names[2 * loads.index(load)]
-        # The arm does what the base cannot yet do, so the tool is as quick as on a fixed base.
-        change = wish - last
-        change /= np.maximum(_sizes(change) / (BASE_LOAD * dt * bounds.acceleration[BASE]), 1.0)
-        twist, driving = (last + change) * self._moves, motion.task.inverse.driving
-        motion.rates = motion.rates + driving.dot(turned(twist, q[2]))
-        # Steering goes on while the tool is held up, since that may be what frees it.
-        motion.command = motion.rates - driving.dot(turned(pivot * self._units * twist[2], q[2]))
-
-    def _wish(
-        self, motion: Motion, q: Array, first: Array, crowding: Array, velocity: Array
-    ) -> tuple[Array, Array, float]:
-        """Its twist in its own axes; that for 1 rad/s of steering; and up to 1, how far it is off."""
         at_first, chains = np.append(q[BASE], first[JOINTS_ON_BASE]), self._arm.chains.values()
         crowded = min(crowding[self._turning].max() / CROWDED, 1.0)
         each = [_carrying(Posture(c, q), Posture(c, at_first), q, motion.rates, crowded) for c in chains]
         carry, home, strayed, tool = np.mean(each, axis=0) / self._units
-        needed = norm(strayed[:2]) > COMFORT or crowding.max() > CROWDED
-        # A differential base steers about the arm's first turning joint, which a Stretch has at its wrist.
-        joint = np.mean([chain.joint_origins(q)[index] for chain, index in self._first_turning], axis=0)
-        pivot = np.array([turned(joint - q[BASE], -q[2])[1] / self._units[1], 0.0, 1.0]) * (
-            1.0 - self._moves[1]
-        )
-        if not needed and velocity.dot(carry) <= UNDER_WAY * carry.dot(carry):
-            return np.zeros(3), pivot, 0.0
+        under_way = carry.dot(velocity[BASE] / self._units) > UNDER_WAY * carry.dot(carry)
 
-        if self._lane and (speed := norm(carry[:2])):
-            place, ahead = q[BASE] + home * self._units * (1.0, 1.0, 0.0), carry[:2] / speed
-            home[:2] += self._lane(place, ahead) / self._units[0] * np.array([-ahead[1], ahead[0]])
-        pull = home * (PULL * norm(carry) / np.maximum(_sizes(home), COMFORT))
-        wish = turned(carry + pull, -q[2])
-        if not self._moves[1]:
-            angle, tool_ahead = math.atan2(wish[1], wish[0]), math.cos(math.atan2(tool[1], tool[0]) - q[2])
-            if abs(angle) > 0.5 * math.pi + FORWARD * tool_ahead:
-                angle -= math.copysign(math.pi, angle)
-            speed = norm(wish[:2])
-            most = abs(carry[2]) + SHARPEST * speed * self._units[0]
-            turn = min(max(wish[2] + STEER * angle * speed, -most), most)
-            wish = (wish + pivot * (turn - wish[2])) * self._moves
-        return wish, pivot, min(norm(home[:2]) / COMFORT, 1.0)
+        wish = pivot = np.zeros(3)
+        if under_way or norm(strayed[:2]) > COMFORT or crowding.max() > CROWDED:
+            home[:2] += self._into_lane(q, carry, home)
+            wish = turned(carry + home * (PULL * norm(carry) / np.maximum(_sizes(home), COMFORT)), -q[2])
+            if self._steers:
+                pivot = self._pivot(q)
+                turn = self._steering(wish, carry[2], math.atan2(tool[1], tool[0]) - q[2])
+                wish = (wish + pivot * (turn - wish[2])) * (1.0, 0.0, 1.0)
+        wish = wish * self._units
+
+        # The further the base is off its place, the more the tool waits for it, or the arm would run out.
+        loads = _sizes(wish) / bounds.velocity[BASE]
+        if (load := loads.max()) > 1.0:
+            kept = 1.0 / (1.0 + (load - 1.0) * min(norm(home[:2]) / COMFORT, 1.0))
+            wish, motion.rates, motion.share = wish / load, motion.rates * kept, motion.share * kept
+            motion.cause = Status.VELOCITY_LIMIT, self._arm.joint_names[loads.argmax()]
+        # The arm does what the base cannot yet do, so the tool is as quick as on a fixed base.
+        change = wish - (last := turned(velocity[BASE], -q[2]))
+        twist = last + change / np.maximum(_sizes(change) / (BASE_LOAD * dt * bounds.acceleration[BASE]), 1.0)
+        motion.rates = motion.rates + motion.task.inverse.driving.dot(turned(twist, q[2]))
+        # Steering goes on while the tool is held up, since that may be what frees it.
+        steering = turned(pivot * self._units * twist[2], q[2])
+        motion.command = motion.rates - motion.task.inverse.driving.dot(steering)
+
+    def _into_lane(self, q: Array, carry: Array, home: Array) -> Array:
+        """The way aside from the base's place, into the lane with the most room."""
+        if not (self._lane and (speed := norm(carry[:2]))):
+            return np.zeros(2)
+        place, ahead = q[BASE] + home * self._units * (1.0, 1.0, 0.0), carry[:2] / speed
+        return np.array([-ahead[1], ahead[0]]) * float(self._lane(place, ahead) / self._units[0])
+
+    def _steering(self, wish: Array, carried: float, bearing: float) -> float:
+        """The turning that brings a differential base's front or back round to the wish's direction."""
+        angle, speed = math.atan2(wish[1], wish[0]), norm(wish[:2])
+        if abs(angle) > 0.5 * math.pi + FORWARD * math.cos(bearing):
+            angle -= math.copysign(math.pi, angle)
+        most = abs(carried) + SHARPEST * speed * self._units[0]
+        return float(min(max(wish[2] + STEER * angle * speed, -most), most))
+
+    def _pivot(self, q: Array) -> Array:
+        """The twist that turns the base about the arm's first turning joint: a Stretch's is its wrist."""
+        joint = np.mean([chain.joint_origins(q)[index] for chain, index in self._first_turning], axis=0)
+        return np.array([turned(joint - q[BASE], -q[2])[1] / self._units[1], 0.0, 1.0])
 
 
 def _carrying(now: Posture, first: Posture, q: Array, rates: Array, crowded: float) -> Array:
