@@ -48,7 +48,7 @@ class Inverse:
         Near a singularity of the arm none does, and so the base takes over.
         """
         if base is not None:
-            self.driving = self.serving(np.eye(3, len(basis)) / base[:, None]) / base
+            self.driving = _serving(self.null, np.eye(3, len(basis)) / base[:, None], WEAK) / base
             self._cheapest = self.base_held(self._cheapest)
         self.matrix: Array = (self._cheapest / np.maximum(self.sigma, LOST)).dot(self.left.T)
         """The weighted pseudo-inverse J⁺, with a mobile base held still."""
@@ -66,5 +66,9 @@ class Inverse:
 
     def serving(self, rows: Array) -> Array:
         """The matrix from a velocity of these rows to the self-motion that gives it most nearly."""
-        left, hold, right = np.linalg.svd(rows.dot(self.null), full_matrices=False)
-        return np.asarray(self.null.dot(right.T * (hold / np.maximum(hold, LEAST_HOLD) ** 2)).dot(left.T))
+        return _serving(self.base_held(self.null), rows, LEAST_HOLD)
+
+
+def _serving(motions: Array, rows: Array, least_hold: float) -> Array:
+    left, hold, right = np.linalg.svd(rows.dot(motions), full_matrices=False)
+    return np.asarray(motions.dot(right.T * (hold / np.maximum(hold, least_hold) ** 2)).dot(left.T))

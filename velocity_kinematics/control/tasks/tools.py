@@ -75,6 +75,10 @@ class ToolTask:
         basis = rows.basis if self._base is None else turned(rows.basis, q[2])
         inverse = Inverse(jacobian, basis, rows.rank, self._costs, self._base)
         orienting = inverse.serving(tools[rows.left_out]) if rows.left_out else None
+        if (
+            orienting is not None and inverse.driving.size
+        ):  # A base that drives must not turn the tool either.
+            inverse.driving = inverse.driving - orienting.dot(tools[rows.left_out].dot(inverse.driving))
 
         def from_twists(gains: Array) -> Array:
             """To the joints' rates. An arm of too few joints turns its tool by what freedom is left."""
