@@ -46,7 +46,7 @@ class OutputRig:
             self.wait(self.period)
             measured = self.arm.measure()
             self.output.clock.observe(self.now + self.ahead, self.now)
-            self.output.measure_others(dict(zip(self.arm.joints, measured, strict=True)))
+            self.output.others.measure(dict(zip(self.arm.joints, measured, strict=True)))
             measured = measured[: len(self.group.joint_names)]
             step = self.servo.step(measured, command, self.period)
             self.steps.append((self.now, step))

@@ -43,7 +43,7 @@ def test_a_gripper_stays_where_it_is_however_it_sags(output):
 @pytest.mark.parametrize(("target", "end"), [(0.1, 0.1), (5.0, 0.8)])
 def test_a_gripper_goes_to_its_target_within_its_limits_while_the_arm_goes_on(output, target, end):
     rig = gripper_rig(output=output, controller_rate=250)
-    rig.output.set_targets({"grip": target})
+    rig.output.others.set_targets({"grip": target})
     rig.run(0.2, rig.jog(joint1=0.2))
     assert rig.arm.velocities[0] == pytest.approx(0.2, rel=0.01)
     rig.run(0.7)
@@ -57,7 +57,7 @@ def test_a_gripper_goes_to_its_target_within_its_limits_while_the_arm_goes_on(ou
 @pytest.mark.parametrize("arm_speed", [0.0, 0.1, 1.0])
 def test_a_moving_gripper_brakes_with_the_arm_when_the_servo_is_killed(arm_speed):
     rig = gripper_rig()
-    rig.output.set_targets({"grip": 0.8})
+    rig.output.others.set_targets({"grip": 0.8})
     rig.run(0.16, rig.jog(joint1=arm_speed))
     rig.wait(0.5)
     assert not rig.arm.velocities.any()
@@ -67,9 +67,9 @@ def test_a_moving_gripper_brakes_with_the_arm_when_the_servo_is_killed(arm_speed
 
 def test_a_cancelled_target_is_not_reached():
     rig = gripper_rig()
-    rig.output.set_targets({"grip": 0.8})
+    rig.output.others.set_targets({"grip": 0.8})
     rig.run(0.1)
-    rig.output.cancel_targets()
+    rig.output.others.cancel_targets()
     rig.run(0.2)
     assert not rig.output.active
     assert rig.arm.positions[-1] == pytest.approx(0.35, abs=0.005)
@@ -88,7 +88,7 @@ def test_a_grip_keeps_its_force_when_the_arm_moves_again():
     rig = gripper_rig()
     measure = rig.arm.measure
     rig.arm.measure = lambda: np.maximum(measure(), [-9] * 6 + [0.2])  # A part is between the fingers.
-    rig.output.set_targets({"grip": 0.1})
+    rig.output.others.set_targets({"grip": 0.1})
     rig.run(0.6)
     assert not rig.output.active
     rig.run(0.1, rig.jog(joint1=0.2))
@@ -107,9 +107,9 @@ def test_the_controller_s_own_setpoints_are_preferred_to_measurements():
 @pytest.mark.parametrize("position", [math.nan, 1e12])
 def test_nothing_is_sent_until_the_gripper_s_position_is_known(position):
     output = Output(Servo(WITH_GRIPPER), WITH_GRIPPER, OutputSettings(output_joints=(*JOINTS, "grip")))
-    output.measure_others({"grip": position})
+    output.others.measure({"grip": position})
     assert output.blocker == Report(Status.NO_JOINT_STATES, "grip")
-    output.measure_others({"grip": 0.4})
+    output.others.measure({"grip": 0.4})
     assert output.blocker is None
 
 
@@ -117,7 +117,7 @@ def test_nothing_is_sent_until_the_gripper_s_position_is_known(position):
 def test_a_bad_target_moves_nothing(targets, cause):
     rig = gripper_rig()
     with pytest.raises(InputError, match=cause):
-        rig.output.set_targets({"grip": 0.5} | targets)
+        rig.output.others.set_targets({"grip": 0.5} | targets)
     rig.run(0.02)
     assert not rig.sent
 

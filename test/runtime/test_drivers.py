@@ -61,7 +61,7 @@ def driver_rig(driver, arm, start=None, **changes):
         if rig.now >= due:
             due += state_period
             report(positions)
-            rig.supervisor.output.measure_others(dict(zip(rig.arm.joints, positions, strict=True)))
+            rig.supervisor.output.others.measure(dict(zip(rig.arm.joints, positions, strict=True)))
 
     rig.report_state = report_at_its_rate
     rig.run(0.25)

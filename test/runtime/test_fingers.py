@@ -65,7 +65,7 @@ class Hand:
         for _ in range(round(seconds / DT)):
             self.now += DT
             supervisor.states.update(self.arm.joint_names, self.q, (), self.now)
-            supervisor.output.measure_others({self.joint: self.opening})
+            supervisor.output.others.measure({self.joint: self.opening})
             if request:
                 supervisor.submit(request, "twists", self.now)
             if commands := supervisor.cycle(self.now, self.now):

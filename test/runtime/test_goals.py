@@ -310,7 +310,7 @@ def hand():
 
     def report_state(q):
         rig.states.update(NAMES, q[:6], (), rig.now)
-        rig.supervisor.output.measure_others({"grip": max(q[6], rig.part)})
+        rig.supervisor.output.others.measure({"grip": max(q[6], rig.part)})
         rig.model.set_joints({"grip": max(q[6], rig.part)})
 
     rig.report_state, rig.grip = report_state, lambda position: rig.start(GripGoal, grippers, position)

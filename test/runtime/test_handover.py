@@ -97,7 +97,7 @@ def test_nor_is_one_that_leaps_just_after_a_motion(after):
 def test_a_gripper_s_target_does_not_send_the_arm_to_a_false_reading(gripper_moves):
     arm = Chain.from_urdf(WITH_GRIPPER_URDF)
     rig = reporting_rig(chain=arm, output_joints=(*arm.joint_names, "grip"))
-    rig.supervisor.output.measure_others({"grip": 0.0})
+    rig.supervisor.output.others.measure({"grip": 0.0})
     rig.run(0.02)
     if gripper_moves:
         rig.supervisor.submit_joint_targets({"grip": 0.8}, "targets", rig.now)

@@ -37,7 +37,7 @@ def hand(rig, pose_at, period=0.02, stamp=lambda time: time, swap=False, frame="
 def with_gripper(**settings):
     chain = Chain.from_urdf(bundled_urdf("arm6r").read_text().replace("</robot>", GRIPPER))
     rig = Rig(chain, [*START, 0.1], output="position", output_joints=[*chain.joint_names, "grip"], **settings)
-    rig.supervisor.output.measure_others({"grip": 0.1})
+    rig.supervisor.output.others.measure({"grip": 0.1})
     rig.run(0.02)
     return rig
 

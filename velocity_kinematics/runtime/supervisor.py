@@ -108,7 +108,9 @@ class Supervisor:
     @property
     def on_standby(self) -> bool:
         """Whether the next cycle may wait for `STANDBY_PERIOD`. A command ends that at once."""
-        return self._standby.reached and not (self.arbiter.requests or self.output.targets or self.has_goal)
+        return self._standby.reached and not (
+            self.arbiter.requests or self.output.others.targets or self.has_goal
+        )
 
     def keep_up(self) -> None:
         """Call after each joint state. Taken together, a standby's readings could make a load seem a jump."""
@@ -140,8 +142,8 @@ class Supervisor:
     def submit_joint_targets(self, targets: Mapping[str, float], source: str, now: float) -> None:
         """A posture for the arm's joints, and targets for the controllers' others, such as a gripper's."""
         own = {name: targets[name] for name in self.arm.joint_names if name in targets}
-        others = {name: targets[name] for name in self.output.other_joints if name in targets}
-        robot, known = self.arm.robot, [*self.arm.joint_names, *self.output.other_joints]
+        others = {name: targets[name] for name in self.output.others if name in targets}
+        robot, known = self.arm.robot, [*self.arm.joint_names, *self.output.others]
         for name in targets.keys() - known:
             if robot is None or name not in robot.joint_names:
                 raise InputError(f"no joint {name!r}{suggestion(name, known)} Joints: {listing(known)}")
@@ -154,7 +156,7 @@ class Supervisor:
             self.submit(PostureRequest(own), source, now)
         if others and self.machine.takes_commands:
             self.on_interruption(Report(Status.REPLACED, source))
-            self.output.set_targets(others)
+            self.output.others.set_targets(others)
 
     def submit_elbow_target(self, point: Array, frame_id: str, stamp: float, now: float, tip: str) -> None:
         """The point is fixed in the base frame once, as a pose is. Whatever cancels the commands ends it."""
@@ -234,7 +236,7 @@ class Supervisor:
         if source := self.arbiter.expire(now - self._clock.resolution, settings):
             machine.fire(Event.DONE, Report(Status.COMMAND_TIMEOUT, source))
         idle = machine.state is not State.ACTIVE and not self.output.active
-        asked = bool(self.arbiter.requests or self.output.targets)
+        asked = bool(self.arbiter.requests or self.output.others.targets)
         if idle and asked and (cause := self._handover.take_over(measured)):
             self._hold_up(cause, measured, age or 0.0, dt)
             return None
@@ -315,13 +317,16 @@ class Supervisor:
     def _hold_up(self, cause: Report, measured: Array, age: float, dt: float) -> None:
         """A step in which the commands wait, and nothing is sent. The servo only keeps up with the arm."""
         self.last_step, self._report = self.servo.step(measured, None, dt, measurement_age=age), cause
-        goals = [*(each for each in self.arbiter.requests if each.has_end), *self.output.targets.items()]
+        goals = [
+            *(each for each in self.arbiter.requests if each.has_end),
+            *self.output.others.targets.items(),
+        ]
         if blocked := self._goals.waiting(goals, cause, dt, self.settings.blocked_timeout):
             self.fail(blocked)
 
     def _continuous(self, step: ServoStep, measured: Array, dt: float) -> ServoStep:
         """A resting servo may go over to a reading. If that would step a setpoint, it is taken back."""
-        if not (self.output.active or self.output.targets or step.velocity.any()):
+        if not (self.output.active or self.output.others.targets or step.velocity.any()):
             return step
         setpoint = self._handover.setpoint(measured)
         if setpoint is None or not _differ(step.position - step.velocity * dt, setpoint, _SAME_SETPOINT):
@@ -369,7 +374,7 @@ class Supervisor:
     def _cancel(self) -> None:
         self.on_interruption(self.machine.report or Report(Status.STALLED))
         self.arbiter.cancel()
-        self.output.cancel_targets()
+        self.output.others.cancel_targets()
         for elbow in self.elbows.values():
             elbow.position = None
 

@@ -85,8 +85,8 @@ class Gamepad:
 
     def _grip(self, to_upper: bool, now: float) -> None:
         supervisor, robot = self._supervisor, self._supervisor.arm.robot
-        if not (robot and supervisor.output.other_joints):
+        if not (robot and supervisor.output.others):
             raise InputError("no controller has a gripper's joint; add it to output_joints")
-        joints = map(robot.joint, supervisor.output.other_joints)
+        joints = map(robot.joint, supervisor.output.others)
         targets = {joint.name: joint.upper if to_upper else joint.lower for joint in joints}
         supervisor.submit_joint_targets(targets, _SOURCE, now)

@@ -49,7 +49,8 @@ class Gripper:
             raise InputError(f"gripper_joint: no joint {joint!r} off the chain{suggestion(joint, known)}")
         self.driver, self.joints = driver, [joint] if joint else _finger_joints(chain)
         """More than one joint means that the user must choose."""
-        self.guard = FingerGuard(model, chain.robot) if model and chain.robot else None
+        can_move = driver or supervisor.output.others
+        self.guard = FingerGuard(model, chain.robot) if can_move and model and chain.robot else None
 
 
 class GripGoal(Goal):
@@ -71,7 +72,7 @@ class GripGoal(Goal):
         if len(gripper.joints) > 1:
             raise InputError(f"set gripper_joint to one of {listing(gripper.joints)}")
         self._joint = next(iter(gripper.joints), "")
-        if not (gripper.driver or self._joint in supervisor.output.other_joints):
+        if not (gripper.driver or self._joint in supervisor.output.others):
             raise InputError("there is no gripper: set gripper_action, or add its joint to output_joints")
         self._position, self._max_effort = position, max_effort
         if self._joint and (robot := supervisor.arm.robot):
@@ -127,18 +128,18 @@ class GripGoal(Goal):
 
     def _send(self) -> Steps[None]:
         """Until the controller has the position. A cycle that is held up drops the target."""
-        output = self.supervisor.output
+        others = self.supervisor.output.others
         for _ in range(_MOST_TRIES):
-            output.set_targets({self._joint: self._position})
+            others.set_targets({self._joint: self._position})
             try:
-                while self._joint in output.targets:
+                while self._joint in others.targets:
                     yield
             finally:
-                if self._joint in output.targets:
-                    output.cancel_targets()
-            if (stop := output.explain(Report(Status.IDLE))).status is Status.COLLISION:
+                if self._joint in others.targets:
+                    others.cancel_targets()
+            if stop := others.stopped_by:
                 raise Fault(Status.GOAL_BLOCKED, stop.message)
-            sent = output.other_states()[0, output.other_joints.index(self._joint)]
+            sent = others[self._joint].commanded
             yield from self.rest()
             if abs(sent - self._position) < _SAME:
                 return
@@ -146,8 +147,8 @@ class GripGoal(Goal):
 
     def _measured(self) -> float:
         output, model = self.supervisor.output, self.supervisor.servo.collisions
-        if self._joint in output.other_joints:
-            return float(output.other_states()[2, output.other_joints.index(self._joint)])
+        if self._joint in output.others:
+            return output.others[self._joint].measured
         if model and self._joint in {*model.other_joints} - model.snapshot.arm.unknown_joints:
             return model.other_positions[model.other_joints.index(self._joint)]
         return math.nan

@@ -31,6 +31,9 @@ class FingerGuard:
         self._model, self._robot = model, robot
         self._closing: dict[tuple[str, str], dict[str, bool]] = {}
         """For a finger and a part that it has closed on: whether each joint's position rose."""
+        model.body_filter(
+            np.zeros(len(model.group.joint_names))
+        )  # The first takes many cycles, and others none.
 
     def obstacle(
         self, q: Array, now: Mapping[str, float], stops: Mapping[str, float], settings: ServoSettings

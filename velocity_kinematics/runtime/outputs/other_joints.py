@@ -1,101 +1,109 @@
-"""A controller's joints that the servo does not drive, such as a gripper's: held, or moved to a target."""
+"""All of the controllers' joints that the servo does not drive, and their part of each setpoint."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from scipy.interpolate import CubicHermiteSpline
 
+from velocity_kinematics.contact.reports import NOTICE_TIME, Report
+from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.tail import Waypoint
-from velocity_kinematics.model.limits import default_velocity
-from velocity_kinematics.model.urdf_joint import Joint
+from velocity_kinematics.errors import InputError, suggestion
+from velocity_kinematics.runtime.outputs.finger_guard import FingerGuard
+from velocity_kinematics.runtime.outputs.other_joint import OtherJoint
+from velocity_kinematics.runtime.outputs.senders import Setpoint
 
-_MOVED = 0.02  # Of a joint's travel: more than a gripper's play, and less than any move that is meant.
-_FARTHEST = 1e6  # rad: a joint without limits that reports more is taken to report nonsense.
-_ARRIVED = 1e-12  # rad
 _TIME_DIGITS = 6  # Points closer than a microsecond are one.
 
 
-class OtherJoint:
-    """It is held at its last command and not where it is measured: a grip keeps its force, and sag does not
-    add up. If it has moved away from that command while nothing was sent, someone else has commanded it.
-    """
+class OtherJoints(dict[str, OtherJoint]):
+    """By name, in the order of their columns in a `Setpoint`."""
 
-    def __init__(self, joint: Joint) -> None:
-        self.name = joint.name
-        self.position = self.measured = math.nan
-        self.velocity = 0.0
-        self.target: float | None = None
-        self.max_velocity = (
-            joint.velocity if math.isfinite(joint.velocity) else default_velocity(joint.kind == "prismatic")
-        )
-        self._joint = joint
-        self._travel = min(joint.upper - joint.lower, math.tau)
-        self._gap = math.inf  # The nearest that it has come to its command.
-
-    def measure(self, position: float) -> None:
-        """A value that the joint cannot have counts as not sent."""
-        joint = self._joint
-        if abs(position) < _FARTHEST and joint.lower - self._travel <= position <= joint.upper + self._travel:
-            self.measured = position
-            self._gap = min(self._gap, abs(position - self.position))
-
-    def resume(self, setpoint: float | None) -> None:
-        """Call before the first command after a silence, with the controller's setpoint if that is known."""
-        if setpoint is not None and not math.isnan(self.measured):
-            self.position, self._gap = setpoint, abs(self.measured - setpoint)
-        elif not abs(self.measured - self.position) <= self._gap + _MOVED * self._travel:
-            self.position, self._gap = self.measured, 0.0
-
-    def abandon(self) -> None:
-        """No step came in time. If it was moving, it next starts from where it is measured."""
-        if self.velocity:
-            self.position = math.nan
-        self.velocity, self.target = 0.0, None
-
-    def max_acceleration(self, default: float) -> float:
-        return self._joint.acceleration if math.isfinite(self._joint.acceleration) else default
-
-    def step(self, acceleration: float, speed_share: float, dt: float) -> None:
-        """Go toward the target as fast as it can and still stop there. Without a target, brake."""
-        if self.target is not None and abs(self._way) <= _ARRIVED and abs(self.velocity) <= acceleration * dt:
-            self.target = None
-        self.velocity = self._next_velocity(acceleration, speed_share, dt)
-        if self.velocity:
-            self.position += self.velocity * dt
-            self._gap = math.inf
-
-    def next_stop(self, acceleration: float, speed_share: float, dt: float) -> float | None:
-        """Where it could stop after its next step, if the target takes it to where it is not yet."""
-        velocity = self._next_velocity(acceleration, speed_share, dt)
-        stop = self.position + velocity * (dt + abs(velocity) / (2 * acceleration))
-        # A grip's command lies inside the part, and the finger moves only once that has come back to it.
-        return stop if velocity * self._way > 0.0 and velocity * (stop - self.measured) > 0.0 else None
-
-    def braking_tail(self, acceleration: float) -> list[Waypoint]:
-        start = Waypoint(0.0, [self.position], [self.velocity])
-        duration = abs(self.velocity) / acceleration
-        rest = Waypoint(duration, [self.position + self.velocity * duration / 2], [0.0])
-        return [start, rest] if duration else [start]
+    def __init__(self, servo: Servo, names: Iterable[str]) -> None:
+        robot, model = servo.arm.robot, servo.collisions
+        super().__init__({name: OtherJoint(robot.joint(name)) for name in names if robot})
+        self.stopped_by: Report | None = None
+        """What ended the last targets, until the arm has moved on for a while."""
+        self._servo, self._stop_shown_for = servo, 0.0
+        self._guard = FingerGuard(model, robot) if self and model and robot else None
 
     @property
-    def _way(self) -> float:
-        """To the target, or as near as the limits allow."""
-        if self.target is None:
-            return 0.0
-        return min(max(self.target, self._joint.lower), self._joint.upper) - self.position
+    def targets(self) -> dict[str, float]:
+        """Of those that are on their way."""
+        return {name: joint.target for name, joint in self.items() if joint.target is not None}
 
-    def _next_velocity(self, acceleration: float, speed_share: float, dt: float) -> float:
-        change, way, wanted = acceleration * dt, self._way, 0.0
-        if abs(way) > _ARRIVED:
-            # The speed after whose step the braking distance is still left.
-            stoppable = math.sqrt(change**2 + 2 * acceleration * abs(way)) - change
-            speed = abs(way) / dt if abs(way) < change * dt / 2 else stoppable
-            wanted = math.copysign(min(speed, speed_share * self.max_velocity), way)
-        return min(max(wanted, self.velocity - change), self.velocity + change)
+    def measure(self, positions: Mapping[str, float]) -> None:
+        """Take a joint state."""
+        for name, joint in self.items():
+            if name in positions:
+                joint.measure(positions[name])
+
+    def set_targets(self, targets: Mapping[str, float]) -> None:
+        """Send some to these positions, or as near as their limits allow."""
+        for name, position in targets.items():
+            if name not in self:
+                hint = suggestion(name, [*self._servo.arm.joint_names, *self])
+                raise InputError(f"{name!r} is not a controller's joint off the chain{hint}")
+            if not math.isfinite(position):
+                raise InputError(f"the target of {name!r} is NaN or infinity")
+        for name, position in targets.items():
+            self[name].target = position
+        self.stopped_by = None
+
+    def cancel_targets(self) -> None:
+        """They brake, and stay where that leaves them."""
+        for joint in self.values():
+            joint.target = None
+        self.stopped_by = None
+
+    def arm_moves(self, seconds: float) -> None:
+        """The arm's own status then matters more than `stopped_by`, unless that has only just happened."""
+        self._stop_shown_for -= seconds
+        if self._stop_shown_for <= 0.0:
+            self.stopped_by = None
+
+    def resume(self, setpoints: Mapping[str, float]) -> bool:
+        """Call before the first command after a silence. False while the position of one is unknown."""
+        for name, joint in self.items():
+            joint.resume(setpoints.get(name))
+        return not any(math.isnan(joint.position) for joint in self.values())
+
+    def step(self, own: Setpoint, dt: float, with_tail: bool) -> Setpoint:
+        """The servo's setpoint, with their next one after it."""
+        rows, tails = [], [own.tail or [Waypoint(0.0, own.position.tolist(), own.velocity.tolist())]]
+        usual, share = float(own.max_acceleration.max()), self._servo.settings.speed_override
+        stops = {
+            name: stop
+            for name, joint in self.items()
+            if (stop := joint.next_stop(joint.max_acceleration(usual), share, dt)) is not None
+        }
+        if stops and (obstacle := self._obstacle(own, stops)):
+            self.cancel_targets()
+            self.stopped_by, self._stop_shown_for = obstacle, NOTICE_TIME
+        for joint in self.values():
+            joint.step(acceleration := joint.max_acceleration(usual), share, dt)
+            rows.append((joint.position, joint.velocity, joint.max_velocity, acceleration))
+            tails.append(joint.braking_tail(acceleration))
+        columns = own.position, own.velocity, own.max_velocity, own.max_acceleration
+        position, velocity, fastest, hardest = np.hstack((columns, np.transpose(rows)))
+        moving = bool(velocity.any())
+        tail = _side_by_side(tails) if moving and with_tail else ()
+        return Setpoint(position, velocity, moving, fastest, hardest, tail, own.following)
+
+    def _obstacle(self, own: Setpoint, stops: Mapping[str, float]) -> Report | None:
+        """What is in the way if they stop there, with the arm where it is or where it would stop."""
+        if self._guard is None:
+            return None
+        now, postures = {name: self[name].position for name in stops}, [own.position]
+        if own.moving:
+            seconds = (np.abs(own.velocity) / own.max_acceleration).max()
+            postures.append(own.position + own.velocity * seconds / 2)
+        found = (self._guard.obstacle(q, now, stops, self._servo.settings) for q in postures)
+        return next(filter(None, found), None)
 
 
-def side_by_side(tails: Sequence[Sequence[Waypoint]]) -> list[Waypoint]:
+def _side_by_side(tails: Sequence[Sequence[Waypoint]]) -> list[Waypoint]:
     """One tail for the joints of several. Its curve is theirs, since it has the points of them all."""
     first, *others = tails
     if all(len(tail) == 1 for tail in others):

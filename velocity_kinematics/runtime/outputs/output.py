@@ -7,17 +7,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from velocity_kinematics.contact.reports import NOTICE_TIME, Report
+from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.status import ServoStep, Status
 from velocity_kinematics.control.tail import Waypoint
-from velocity_kinematics.errors import InputError, listing, suggestion
+from velocity_kinematics.errors import listing
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.runtime.outputs.base_sender import BaseSender
 from velocity_kinematics.runtime.outputs.controller_clock import ControllerClock
-from velocity_kinematics.runtime.outputs.finger_guard import FingerGuard
-from velocity_kinematics.runtime.outputs.other_joints import OtherJoint, side_by_side
+from velocity_kinematics.runtime.outputs.other_joints import OtherJoints
 from velocity_kinematics.runtime.outputs.senders import JointCommand, Sender, Setpoint
 from velocity_kinematics.runtime.outputs.settings import (
     TWIST,
@@ -46,7 +45,7 @@ class Output:
         self, servo: Servo, arm: JointGroup, settings: OutputSettings, controllers: Sequence[Controller] = ()
     ) -> None:
         self.controllers = resolve_controllers(arm, settings, controllers)
-        self.other_joints = other_joints(arm, self.controllers)
+        self.others = OtherJoints(servo, other_joints(arm, self.controllers))
         self.clock = ControllerClock()
         self.speed_scale = 1.0
         """The share of its speed that the arm's own controls allow, as a pendant's slider does."""
@@ -63,8 +62,7 @@ class Output:
         self.last_position: Array | None = None
         """What the servo's joints were last sent, if known. NaN for a joint that is sent velocities."""
         self._servo, self._settings, self._driven = servo, settings, arm.joint_names
-        self._others = {name: OtherJoint(arm.robot.joint(name)) for name in self.other_joints if arm.robot}
-        self._joints = [*arm.joint_names, *self.other_joints]
+        self._joints = [*arm.joint_names, *self.others]
         self._senders = {each.name: self._sender(each) for each in self.controllers}
         self._trajectories = [each for each in self._senders.values() if isinstance(each, TrajectorySender)]
         by_velocity = {
@@ -77,9 +75,6 @@ class Output:
         self._unknown_if_velocity = np.array(
             [math.nan if name in by_velocity else 0.0 for name in self._driven]
         )
-        self._guard = FingerGuard(servo.collisions, arm.robot) if servo.collisions and arm.robot else None
-        self._stopped_by: Report | None = None  # What ended the other joints' last targets
-        self._stop_shown_for = 0.0  # s of the arm's motion
         # Beside a trajectory controller, the forward controllers get each step as late as that one plays it.
         self._delayed: deque[Setpoint] = deque()
 
@@ -114,7 +109,7 @@ class Output:
         """Why no motion can be sent now, if that is so."""
         if self.refusal:
             return Report(Status.NO_CONTROLLER, self.refusal)
-        unknown = [name for name, joint in self._others.items() if math.isnan(joint.measured)]
+        unknown = [name for name, joint in self.others.items() if math.isnan(joint.measured)]
         return Report(Status.NO_JOINT_STATES, listing(unknown)) if unknown else None
 
     @property
@@ -125,11 +120,6 @@ class Output:
         return np.array([setpoints.get(name, math.nan) for name in self._driven]) if known else None
 
     @property
-    def targets(self) -> dict[str, float]:
-        """Of those `other_joints` that are on their way."""
-        return {name: joint.target for name, joint in self._others.items() if joint.target is not None}
-
-    @property
     def clock_warning(self) -> str:
         """How the clocks differ, if that leaves trajectories without stamps."""
         matters = self._trajectories and self._settings.trajectory_stamps == "auto"
@@ -137,8 +127,8 @@ class Output:
 
     def explain(self, report: Report) -> Report:
         """The report, with a cause that lies with the controllers."""
-        if self._stopped_by and self._stop_shown_for > 0.0 and report.status in _NO_NEWS:
-            return self._stopped_by
+        if self.others.stopped_by and report.status in _NO_NEWS:
+            return self.others.stopped_by
         if report.status is Status.SPEED_OVERRIDE and self.speed_scale < 1.0:
             return replace(report, status=Status.SPEED_SCALING, subject=f"{self.speed_scale:.0%}")
         if report.status is Status.NOT_FOLLOWING and self.unheard:
@@ -147,50 +137,20 @@ class Output:
             return replace(report, subject="; ".join(filter(None, (report.subject, self.clock_warning))))
         return report
 
-    def measure_others(self, positions: Mapping[str, float]) -> None:
-        """Take a joint state's positions of the `other_joints`."""
-        for name, joint in self._others.items():
-            if name in positions:
-                joint.measure(positions[name])
-
-    def other_states(self) -> Array:
-        """Of the `other_joints`, the rows: commanded position, commanded velocity, measured position."""
-        joints = self._others.values()
-        held = [joint.measured if math.isnan(joint.position) else joint.position for joint in joints]
-        return np.array([held, [joint.velocity for joint in joints], [joint.measured for joint in joints]])
-
-    def set_targets(self, targets: Mapping[str, float]) -> None:
-        """Send some of the `other_joints` to these positions, or as near as their limits allow."""
-        for name, position in targets.items():
-            if name not in self._others:
-                hint = suggestion(name, self._joints)
-                raise InputError(f"{name!r} is not a controller's joint off the chain{hint}")
-            if not math.isfinite(position):
-                raise InputError(f"the target of {name!r} is NaN or infinity")
-        for name, position in targets.items():
-            self._others[name].target = position
-        self._stopped_by = None
-
-    def cancel_targets(self) -> None:
-        """The `other_joints` brake, and stay where that leaves them."""
-        for joint in self._others.values():
-            joint.target = None
-        self._stopped_by = None
-
     def follow(self, step: ServoStep, measured: Array | None, now: float, dt: float) -> Commands | None:
         """Call for each step, also at rest. `measured` is given only while it is fresh."""
         moving = any(step.velocity.tolist())
-        if not (self.active or ((moving or self.targets) and self._resume_others())):
+        if not (self.active or ((moving or self.others.targets) and self._resume_others())):
             return None
-        if moving:  # The arm's own status matters more, unless the gripper has only just been stopped.
-            self._stop_shown_for = self._stop_shown_for - dt if self.active else 0.0
+        if moving:
+            self.others.arm_moves(dt if self.active else math.inf)
         tail: Sequence[Waypoint] = ()
         if moving and self._trajectories:
             tail = self._servo.braking_tail(0.0 if step.status in _NO_COASTING else dt + _LATENESS)
         following = step.status is not Status.NOT_FOLLOWING
         setpoint = self._setpoint(step.position, step.velocity, tail, following, dt)
-        if self._others and measured is not None:
-            measured = np.append(measured, [joint.measured for joint in self._others.values()])
+        if self.others and measured is not None:
+            measured = np.append(measured, [joint.measured for joint in self.others.values()])
         return self._send(setpoint, measured, now, dt)
 
     def lead_back(self, way: WayBack, now: float, dt: float) -> Commands | None:
@@ -211,7 +171,7 @@ class Output:
                 positions, duration = sender.abandon()
                 rest[sender.columns] = math.nan if positions is None else positions
                 longest = max(longest, duration)
-        for joint in self._others.values():
+        for joint in self.others.values():
             joint.abandon()
         self._delayed.clear()
         self.last_position = None
@@ -231,10 +191,7 @@ class Output:
 
     def _resume_others(self) -> bool:
         """False while the position of one is unknown."""
-        setpoints = self.read_setpoints() if self._others else {}
-        for name, joint in self._others.items():
-            joint.resume(setpoints.get(name))
-        return not any(math.isnan(joint.position) for joint in self._others.values())
+        return not self.others or self.others.resume(self.read_setpoints())
 
     def _send(
         self, setpoint: Setpoint, measured: Array | None, now: float, dt: float, positions_only: bool = False
@@ -255,46 +212,7 @@ class Output:
         limits, moving = self._servo.limits, any(velocity.tolist())
         tail = tail if moving else ()
         own = Setpoint(position, velocity, moving, limits.velocity, limits.acceleration, tail, following)
-        return self._with_others(own, dt) if self._others else own
-
-    def _with_others(self, own: Setpoint, dt: float) -> Setpoint:
-        """Step the other joints, and put them after the servo's."""
-        rows, tails = [], [own.tail or [Waypoint(0.0, own.position.tolist(), own.velocity.tolist())]]
-        self._stop_at_obstacles(own, dt)
-        for joint in self._others.values():
-            acceleration = joint.max_acceleration(default=float(own.max_acceleration.max()))
-            joint.step(acceleration, self._servo.settings.speed_override, dt)
-            rows.append((joint.position, joint.velocity, joint.max_velocity, acceleration))
-            tails.append(joint.braking_tail(acceleration))
-        columns = own.position, own.velocity, own.max_velocity, own.max_acceleration
-        position, velocity, fastest, hardest = np.hstack((columns, np.transpose(rows)))
-        moving = bool(velocity.any())
-        tail = side_by_side(tails) if moving and self._trajectories else ()
-        return Setpoint(position, velocity, moving, fastest, hardest, tail, own.following)
-
-    def _stop_at_obstacles(self, own: Setpoint, dt: float) -> None:
-        """End the targets if, after one more step, the other joints and the arm could not stop in time."""
-        if self._guard is None or not self.targets:
-            return
-        settings, usual, stops = self._servo.settings, float(own.max_acceleration.max()), {}
-        for name, joint in self._others.items():
-            if (
-                stop := joint.next_stop(joint.max_acceleration(usual), settings.speed_override, dt)
-            ) is not None:
-                stops[name] = stop
-        if not stops:
-            return
-        now = {name: self._others[name].position for name in stops}
-        postures = [own.position]
-        if own.moving:
-            postures.append(
-                own.position + own.velocity * (np.abs(own.velocity) / own.max_acceleration).max() / 2
-            )
-        for q in postures:
-            if obstacle := self._guard.obstacle(q, now, stops, settings):
-                self.cancel_targets()
-                self._stopped_by, self._stop_shown_for = obstacle, NOTICE_TIME
-                return
+        return self.others.step(own, dt, with_tail=self.has_trajectory) if self.others else own
 
     def _delay(self, setpoint: Setpoint) -> Setpoint:
         """The setpoint of `latency` ago."""

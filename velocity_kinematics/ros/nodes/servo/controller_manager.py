@@ -1,22 +1,19 @@
 """Asks a controller's manager whether that controller will obey."""
 
-import math
-import time
 from types import ModuleType
 from typing import Any
 
 from rcl_interfaces.srv import GetParameters
-from rclpy.client import Client
 from rclpy.node import Node
 from rclpy.publisher import Publisher
-from rclpy.task import Future
 
+from velocity_kinematics.ros.nodes.servo.question import Question
+from velocity_kinematics.ros.nodes.servo.trajectory_blending import controller_node
 from velocity_kinematics.runtime.outputs.controller_check import Loaded, refusal
 from velocity_kinematics.runtime.outputs.settings import Controller
 
 _PERIOD = 1.0  # s between questions while all is well; as often as rqt's controller manager asks.
 _PERIOD_IN_TROUBLE = 0.1  # s: so that the arm is free soon after a controller has been activated.
-_PATIENCE = 2.0  # s after which a question counts as lost.
 
 
 class ManagerClient:
@@ -27,14 +24,14 @@ class ManagerClient:
     ) -> None:
         self.refusal = ""
         self._controller, self._publisher = controller, publisher
-        full_name = publisher.topic_name.rpartition("/")[0]
+        full_name = controller_node(publisher.topic_name)
         namespace, _, name = full_name.rpartition("/")
         self._name = name or publisher.topic_name
-        self._list = _Question(
+        self._list = Question(
             node.create_client(services.ListControllers, f"{namespace}/controller_manager/list_controllers"),
             services.ListControllers.Request(),
         )
-        self._parameters = _Question(
+        self._parameters = Question(
             node.create_client(GetParameters, f"{full_name}/get_parameters"),
             GetParameters.Request(names=["joints", "allow_partial_joints_goal"]),
         )
@@ -63,29 +60,3 @@ class ManagerClient:
         if kind not in ("position", "velocity", "effort"):
             return ""
         return next((name for name in self._controller.joints if f"/{owner}".endswith(f"/{name}")), owner)
-
-
-class _Question:
-    """One request, repeated without ever waiting for its answer."""
-
-    def __init__(self, client: Client, request: Any) -> None:
-        self.answer: Any = None
-        """The newest; `None` while nothing offers the service."""
-        self._client, self._request = client, request
-        self._future: Future | None = None
-        self._asked = -math.inf
-
-    def poll(self, period: float) -> bool:
-        """Whether a new answer has come."""
-        now, future = time.monotonic(), self._future
-        if future is not None and future.done():
-            self.answer, self._future = future.result(), None
-            return True
-        if now > self._asked + (period if future is None else _PATIENCE):
-            if future is not None:
-                self._client.remove_pending_request(future)
-            if self._client.service_is_ready():
-                self._future, self._asked = self._client.call_async(self._request), now
-            else:
-                self.answer = self._future = None
-        return False

@@ -18,7 +18,7 @@ from velocity_kinematics.control.status import Status
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.inbox import Inbox
 from velocity_kinematics.ros.nodes.servo.controller_manager import ManagerClient
-from velocity_kinematics.ros.nodes.servo.trajectory_blending import BlendingSwitch
+from velocity_kinematics.ros.nodes.servo.trajectory_blending import BlendingSwitch, controller_node
 from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.ros.parameters import topic_errors
 from velocity_kinematics.runtime.outputs.output import Output
@@ -34,7 +34,7 @@ _IN_FORCE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
 
 def state_topic(command_topic: str) -> str:
     """Where the trajectory controller that listens to this topic reports its state."""
-    return f"{command_topic.rpartition('/')[0]}/controller_state"
+    return f"{controller_node(command_topic)}/controller_state"
 
 
 class ControllerWatch:
@@ -118,7 +118,7 @@ class _ActionGoals:
     """Whether a trajectory controller's action has a goal in force. Our messages would replace its motion."""
 
     def __init__(self, node: Node, command_topic: str, on_change: Callable[[], None]) -> None:
-        self.name = f"{command_topic.rpartition('/')[0]}/follow_joint_trajectory"
+        self.name = f"{controller_node(command_topic)}/follow_joint_trajectory"
         self.running = False
         self._node, self._topic, self._on_change = node, f"{self.name}/_action/status", on_change
         self._servers: set[bytes] = set()

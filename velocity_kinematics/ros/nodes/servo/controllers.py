@@ -59,9 +59,7 @@ class ControllerLink:
         publishers = {each: self._writers[each.name].publisher for each in output.controllers}
         self._watch = ControllerWatch(node, output, publishers)
 
-    def send(self, commands: Commands | None) -> None:
-        if not commands:
-            return
+    def send(self, commands: Commands) -> None:
         try:
             messages = {name: self._writers[name].message(command) for name, command in commands.items()}
         except InputError as error:

@@ -49,7 +49,7 @@ class JointStateReader:
     def _pass_on(self, message: JointState, positions: dict[str, float], received: float) -> None:
         if self._clock_joint in positions:  # Another driver's states may come from another computer.
             self._supervisor.output.clock.observe(seconds_from_msg(message.header.stamp), received)
-        self._supervisor.output.measure_others(positions)
+        self._supervisor.output.others.measure(positions)
         self._scene.measure_others(positions)
         self._surroundings.measure_others(positions, received)
 

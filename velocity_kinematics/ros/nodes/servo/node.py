@@ -1,7 +1,5 @@
 """`servo_node`: commands for the tool or the joints in, joint commands out. The `Supervisor` decides."""
 
-import gc
-import sys
 import time
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from rclpy.executors import Executor
-from rclpy.task import Future
 
 from velocity_kinematics.contact.job_set import JobSet
 from velocity_kinematics.control.bounds import per_joint
@@ -29,6 +26,7 @@ from velocity_kinematics.ros.nodes.servo.grippers import GRIPPER_PARAMETERS
 from velocity_kinematics.ros.nodes.servo.handle import HANDLE, Handles
 from velocity_kinematics.ros.nodes.servo.jobs import RosJobs
 from velocity_kinematics.ros.nodes.servo.joint_states import JointStateReader
+from velocity_kinematics.ros.nodes.servo.loop import Loop, put_cycles_first
 from velocity_kinematics.ros.nodes.servo.state import StatePublisher
 from velocity_kinematics.ros.nodes.servo.status import StatusReporter
 from velocity_kinematics.ros.optional import import_optional
@@ -41,15 +39,9 @@ from velocity_kinematics.runtime.commands.elbow import elbow_tasks
 from velocity_kinematics.runtime.joint_states import JointStates
 from velocity_kinematics.runtime.outputs.output import Commands, Output
 from velocity_kinematics.runtime.settings import FIXED_SETTINGS, SupervisorSettings
-from velocity_kinematics.runtime.standby import STANDBY_PERIOD
 from velocity_kinematics.runtime.supervisor import Supervisor
 
 _WATCH_PERIOD = 0.01  # s between looks at a simulated clock, and between braking steps while it stands.
-_SWITCH_INTERVAL = (
-    0.0002  # s that the cycle waits for Python's lock, each time. The default is over a period.
-)
-_COLLECTION_PERIOD = 60.0  # s between full collections of garbage, if the arm rests then.
-_NEVER = 2**31 - 1
 _FAREWELL = 0.2  # s that the last command gets to reach the controller before the process ends.
 
 
@@ -75,7 +67,7 @@ class ServoNode(ArmNode):
         self._wants_handles = Parameters(self, [HANDLE])["handle"]
         self._handles: Handles | None = None
         self._last_sent = -_FAREWELL
-        self._last_cycle: float | None = None  # When it was due, if `spin_briefly` runs the cycles
+        self._loop: Loop | None = None
 
     def load_arm(self) -> bool:
         self.refuse_misspellings(self.foreign_parameters)
@@ -119,27 +111,14 @@ class ServoNode(ArmNode):
             self.create_timer(1 / settings.rate, self._cycle)
             self.schedule.every(_WATCH_PERIOD, self._watch_clock)
         else:
-            self._last_cycle = time.monotonic()
-        sys.setswitchinterval(_SWITCH_INTERVAL)
-        # A full collection walks all that was imported and the whole scene, which takes as long as a stall.
-        gc.freeze()
-        gc.set_threshold(*gc.get_threshold()[:2], _NEVER)
-        self.schedule.every(_COLLECTION_PERIOD, self._collect_garbage)
+            self._loop = Loop(supervisor, self.schedule, self._cycle)
+        put_cycles_first(supervisor, self.schedule)
 
     def spin_briefly(self, executor: Executor) -> None:
-        """Serve callbacks until the next cycle is due, and run it. On standby, each may be a command."""
-        if self._last_cycle is None:
-            return super().spin_briefly(executor)
-        period, on_standby = 1 / self.supervisor.settings.rate, self.supervisor.on_standby
-        wait = max(min(self._next_cycle(self._last_cycle), self.schedule.deadline) - time.monotonic(), 0.0)
-        if on_standby:
-            executor.spin_once(wait)
+        if self._loop:
+            self._loop.spin_briefly(executor)
         else:
-            executor.spin_until_future_complete(Future(), wait)
-        if (now := time.monotonic()) >= self._next_cycle(self._last_cycle):
-            self._last_cycle = now if on_standby else now - (now - self._last_cycle) % period
-            self._cycle()
-        self.schedule.run(until=self._next_cycle(self._last_cycle))
+            super().spin_briefly(executor)
 
     def listen_to_commands(self) -> None:
         CommandTopics(self, self.supervisor).listen()
@@ -179,9 +158,6 @@ class ServoNode(ArmNode):
             if isinstance(jobs, JobSet) and (limited or self.is_remapped(f"{namespace}wrench")):
                 jobs.sensor.expected = True
 
-    def _next_cycle(self, last: float) -> float:
-        return last + max(1 / self.supervisor.settings.rate, STANDBY_PERIOD * self.supervisor.on_standby)
-
     def _cycle(self) -> None:
         self._reader.read()
         self.scene.on_cycle()
@@ -197,10 +173,6 @@ class ServoNode(ArmNode):
             self._last_sent = time.monotonic()
         self._actions.on_cycle()
         self.reporter.on_cycle()
-
-    def _collect_garbage(self) -> None:
-        if self.supervisor.finished and gc.get_count()[2]:
-            gc.collect()
 
     def _change_own(self, values: dict[str, Any]) -> None:
         if hasattr(self, "supervisor"):

@@ -51,11 +51,17 @@ class StatePublisher:
         supervisor, step = self._supervisor, self._supervisor.last_step
         if step is None or not supervisor.states.complete or not self._publisher.get_subscription_count():
             return
-        states, others = supervisor.states, supervisor.output.other_states()
+        states, others = supervisor.states, supervisor.output.others.values()
         stamp, measured = self._node.get_clock().now().to_msg(), states.positions
-        names = [*states.names, *supervisor.output.other_joints]
-        commanded_joints = _joints(names, [*step.position, *others[0]], [*step.velocity, *others[1]])
-        measured_joints = _joints(names, [*measured, *others[2]], [*states.velocities, *others[1] * math.nan])
+        names = [*states.names, *supervisor.output.others]
+        commanded_joints = _joints(
+            names,
+            [*step.position, *(each.commanded for each in others)],
+            [*step.velocity, *(each.velocity for each in others)],
+        )
+        measured_joints = _joints(
+            names, [*measured, *(each.measured for each in others)], [] if others else [*states.velocities]
+        )
         commands = {**supervisor.runner.commands, **supervisor.arbiter.locks}
         for tip, chain in supervisor.arm.chains.items():
             message = self._tool(chain, commands.get(tip, commands.get(JOINTS)), step.position, measured)

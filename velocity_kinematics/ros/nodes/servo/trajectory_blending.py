@@ -5,14 +5,13 @@ past stamp is played from its beginning. One with a future stamp starts from the
 cycle of the old. So no stream of messages is played on time, whatever its stamps.
 """
 
-import math
-import time
-
 from rcl_interfaces.msg import ParameterType
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.task import Future
+
+from velocity_kinematics.ros.nodes.servo.question import Question
 
 BLENDING = "allow_trajectory_replacement"
 _PERIOD = 0.5  # s between questions, because a controller that is loaded anew blends again.
@@ -32,26 +31,21 @@ class BlendingSwitch:
         self._logger, self._name = node.get_logger(), controller_node(command_topic)
         self._get = node.create_client(GetParameters, f"{self._name}/get_parameters")
         self._set = node.create_client(SetParameters, f"{self._name}/set_parameters")
-        self._question: Future | None = None
-        self._asked = -math.inf
+        self._question = Question(self._get, GetParameters.Request(names=[BLENDING]))
+        self._may_blend = True  # An older controller does not, and may log a warning for each question.
 
     def poll(self) -> None:
         """Call often. It never waits for an answer."""
         if not self._get.service_is_ready():
-            self.refusal, self._asked = "", -math.inf
-        elif time.monotonic() > self._asked + _PERIOD:
-            if self._question is not None:
-                self._get.remove_pending_request(self._question)
-            self._question = self._get.call_async(GetParameters.Request(names=[BLENDING]))
-            self._question.add_done_callback(self._on_value)
-            self._asked = time.monotonic()
+            self.refusal, self._may_blend = "", True
+        elif self._may_blend and self._question.poll(_PERIOD):
+            answered = self._question.answer.values
+            self._switch_off(
+                [each.bool_value for each in answered if each.type == ParameterType.PARAMETER_BOOL]
+            )
 
-    def _on_value(self, answer: Future) -> None:
-        values = [
-            each.bool_value for each in answer.result().values if each.type == ParameterType.PARAMETER_BOOL
-        ]
-        if not values:
-            self._asked = math.inf  # An older controller, which may log a warning for each such question.
+    def _switch_off(self, values: list[bool]) -> None:
+        self._may_blend = bool(values)
         self.refusal = f"{self._name} would jolt the arm; set its {BLENDING} to false" if any(values) else ""
         if self.refusal and self._set.service_is_ready():
             request = SetParameters.Request(parameters=[Parameter(BLENDING, value=False).to_parameter_msg()])
