@@ -120,7 +120,7 @@ class IdealArm:
         self._unread = self._trajectory = None
         self._states = graph.node.create_publisher(JointState, "joint_states", 1)
         if takes_arrays:
-            graph.node.create_subscription(Float64MultiArray, COMMANDS, self._on_array, 10)
+            graph.node.create_subscription(Float64MultiArray, COMMANDS, self._on_array, 1)
         else:
             graph.node.create_subscription(JointTrajectory, COMMANDS, self._on_trajectory, 10, raw=True)
         self._timer = graph.node.create_timer(1 / ARM_RATE, self._report)

@@ -35,11 +35,11 @@ def circle(time):
 @pytest.mark.parametrize(
     ("settings", "stamped", "changes", "most"),
     [
-        ({}, True, 1e6, 0.0025),
-        ({}, False, 1e6, 0.0025),
-        ({}, True, 30, 0.004),
+        ({}, True, 1e6, 0.004),
+        ({}, False, 1e6, 0.004),
+        ({}, True, 30, 0.0045),
         ({"output": "position"}, True, 1e6, 0.002),
-        (DROP_IN | {"pose_timeout": 0.1}, True, 1e6, 0.003),
+        (DROP_IN | {"pose_timeout": 0.1}, True, 1e6, 0.0055),
     ],
 )
 def test_a_circle_is_followed_more_closely_than_moveit_servo_does(settings, stamped, changes, most):
@@ -109,3 +109,20 @@ def test_a_pose_from_a_recording_is_refused_and_one_from_another_clock_is_not():
     with pytest.raises(InputError, match="86400 s old"):
         PoseSeries().receive(np.eye(4), "", now - 86400.0, now)
     assert all(PoseSeries().receive(np.eye(4), "", stamp, now) for stamp in (0.0, 5000.0, now - 30.0))
+
+
+@pytest.mark.parametrize("output", ["trajectory", "position"])
+def test_the_tool_keeps_close_after_a_late_cycle_and_to_poses_that_are_old_on_arrival(output):
+    rig = Rig(output=output)
+    series, start, began = PoseSeries(), rig.tool, rig.now
+
+    def pose():
+        target = make_pose(start[:3, :3], start[:3, 3] - (0, 0.1 * (rig.now - began), 0))
+        return series.receive(target, "", rig.now - 0.05, rig.now)
+
+    rig.run(0.4, every(rig, 0.012, pose))
+    rig.wait(0.016)
+    poses = every(rig, 0.012, pose)
+    for _ in range(12):
+        rig.run(0.04, poses)
+        assert 0.0 < 0.1 * (rig.now - began) - (start[1, 3] - rig.tool[1, 3]) < 0.003

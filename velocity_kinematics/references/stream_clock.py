@@ -30,7 +30,9 @@ class StreamClock:
     Samples whose clock is slow, fast or stands still, as at a stamp of zero, are timed by their arrival.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, believes: bool = True) -> None:
+        """Unless it `believes`, our own clock counts as another."""
+        self._believes = believes
         self.period = _LONGEST_PERIOD
         """The mean time between samples, in s."""
         self._stamp = self._taken = self._arrival = self._began = -math.inf
@@ -74,7 +76,7 @@ class StreamClock:
         while recent[0][0] < now - min(_LASTING, 0.5 * (now - self._began)):
             recent.popleft()
         lost = min(each for _, each in recent) - least
-        age = delay if 0.0 <= least <= _LONGEST_DELAY else delay - least
+        age = delay if self._believes and 0.0 <= least <= _LONGEST_DELAY else delay - least
         if stamp == self._stamp or age > _LONGEST_DELAY:
             return now
         # The trust fades, because a sudden change of the age would look like a jump of the target.

@@ -246,7 +246,9 @@ class Supervisor:
         def context_of(tip: str, previous: Command | None, in_series: bool) -> RequestContext:
             offset = servo.time + dt - (now - behind) - self.output.latency
             arm = self.arm.chains[tip], self.frames[tip], commanded + servo.trim, measured
-            return RequestContext(settings, servo, *arm, now, offset, previous, in_series)
+            return RequestContext(
+                settings, servo, *arm, now, offset, self.output.latency, previous, in_series
+            )
 
         def advance(commands: TipCommands) -> ServoStep:
             if commands and idle and not asked and (cause := self._handover.take_over(measured)):

@@ -87,7 +87,7 @@ class ArmGoal(Goal):
             measured, offset = supervisor.states.positions, servo.time - self.now
             try:
                 return request.command(
-                    RequestContext(settings, servo, *arm, measured, self.now, offset, None, False)
+                    RequestContext(settings, servo, *arm, measured, self.now, offset, 0.0, None, False)
                 )
             except Fault as fault:
                 if fault.report.status not in FRAME_FAULTS or abs(self.now - began) >= FRAME_PATIENCE:

@@ -42,6 +42,8 @@ class RequestContext:
     now: float
     time_offset: float
     """Added to a time of the node's clock, it gives the `servo.time` of the step that acts at that time."""
+    latency: float
+    """s from a step until the controller has it as its setpoint."""
     previous: Command | None
     """What was last asked of the same tip, unless that was cancelled or, if it is no stream, timed out."""
     in_series: bool
