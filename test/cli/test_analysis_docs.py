@@ -7,7 +7,7 @@ import pytest
 
 from velocity_kinematics import Analysis
 from velocity_kinematics.cli.main import main
-from velocity_kinematics.display.scene import NAMESPACES
+from velocity_kinematics.display.arm_view import NAMESPACES
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 

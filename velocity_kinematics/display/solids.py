@@ -11,6 +11,7 @@ from PIL import Image
 
 from velocity_kinematics.display.shapes import Colour
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.se3 import transform_points
 
 _LIGHT = np.array([0.48, -0.64, -0.6])  # It comes from the right, from above, and from behind the viewer.
 _AMBIENT = 0.55  # The brightness of a face that the light misses.
@@ -24,7 +25,7 @@ class Body(NamedTuple):
     colour: Colour
 
     def at(self, pose: Array) -> "Body":
-        return Body(self.triangles @ pose[:3, :3].T + pose[:3, 3], self.colour)
+        return Body(transform_points(pose, self.triangles), self.colour)
 
 
 class Viewpoint:

@@ -34,6 +34,11 @@ def inverse_pose(a_T_b: Array) -> Array:
     return make_pose(b_R_a, -b_R_a @ a_T_b[:3, 3])
 
 
+def transform_points(a_T_b: Array, points: Array) -> Array:
+    """Points (..., 3) of frame b, in frame a."""
+    return np.asarray(points @ a_T_b[:3, :3].T + a_T_b[:3, 3])
+
+
 def adjoint(a_T_b: ArrayLike) -> Array:
     """The 6×6 matrix that takes a twist from frame b to frame a: Ad(T) = [[R, 0], [[p]R, R]]."""
     pose = as_pose(a_T_b, "pose")

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.spatial import cKDTree
 
 from velocity_kinematics.model.arrays import Array, as_array, as_pose
-from velocity_kinematics.model.se3 import exp_twist
+from velocity_kinematics.model.se3 import exp_twist, transform_points
 from velocity_kinematics.world.cells import CELL, LEAST_SUPPORT, Cells, Mask, Neighbourhoods
 from velocity_kinematics.world.cloud import Cloud, distances_from, into
 from velocity_kinematics.world.convex import Envelope
@@ -72,7 +72,7 @@ class BodyFilter:
         distances, _ = self.distances(seen[close], skin + _SEARCH)
         near[close], arm[close] = distances < skin + _SEARCH, distances < skin
         true_T_seen = self._fit(seen[close][distances < _SEARCH], camera)
-        distances, normals = self.distances(_moved(true_T_seen, seen[near]), skin)
+        distances, normals = self.distances(transform_points(true_T_seen, seen[near]), skin)
         fitted[near], normals = distances < skin, normals[distances < skin]
         adjoining = counts[around.support(near & ~fitted, fitted) > 0.0].sum()
         if found := len(normals) >= _LEAST_CELLS and adjoining <= _MOST_ADJOINING * counts[fitted].sum():
@@ -83,7 +83,7 @@ class BodyFilter:
         if found and _faces(camera, seen[fitted], normals, counts[fitted]):
             kept &= ~_flying(seen - camera, around, kept & close, fitted)
 
-        corrected = _moved(true_T_seen, doubled := seen[kept & close & found])
+        corrected = transform_points(true_T_seen, doubled := seen[kept & close & found])
         apart = np.linalg.norm(corrected - doubled, axis=1) > 0.5 * CELL
         return Points(name, Cloud.of_balls(np.vstack([seen[kept], corrected[apart]]).T, cells.radius))
 
@@ -115,17 +115,13 @@ class BodyFilter:
         middle, twist = points.mean(axis=0), np.zeros(6)
         prior = _PRIOR * np.diag(np.repeat([_LEVER**2, 1.0], 3))
         for tolerance in _TOLERANCES:
-            distances, normals = self.distances(_moved(true_T_seen, points), tolerance)
+            distances, normals = self.distances(transform_points(true_T_seen, points), tolerance)
             jacobian = np.hstack([np.cross(points - middle, normals), normals])
             weighted = jacobian.T * np.maximum(1.0 - (distances / tolerance) ** 2, 0.0) ** 2  # Tukey's
             weighted[:, np.einsum("ij,ij->i", points - camera, normals) > 0.0] *= _AVERTED
             twist = np.linalg.solve(weighted @ jacobian + prior, weighted @ (jacobian @ twist - distances))
             true_T_seen = exp_twist(np.append(twist[:3], twist[3:] - np.cross(twist[:3], middle)))
         return true_T_seen
-
-
-def _moved(pose: Array, points: Array) -> Array:
-    return np.asarray(points @ pose[:3, :3].T + pose[:3, 3])
 
 
 def _faces(camera: Array, points: Array, normals: Array, counts: Array) -> bool:

@@ -15,6 +15,7 @@ from scipy.spatial import ConvexHull
 
 from velocity_kinematics.errors import MissingDependencyError
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.se3 import transform_points
 
 # m. No size or offset may be larger: coal loses its precision, and at last crashes.
 MAX_LENGTH = 1e4
@@ -168,7 +169,7 @@ def with_boxes_joined(pieces: list[tuple[Piece, Array]]) -> list[tuple[Piece, Ar
     boxes = [each for each in pieces if isinstance(each[0].geometry, load_coal().Box)]
     if len(boxes) < 2:
         return pieces
-    corners = [piece.corners @ pose[:3, :3].T + pose[:3, 3] for piece, pose in boxes]
+    corners = [transform_points(pose, piece.corners) for piece, pose in boxes]
     parts = tuple(polyhedron(*hull_of(each), 0.0, ()) for each in corners)
     every = np.concatenate(corners)
     whole = polyhedron(*hull_of(every), 0.5 * float(np.ptp(every, axis=0).max()), parts)

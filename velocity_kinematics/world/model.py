@@ -17,7 +17,7 @@ from velocity_kinematics.errors import InputError, UrdfError, listing, suggestio
 from velocity_kinematics.model.arrays import Array, as_array, as_floats, frozen, norm
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.robot import Robot
-from velocity_kinematics.model.se3 import inverse_pose
+from velocity_kinematics.model.se3 import inverse_pose, transform_points
 from velocity_kinematics.model.srdf import Srdf
 from velocity_kinematics.world.body_filter import BodyFilter
 from velocity_kinematics.world.convex import MAX_LENGTH, load_coal, with_boxes_joined
@@ -272,7 +272,7 @@ class CollisionModel:
         for solid in arm.solids:
             link = str(arm.carried[solid.name].link) if solid.name in arm.carried else solid.name
             pose = inverse_pose(self._linkage.bodies.mounts[link][1]) @ solid.body_T_piece
-            triangles = solid.piece.triangles() @ pose[:3, :3].T + pose[:3, 3]
+            triangles = transform_points(pose, solid.piece.triangles())
             found[solid.name] = link, np.concatenate([*found.get(solid.name, ())[1:], triangles])
         return found
 

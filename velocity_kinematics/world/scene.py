@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.se3 import transform_points
 from velocity_kinematics.world.cloud import Cloud
 from velocity_kinematics.world.padding import padded
 from velocity_kinematics.world.pairs import Pair, own_pair
@@ -313,7 +314,7 @@ def entry_of(linkage: Linkage, shape: Shape, link: str | None, velocity: Array |
             points, rounding = piece.corners, piece.radius
         else:
             solids.append(linkage.solid(shape.name, piece, link, pose))
-            points = piece.corners @ pose[:3, :3].T + pose[:3, 3] if piece.bounded else np.zeros((1, 3))
+            points = transform_points(pose, piece.corners) if piece.bounded else np.zeros((1, 3))
             rounding = piece.rounding if piece.bounded else np.inf
         boxes.append([*(points.min(axis=0) - rounding), *(points.max(axis=0) + rounding)])
         if np.isinf(rounding) and pose[2, 2] == 1.0:  # A level plane has a top.

@@ -13,7 +13,7 @@ from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.bodies import Bodies
 from velocity_kinematics.model.group import JointGroup
-from velocity_kinematics.model.se3 import inverse_pose, make_pose
+from velocity_kinematics.model.se3 import inverse_pose, make_pose, transform_points
 from velocity_kinematics.world.cloud import Cloud
 from velocity_kinematics.world.convex import MAX_LENGTH, Piece, load_coal
 from velocity_kinematics.world.shapes import Box, Plane
@@ -172,7 +172,7 @@ class Linkage:
             shoulder = self.bodies.axes[0].frame[:3, 3] + (0.0, 0.0, _ABOVE_THE_FLOOR)
             piece = piece.around((shoulder - pose[:3, 3]) @ pose[:3, :3])
             return Solid(name, piece, body, pose, np.zeros(len(self.bodies.axes)))
-        corners = piece.corners @ pose[:3, :3].T + pose[:3, 3]
+        corners = transform_points(pose, piece.corners)
         return Solid(name, piece, body, pose, self._levers(body, corners, piece.rounding))
 
     def reach(self, solid: Solid) -> float:

@@ -13,7 +13,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from velocity_kinematics import Tree, analyze, bundled_urdf
 from velocity_kinematics.analysis.monitor import MonitorSettings
-from velocity_kinematics.display.scene import NAMESPACES, ArmView
+from velocity_kinematics.display.arm_view import NAMESPACES, ArmView
 from velocity_kinematics.ros.markers import MarkerSet, shapes_from_markers
 
 ARM = load("arm6r")

@@ -12,7 +12,7 @@ from visualization_msgs.msg import MarkerArray
 from velocity_kinematics.analysis.analysis import Analysis
 from velocity_kinematics.analysis.monitor import Level, MonitorSettings, RateEstimate
 from velocity_kinematics.declare import declarations
-from velocity_kinematics.display.scene import ArmView
+from velocity_kinematics.display.arm_view import ArmView
 from velocity_kinematics.display.shapes import Glyph
 from velocity_kinematics.errors import listing
 from velocity_kinematics.model.arrays import Array

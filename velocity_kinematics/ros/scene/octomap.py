@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.se3 import transform_points
 from velocity_kinematics.world.body_filter import BEYOND_REACH
 from velocity_kinematics.world.cells import RANGE
 from velocity_kinematics.world.cloud import MAX_POINTS, Cloud
@@ -121,7 +122,7 @@ def _subtree_ends(child_counts: NDArray[np.intp]) -> NDArray[np.intp]:
 
 def _obstacle(octomap: Any, base_T_map: Array, reach: float) -> Points:
     """Each cell counts as the ball around it."""
-    centres = occupied_cells(octomap) @ base_T_map[:3, :3].T + base_T_map[:3, 3]
+    centres = transform_points(base_T_map, occupied_cells(octomap))
     radius = 0.5 * math.sqrt(3.0) * octomap.resolution
     near = np.linalg.norm(centres, axis=1) < min(reach + radius, RANGE)
     return Points(NAME, Cloud.of_balls(centres[near].T, radius))

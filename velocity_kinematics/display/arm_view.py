@@ -1,4 +1,4 @@
-"""An arm at one posture as a list of shapes, each kind of thing in a namespace of its own."""
+"""An arm at one posture as a list of glyphs, each kind of thing in a namespace of its own."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 
 from velocity_kinematics import InputError, analyze, draw_arm
 from velocity_kinematics.analysis.monitor import MonitorSettings
+from velocity_kinematics.display.arm_view import NAMESPACES, ArmView
 from velocity_kinematics.display.drawing import draw_shapes
-from velocity_kinematics.display.scene import NAMESPACES, ArmView
 from velocity_kinematics.display.shapes import BLUE, VERMILION, Glyph
 
 ARM = load("arm6r")
