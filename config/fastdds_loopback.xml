@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Keeps a process on this computer, as ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST does, but without the shared
-     memory that can block a publisher. docs/controllers.md says how to use it. -->
+     memory that can block a publisher. docs/reference/controllers.md says how to use it. -->
 <profiles xmlns="http://www.eprosima.com">
   <transport_descriptors>
     <transport_descriptor>

@@ -1,4 +1,4 @@
-"""Send the tool along a recorded path, through the servo and so within its limits. See docs/jobs.md."""
+"""Send the tool along a recorded path, through the servo and so within its limits. See docs/jobs/force.md."""
 
 import contextlib
 

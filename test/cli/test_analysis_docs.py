@@ -13,7 +13,7 @@ DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 
 def test_every_field_and_namespace_is_documented():
-    page = (DOCS / "analysis.md").read_text(encoding="utf-8")
+    page = (DOCS / "reference/analysis.md").read_text(encoding="utf-8")
     names = [name for name in vars(Analysis) if not name.startswith("_")]
     assert [name for name in (*names, *NAMESPACES) if f"`{name}" not in page] == []
 
@@ -24,6 +24,7 @@ def test_every_flag_is_documented(command, capsys):
         main([command, "--help"])
     flags = set(re.findall(r"(?<=[ \[(])--[a-z-]+", capsys.readouterr().out.partition("\n\n")[0]))
     page = "".join(
-        (DOCS / name).read_text(encoding="utf-8") for name in ("command-line.md", "check-a-path.md")
+        (DOCS / name).read_text(encoding="utf-8")
+        for name in ("reference/command-line.md", "jobs/check-a-path.md")
     )
     assert flags and [flag for flag in flags if f"`{flag}" not in page] == []

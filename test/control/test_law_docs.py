@@ -1,4 +1,4 @@
-"""docs/servo.md has every constant of the law, with its value."""
+"""docs/reference/control-law.md has every constant of the law, with its value."""
 
 import ast
 import re
@@ -22,7 +22,7 @@ def constants_in_the_code():
 
 
 def constants_in_the_table():
-    table = (ROOT / "docs" / "servo.md").read_text().partition("## Constants")[2]
+    table = (ROOT / "docs/reference/control-law.md").read_text().partition("## Constants")[2]
     rows = [row.split(" | ") for row in table.splitlines() if row.startswith("| `")]
     return {
         tuple(re.findall(r"\w+", row[0])): [*map(float, re.findall(r"\d[\d.e-]*", row[1]))] for row in rows

@@ -1,4 +1,4 @@
-"""The tracking scenarios of docs/benchmarks.md, with the default settings. The benchmark has more seeds."""
+"""The tracking scenarios of the benchmarks, with the default settings. The benchmark has more seeds."""
 
 import numpy as np
 import pytest

@@ -21,7 +21,7 @@ from velocity_kinematics.runtime.states import RUNNING, TRANSITIONS, Event, Stat
 from velocity_kinematics.sim.sensor import SimSensorSettings
 from velocity_kinematics.sim.settings import PhysicsSettings, SimArmSettings
 
-PAGES = sorted((Path(__file__).parents[2] / "docs").glob("*.md"))
+PAGES = sorted((Path(__file__).parents[2] / "docs").rglob("*.md"))
 SETTINGS = SupervisorSettings, ServoSettings, JobSettings, GamepadSettings
 SETTINGS += SimArmSettings, SimSensorSettings, PhysicsSettings
 MARKED = re.compile(r"(<!-- from the code: (\w+) -->\n)((?:.+\n)*)")

@@ -8,7 +8,7 @@ import pytest
 import velocity_kinematics
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = {page: page.read_text("utf-8") for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
+PAGES = {page: page.read_text("utf-8") for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])}
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -36,16 +36,18 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_script_on_the_page_about_routes_is_the_example():
-    (shown,) = (code for language, code in FENCED.findall(PAGES[ROOT / "docs/routes.md"]) if language == "py")
+    (shown,) = (
+        code for language, code in FENCED.findall(PAGES[ROOT / "docs/jobs/routes.md"]) if language == "py"
+    )
     assert (ROOT / "examples/pick_and_place.py").read_text("utf-8").endswith(shown)
 
 
-def test_the_readme_lists_every_page():
-    assert [
-        page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in PAGES[ROOT / "README.md"]
-    ] == []
+def test_the_manuals_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    pages = [page.relative_to(index.parent) for page in index.parent.rglob("*.md") if page != index]
+    assert [page for page in pages if f"({page})" not in PAGES[index]] == []
 
 
 def test_every_public_name_is_in_the_librarys_index():
-    index = PAGES[ROOT / "docs" / "library.md"]
+    index = PAGES[ROOT / "docs/reference/library.md"]
     assert [name for name in velocity_kinematics.__all__ if f"`{name}`" not in index] == []

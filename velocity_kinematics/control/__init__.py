@@ -1,1 +1,1 @@
-"""The servo and its law. docs/servo.md has the equations, and a table of the constants."""
+"""The servo and its law. docs/reference/control-law.md has the equations, and a table of the constants."""

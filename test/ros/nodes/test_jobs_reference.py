@@ -1,4 +1,4 @@
-"""docs/jobs.md and the jobs' configurations agree with the code."""
+"""docs/jobs/force.md and the jobs' configurations agree with the code."""
 
 import pytest
 
@@ -12,7 +12,7 @@ from velocity_kinematics.runtime.settings import SupervisorSettings
 from velocity_kinematics.sim.sensor import SimSensorSettings
 from velocity_kinematics.sim.settings import SimArmSettings
 
-PAGE = (ROOT / "docs" / "jobs.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/jobs/force.md").read_text(encoding="utf-8")
 SETTINGS = {
     "servo_node": (JobSettings, ServoSettings, SupervisorSettings),
     "sim_arm": (SimArmSettings, SimSensorSettings),
