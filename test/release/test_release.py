@@ -10,9 +10,12 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 import surface
+from arm_zoo import load
 
+from velocity_kinematics import Status
 from velocity_kinematics.cli.main import main
 
 RELEASES = sorted(folder for folder in Path(__file__).parent.glob("[0-9]*"))
@@ -93,10 +96,16 @@ def test_the_documented_commands_run(release, tmp_path, monkeypatch):
     assert {command: main(shlex.split(command)) for command in commands} == dict.fromkeys(commands, 0)
 
 
-def test_the_documented_node_draws_its_circle(release, graph):
-    for node in ("sim_arm", "servo_node"):
-        graph.start(node, urdf_file="arm6r")
-    circle = graph.run([sys.executable, "-c", "\n".join(released(release, "examples")["node"])])
-    graph.wait_for(lambda: not circle.running, "the end of the circle")
-    assert "following the command" in circle.output
-    assert "Traceback" not in circle.output
+def test_the_documented_node_draws_its_circle_and_so_does_that_of_today(release, graph):
+    from servo_client import PATIENT, SIM_ARM, ServoClient
+
+    graph.start("sim_arm", **SIM_ARM)
+    graph.start("servo_node", urdf_file="arm6r", **PATIENT)
+    client, today = ServoClient(graph), (surface.ROOT / "examples" / "servo_circle.py").read_text("utf-8")
+    for program in {"\n".join(released(release, "examples")["node"]).strip(), today.strip()}:
+        first, circle = len(client.states), graph.run([sys.executable, "-c", program])
+        graph.wait_for(lambda circle=circle: not circle.running, "the end of the circle")
+        assert (circle.wait(), "following the command" in circle.output) == (0, True), circle.output
+        client.wait_for_status(Status.IDLE)
+        points = load("arm6r").pose([state.position for state in client.states[first:]])[:, :3, 3]
+        assert np.ptp(points, axis=0) == pytest.approx([0.06, 0.06, 0], abs=0.01)

@@ -1,7 +1,6 @@
 """Each job's figure, through the real nodes with the shipped configuration. `-s` prints what is measured."""
 
 import math
-import sys
 
 import numpy as np
 import pytest
@@ -9,10 +8,10 @@ import pytest
 pytest.importorskip("rclpy", reason="needs ROS 2")
 
 from geometry_msgs.msg import PointStamped, Twist, TwistStamped, WrenchStamped
-from job_client import ROOT, SteppedArm, configured, wrench_message
+from job_client import SteppedArm, configured, wrench_message
 from job_rig import CAMERA
 from rclpy.time import Time
-from servo_client import PATIENT, SIM_ARM, ServoClient, twist_message
+from servo_client import twist_message
 from servo_rig import arm6r
 from std_msgs.msg import Header
 from std_srvs.srv import SetBool, Trigger
@@ -147,15 +146,3 @@ def test_a_device_s_twists_move_the_tool_in_either_frame_but_not_inside_the_dead
         assert graph.set_parameters("servo_node", command_frame="tool0").successful
     assert velocity([0, 0, 0, 0, 0, 0.05]) == pytest.approx(0.05 * arm6r().pose(arm.q)[:3, 2], abs=1e-3)
     arm.run_until(Status.IDLE, cmd_vel(Twist()))
-
-
-def test_the_example_node_draws_its_circle_and_ends(graph):
-    graph.start("sim_arm", **SIM_ARM)
-    graph.start("servo_node", urdf_file="arm6r", **PATIENT)
-    client = ServoClient(graph)
-    example = graph.run([sys.executable, ROOT / "examples" / "servo_circle.py"])
-    graph.wait_for(lambda: not example.running, "the example to end")
-    assert (example.wait(), "following the command" in example.output) == (0, True), example.output
-    client.wait_for_status(Status.IDLE)
-    points = arm6r().pose([state.position for state in client.states])[:, :3, 3]
-    assert np.ptp(points, axis=0) == pytest.approx([0.06, 0.06, 0], abs=0.01)
