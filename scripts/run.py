@@ -17,8 +17,8 @@ import sys
 
 from workspace import CHECKOUT, SetupError, prepare_environment
 
-# One worker takes the tests that talk over DDS, and the other the rest.
-PYTEST = ["pytest", "--numprocesses=2", "--dist=loadgroup"]
+# One worker takes the tests that talk over DDS, and two the rest, at a lower priority.
+PYTEST = ["pytest", "--numprocesses=3", "--dist=loadgroup"]
 CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], PYTEST)
 COMMANDS = {
     "demo": ["python", "-m", "velocity_kinematics.demo"],

@@ -25,10 +25,15 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # In the reason of a skip, these mean that it is not for a missing ROS package: no rosdep key gives them.
 NOT_FROM_ROSDEP = ("robots", "daqp", "pink")
+NICENESS = 10  # A tenth of a core, beside a node that wants all of it.
 
 
 def pytest_addoption(parser):
     parser.addoption("--require-ros", action="store_true", help="fail a test that lacks a ROS package")
+
+
+def talks_over_dds(item):
+    return bool({"graph", "module_graph"} & set(item.fixturenames))
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -38,11 +43,17 @@ def pytest_collection_modifyitems(config, items):
     So can the host of a virtual machine, and such a test therefore gets a second try. The summary shows it.
     """
     for item in items:
-        if {"graph", "module_graph"} & set(item.fixturenames):
+        if talks_over_dds(item):
             if config.pluginmanager.hasplugin("xdist"):
                 item.add_marker(pytest.mark.xdist_group("dds"))
             if config.pluginmanager.hasplugin("rerunfailures"):
                 item.add_marker(pytest.mark.flaky(reruns=1))
+
+
+def pytest_runtest_setup(item):
+    """The tests over DDS run in real time, and come first. The others take the CPU time that they leave."""
+    if hasattr(item.config, "workerinput") and not talks_over_dds(item):
+        os.setpriority(os.PRIO_PROCESS, 0, max(os.getpriority(os.PRIO_PROCESS, 0), NICENESS))
 
 
 def forbid_skip(report, config):
