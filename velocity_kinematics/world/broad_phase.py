@@ -11,9 +11,10 @@ import math
 import numpy as np
 
 from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.world.arm_geometry import ArmGeometry
 from velocity_kinematics.world.narrow_phase import ALWAYS_WITHIN, Tracker, tracker
 from velocity_kinematics.world.pairs import Pair
-from velocity_kinematics.world.scene import ArmGeometry, Scene
+from velocity_kinematics.world.scene import Scene
 from velocity_kinematics.world.solids import Linkage, Obstacle, Placement, Solid
 
 # m. Obstacles are listed this much further out than is needed, and listed again when that is used up.

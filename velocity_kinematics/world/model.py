@@ -19,12 +19,14 @@ from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import inverse_pose, transform_points
 from velocity_kinematics.model.srdf import Srdf
+from velocity_kinematics.world.arm_geometry import ArmGeometry
 from velocity_kinematics.world.body_filter import BodyFilter
 from velocity_kinematics.world.convex import MAX_LENGTH, load_coal, with_boxes_joined
+from velocity_kinematics.world.entry import entry_of
 from velocity_kinematics.world.link_geometry import read_link_geometry
 from velocity_kinematics.world.narrow_phase import tracker
 from velocity_kinematics.world.pairs import Pair, link_pairs, sample_postures
-from velocity_kinematics.world.scene import ArmGeometry, Scene, World, entry_of
+from velocity_kinematics.world.scene import Scene, World
 from velocity_kinematics.world.shapes import Points, Shape
 from velocity_kinematics.world.solids import Linkage
 

@@ -12,10 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from velocity_kinematics.model.arrays import Array, norm
+from velocity_kinematics.world.arm_geometry import ArmGeometry
 from velocity_kinematics.world.broad_phase import SKIN, BroadPhase
+from velocity_kinematics.world.entry import Entry
 from velocity_kinematics.world.narrow_phase import Found, Tracker, shifted, tracker
 from velocity_kinematics.world.pairs import Pair
-from velocity_kinematics.world.scene import ArmGeometry, Entry, World
+from velocity_kinematics.world.scene import World
 from velocity_kinematics.world.shapes import Shape
 from velocity_kinematics.world.solids import Placement, Solid
 from velocity_kinematics.world.velocity import LONGEST_COAST, VelocityEstimate

@@ -12,8 +12,10 @@ from velocity_kinematics.model.bodies import Bodies
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.model.links import Links
 from velocity_kinematics.model.se3 import make_pose
+from velocity_kinematics.world.arm_geometry import ArmGeometry
 from velocity_kinematics.world.convex import Piece
-from velocity_kinematics.world.scene import ArmGeometry, Entry, Scene
+from velocity_kinematics.world.entry import Entry
+from velocity_kinematics.world.scene import Scene
 from velocity_kinematics.world.shapes import Box, Plane
 from velocity_kinematics.world.solids import Linkage, Solid, Wall
 
