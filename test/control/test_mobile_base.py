@@ -184,10 +184,10 @@ def test_two_hands_carry_a_tray_across_the_room(kind):
     tree, start = two_arms()
     robot, (left, right) = tree.on_base(MobileBase(kind)), tree.tips
     command = {left: TwistCommand(0.2 * DIRECTIONS[1]), right: HoldCommand(left)}
-    drive = Drive(robot, np.append(np.zeros(3), start)).go(command, 5.0)
+    drive = Drive(robot, np.append(np.zeros(3), start)).go(command, 10.0)
     for tip in robot.tips:
         result = drive.along(DIRECTIONS[1], tip)
-        assert (result["distance"] > 0.95, result["off"] < 1e-3) == (True, True)
+        assert (result["distance"] > 1.9, result["off"] < 1e-3) == (True, True)
 
 
 def test_a_stretch_needs_its_base_to_move_the_hand_forward_at_all():

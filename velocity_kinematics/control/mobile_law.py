@@ -15,7 +15,7 @@ from velocity_kinematics.control.braking import Braking
 from velocity_kinematics.control.inverse import WEAK, Inverse
 from velocity_kinematics.control.law import Law
 from velocity_kinematics.control.limbs import Limb
-from velocity_kinematics.control.limits.margins import Horizon, Limit, Margins
+from velocity_kinematics.control.limits.margins import Horizon, Kind, Limit, Margins
 from velocity_kinematics.control.limits.singularity import arm_folds
 from velocity_kinematics.control.limits.stack import Stack
 from velocity_kinematics.control.odometry import Odometry
@@ -139,6 +139,16 @@ class MobileLaw(Law):
         """The plan leaves room for what comes on top of it."""
         rows, allowed = super()._bounds(margins, braking, wanted)
         return rows, allowed + np.minimum(rows.dot(self._unplanned), 0.0)
+
+    def _give_way(self, motions: Sequence[Motion], margins: Stack | None, braking: Braking) -> Array | None:
+        """An arm that has run out of reach names the obstacle that keeps the base from following."""
+        multipliers = super()._give_way(motions, margins, braking)
+        if margins and multipliers is not None and (motions[0].cause or (None,))[0] is Status.SINGULARITY:
+            obstacles = (
+                row for row in multipliers.nonzero()[0].tolist() if margins.kind([row]) is Kind.OBSTACLE
+            )
+            motions[0].cause = next(map(margins.cause, obstacles), motions[0].cause)
+        return multipliers
 
     def _is_safe(self, planned: Array, making_up: Array) -> bool:
         """Making up for slip is not worth a margin that would otherwise hold."""

@@ -93,7 +93,7 @@ class Driving:
         if not (self._lane and (speed := norm(carry[:2]))):
             return np.zeros(2)
         place, ahead = q[BASE] + home * self._units * (1.0, 1.0, 0.0), carry[:2] / speed
-        return np.array([-ahead[1], ahead[0]]) * (self._lane(place, ahead) / self._units.item(0))
+        return np.asarray(np.array([-ahead[1], ahead[0]]) * self._lane(place, ahead) / self._units[0])
 
     def _steering(self, wish: Array, carried: float, bearing: float) -> float:
         """The turning that brings a differential base's front or back round to the wish's direction."""
