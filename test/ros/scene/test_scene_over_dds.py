@@ -1,6 +1,7 @@
 """Obstacles and the handle in a running `servo_node`, with `sim_arm` as the arm."""
 
 from array import array
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -9,9 +10,12 @@ pytest.importorskip("rclpy", reason="needs ROS 2")
 pytest.importorskip("coal", reason="needs coal")
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import Point
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState, PointCloud2, PointField
 from servo_client import PATIENT, SIM_ARM, ServoClient
 from servo_rig import START, arm6r
+from shape_msgs.msg import Mesh, MeshTriangle
 from visualization_msgs.msg import InteractiveMarkerFeedback, InteractiveMarkerUpdate, Marker, MarkerArray
 from visualization_msgs.srv import GetInteractiveMarkers
 
@@ -19,6 +23,7 @@ from velocity_kinematics import Ball, Box, CollisionModel, InputError, Status, b
 from velocity_kinematics.ros.conversions import pose_from_msg, pose_to_msg
 from velocity_kinematics.ros.scene.cloud_process import xyz_from_msg
 from velocity_kinematics.ros.scene.clouds import CloudWatchdog
+from velocity_kinematics.ros.scene.markers import TOPIC
 
 TOOL = arm6r().pose(START)[:3, 3]
 WALL_Y = TOOL[1] + 0.15
@@ -199,6 +204,29 @@ def test_moveits_objects_come_and_go_and_a_bad_one_is_named(client, nodes):
     objects.publish(balls("ball", operation=REMOVE))
     client.move(0.15, (0, -0.25, 0))
     client.move(0.14, (0, 0.25, 0))
+
+
+def test_a_mesh_is_split_and_a_message_that_cannot_be_decoded_is_named(client, nodes):
+    messages = pytest.importorskip("moveit_msgs.msg", reason="needs moveit_msgs, which the ROS 2 wheels lack")
+    from test_planning_scene import REMOVE, balls
+
+    graph, corners = client.graph, (0.1 * np.eye(4, 3) - (2.0, 0.0, 0.0)).tolist()
+    mesh = Mesh(
+        vertices=[Point(x=x, y=y, z=z) for x, y, z in corners],
+        triangles=[MeshTriangle(vertex_indices=each) for each in combinations(range(4), 3)],
+    )
+    objects = graph.publisher(messages.CollisionObject, "collision_object")
+    shown = graph.record(MarkerArray, TOPIC.replace("~", "servo_node"))
+    objects.publish(serialize_message(balls("cut off"))[:-20])
+    objects.publish(messages.CollisionObject(id="far", meshes=[mesh]))
+
+    def is_split():  # Until then, it is the box around it.
+        markers = (each for array in shown for each in array.markers)
+        return any((each.ns, each.type) == ("scene", Marker.TRIANGLE_LIST) for each in markers)
+
+    graph.wait_for(is_split, "the hulls")
+    assert "a CollisionObject cannot be read" in nodes.output
+    objects.publish(balls("far", operation=REMOVE))
 
 
 def test_the_tool_follows_its_handle_which_snaps_back_on_release(client):
