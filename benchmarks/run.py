@@ -28,6 +28,7 @@ PARTS = (
     "moving",
     "mobile",
     "physics",
+    "contact",
     "clouds",
     "controller",
     "moveit",
@@ -149,6 +150,10 @@ def measure(parts, arguments):
         from physics import physics_table
 
         rich.print(physics_table())
+    if "contact" in parts:
+        from contact import contact_table
+
+        rich.print(contact_table())
     if "clouds" in parts:
         from clouds import cloud_table
 

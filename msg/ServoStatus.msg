@@ -13,6 +13,9 @@ uint8 PLANNING=6
 uint8 EVADING=7
 uint8 INTRUSION=8
 
+# The tool is stuck, and goes on pushing.
+uint8 JAMMED=9
+
 # The servo does less than it was told.
 uint8 SPEED_OVERRIDE=10
 uint8 SPEED_LIMIT=11

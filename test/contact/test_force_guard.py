@@ -14,11 +14,56 @@ DOWN, UP, ASIDE = twist((0, 0, -0.01)), twist((0, 0, 0.01)), twist((0, 0.01, 0))
 TOOL = {"tool_mass": 1.5, "tool_centre_of_mass": (0.02, -0.01, 0.08)}
 
 
-def overloaded():
+def bumped(sign=1.0):
     rig = JobRig(sensor=SURFACE, max_force=20.0, droop=0.0)
+    rig.feel = lambda wrench, time: rig.jobs.sensor.take(sign * wrench, "tool0", time)
     rig.run(0.8, DOWN)
-    assert (rig.report.status, 20.0 < rig.force < 26.0) == (Status.FORCE_LIMIT, True)
+    assert (rig.report.status, 20.0 < max(rig.forces) < 26.0) == (Status.FORCE_LIMIT, True)
     return rig
+
+
+def overloaded(sign=1.0):
+    """The surface has come up against the resting tool."""
+    rig = JobRig(sensor=SURFACE, max_force=20.0, droop=0.0)
+    rig.feel = lambda wrench, time: rig.jobs.sensor.take(sign * wrench, "tool0", time)
+    rig.replace_sensor(surface_stiffness=1e4, surface_point=rig.point + np.array([0, 0, 0.0023]))
+    rig.run(0.02)
+    return rig
+
+
+@pytest.mark.parametrize("sign", [1.0, -1.0])
+def test_after_a_bump_the_arm_backs_off_and_refuses_to_go_on_until_the_user_lets_go(sign):
+    rig = bumped(sign)
+    rig.run(0.3, DOWN)
+    assert (rig.force < 16.0, rig.report.status) == (True, Status.FORCE_LIMIT)
+    assert rig.is_silent_and_still(DOWN)
+    rig.run(0.2)
+    assert not rig.is_silent_and_still(DOWN)
+
+
+def test_a_wrong_sign_does_not_let_an_overloaded_arm_push_on():
+    rig = overloaded(sign=-1.0)
+    rig.run(1.5, DOWN)
+    assert (max(rig.forces) < 35.0, rig.force < 26.0) == (True, True)
+
+
+def test_a_retreat_that_does_not_help_soon_ends():
+    rig = JobRig(sensor={})
+    rig.run(0.5, twist((0, 0.1, 0)))
+    rig.run(0.1)
+    push, start = rig.push((60, 0, 0)), rig.point
+    rig.run(0.8, push)
+    assert (rig.is_silent_and_still(push), np.linalg.norm(rig.point - start) < 0.01) == (True, True)
+
+
+def test_a_pause_ends_the_retreat():
+    rig = JobRig(sensor={})
+    rig.run(0.3, twist((0, 0.05, 0)))
+    rig.run(0.1, push := rig.push((0, -60, 0)))
+    rig.supervisor.pause(True)
+    rig.run(0.5, push)
+    rig.supervisor.pause(False)
+    assert rig.is_silent_and_still(push)
 
 
 def test_too_much_force_stops_every_command_that_does_not_back_away():
@@ -166,13 +211,12 @@ def test_a_tare_that_would_be_wrong_is_refused(act, reason):
         rig.tare()
 
 
-def test_a_force_in_an_unknown_frame_stops_the_arm_which_may_go_back_the_way_it_came():
+def test_a_force_in_an_unknown_frame_sends_the_arm_back_the_way_it_came():
     rig = JobRig(max_force=20.0, droop=0.0)
     rig.replace_sensor(**SURFACE)
     rig.sensor_on, rig.feel = True, lambda wrench, time: rig.jobs.sensor.take(wrench, "ft_sensor", time)
     rig.run(1.0, DOWN)
-    assert (rig.report.status, 20.0 < rig.force < 26.0) == (Status.FORCE_LIMIT, True)
+    assert (rig.report.status, max(rig.forces) < 26.0, rig.force < 16.0) == (Status.FORCE_LIMIT, True, True)
     assert "unknown frame: 'ft_sensor'" in rig.report.message
-    assert rig.is_silent_and_still(ASIDE)
     rig.run(0.5, UP)
     assert rig.force == 0.0

@@ -65,7 +65,9 @@ def test_a_change_of_the_tool_s_mass_does_not_send_a_guided_arm_off():
 
 def test_the_hand_takes_the_allowed_axes_and_a_twist_the_rest():
     rig = guided(guide_axes=("z", "rz"))
-    moving = velocity(rig, rig.push((20, 0, 8), (1, 0, -1)), twist((0, 0.03, -0.1), (0, 0, 0.5)))
+    requests = rig.push((20, 0, 8), (1, 0, -1)), twist((0, 0.03, -0.1), (0, 0, 0.5))
+    rig.run(0.7, *requests)  # A force that comes with a twist may be a wall's, until it has lasted.
+    moving = velocity(rig, *requests)
     assert moving == pytest.approx([0, 0, -0.8 / 4, 0, 0.03, 6 / 150], abs=2e-3)
 
 

@@ -100,6 +100,9 @@ class JobRig(Rig):
     def guide(self):
         self.jobs.start_guiding(self.supervisor.present(self.now))
 
+    def comply(self):
+        self.jobs.start_complying(self.supervisor.present(self.now))
+
     def tare(self):
         return self.jobs.tare(self.supervisor.present(self.now))
 

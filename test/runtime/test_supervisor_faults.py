@@ -302,7 +302,7 @@ def test_stopping_ends_also_while_the_clock_stands(output):
 class Lifter:
     """A job that adds an upward speed until it is cancelled."""
 
-    on, error = True, None
+    on, error, complying = True, None, False
 
     def shape(self, command, cycle):
         if self.error:

@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+import numpy as np
+
 from velocity_kinematics.contact.job import Cycle
 from velocity_kinematics.contact.settings import JobSettings
 from velocity_kinematics.model.arrays import Array
@@ -10,6 +12,8 @@ from velocity_kinematics.model.chain import Chain
 TOOL = ""  # The jobs' name for the tool frame, which is no link where there is a tool offset.
 _NUDGE = 0.01  # rad on every joint, to see which frames move with the arm.
 _UNMOVED = 1e-9  # m or rad
+_USUAL_DELAY = 0.03  # s that an arm itself takes to react, of those that the defaults suit.
+_SINGULAR = 0.01  # Share of the largest singular value below which the joints do not serve a direction.
 
 
 class JobContext:
@@ -18,6 +22,8 @@ class JobContext:
     def __init__(self, chain: Chain, cycle: Cycle, settings: JobSettings) -> None:
         self.chain, self.cycle, self.settings = chain, cycle, settings
         self.now, self.dt = cycle.now, cycle.dt
+        self.promptness = _USUAL_DELAY / (_USUAL_DELAY + cycle.latency)
+        """How much sooner the arm would react without the output's latency."""
 
     @cached_property
     def measured(self) -> Array:
@@ -28,6 +34,15 @@ class JobContext:
     def commanded(self) -> Array:
         """base_T_tool, by the servo's own posture."""
         return self.chain.pose(self.cycle.commanded)
+
+    @cached_property
+    def jacobian(self) -> Array:
+        """The hybrid one, at the servo's own posture."""
+        return self.chain.hybrid_jacobian(self.cycle.commanded)
+
+    def rates(self, twist: Array) -> Array:
+        """The least rates of the joints that give the tool this twist."""
+        return np.asarray(np.linalg.lstsq(self.jacobian, twist, rcond=_SINGULAR)[0], float)
 
     def base_T(self, frame: str, stamp: float = 0.0) -> Array:
         """Where a frame is, or was at a recent `stamp`."""

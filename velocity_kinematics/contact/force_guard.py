@@ -1,4 +1,4 @@
-"""Too much force, or a sensor that falls silent, stops the arm. It can still be backed away."""
+"""Too much force, or a sensor that falls silent, stops the arm. It then only backs away."""
 
 import math
 
@@ -7,10 +7,10 @@ import numpy as np
 from velocity_kinematics.contact.context import JobContext
 from velocity_kinematics.contact.force_sensor import ForceSensor, Load
 from velocity_kinematics.contact.reports import Fault, Report
-from velocity_kinematics.contact.vectors import above, length
+from velocity_kinematics.contact.retreat import Retreat
+from velocity_kinematics.contact.vectors import UNITS, above, twist_between
 from velocity_kinematics.control.status import Status
-from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.model.se3 import pose_error
+from velocity_kinematics.model.arrays import Array, norm
 from velocity_kinematics.references.commands import (
     Command,
     JogCommand,
@@ -21,7 +21,9 @@ from velocity_kinematics.references.commands import (
 )
 
 _RELEASE = 0.8  # Share of the limits below which an overload is over, so that noise does not toggle it.
+_WORSE = 1.2  # Growth of an overload which shows that the arm pushes on, whatever the sensor's sign says.
 _CONE = 0.5  # cos 60°: wide enough for straight back, though friction tilts the force by up to 45°.
+_ONWARD = 0.1  # The cosine above which a command goes on the way of a bump.
 _CLEARANCE = 0.005  # m that a tool which was in contact must back away while nothing is felt.
 # A path may turn back at any time, so it cannot be trusted to back away.
 _WITH_DIRECTION = (TwistCommand, JogCommand, PoseCommand, TrackCommand, PostureCommand)
@@ -33,81 +35,110 @@ class ForceGuard:
     def __init__(self, sensor: ForceSensor) -> None:
         self.report: Report | None = None
         """While there is one, the arm only backs away."""
-        self._sensor = sensor
-        self._felt = False  # In the last cycle
+        self._sensor, self._retreat = sensor, Retreat()
+        self._load = 0.0  # As a share of the limits
+        self._tolerated = 1.0  # The load above which a motion is a bump
+        self._bumped = self._felt = False
         self._stopped_at = np.zeros(3)
         self._driven_at = -math.inf
-        self._advance = np.zeros((2, 3))  # How the tool last moved before an overload of unknown direction.
 
     def watch(self, command: Command | None, driven: bool, context: JobContext) -> None:
-        """Raises a `Fault` when the trouble begins. `driven` is whether anything asks for motion."""
-        load, trouble, before = self._sensor.load, self._sensor.trouble, self.report
-        felt, self._felt = self._felt, trouble is None
-        if driven:
+        """Raises a `Fault` when the trouble begins. `driven` is whether a job asks for motion."""
+        sensor, before = self._sensor, self.report
+        felt, self._felt = self._felt, sensor.trouble is None
+        if command is not None or (driven and sensor.trouble):
             self._driven_at = context.now
-        if trouble and self._sensor.unplaced and self._watch_sizes(command, trouble, context):
+        let_go = not context.is_fresh(self._driven_at, context.cycle.command_timeout)
+        if sensor.sizes and self._watch_load(command, let_go, context):
             return
-        if load is None:
-            if trouble and driven and self._sensor.expected and not self._sensor.unplaced:
-                raise Fault(trouble.status, trouble.subject)
-            return
-        if trouble is None:
-            self.report = _overload(
-                load.sensor_torque, length(load.force), context, _RELEASE if before else 1.0
-            )
-            if self.report and not before:
-                raise Fault(self.report.status, self.report.subject)
+        self._retreat.under_way, self._retreat.came, self._tolerated = False, None, 1.0
+        if sensor.trouble is None or sensor.load is None:
+            self.report = None
+            if sensor.trouble and (driven or command) and sensor.expected and not sensor.sizes:
+                raise Fault(sensor.trouble.status, sensor.trouble.subject)
         elif felt:
-            self.report, self._stopped_at = trouble, context.commanded[:3, 3]
-            raise Fault(trouble.status, trouble.subject)
-        elif before and not context.is_fresh(self._driven_at, context.cycle.command_timeout):
-            # Whoever drives has let go, and may go on without the sensor, once clear of what it last felt.
-            backed = length(context.commanded[:3, 3] - self._stopped_at) >= _CLEARANCE
-            self.report = None if backed or not _beyond_noise(load, context)[1].any() else before
+            self.report, self._stopped_at = sensor.trouble, context.commanded[:3, 3]
+            raise Fault(sensor.trouble.status, sensor.trouble.subject)
+        elif before and let_go:
+            # Whoever drives may go on without the sensor, once clear of what it last felt.
+            backed = norm(context.commanded[:3, 3] - self._stopped_at) >= _CLEARANCE
+            self.report = None if backed or not _beyond_noise(sensor.load, context)[1].any() else before
 
-    def check(self, command: Command | None, context: JobContext) -> None:
-        """Raises a `Fault` unless the command yields to the load, that is, the load does work on it."""
-        load = self._sensor.load
-        if self.report is None or (command is None and not context.cycle.locked):
-            return
-        if isinstance(command, _WITH_DIRECTION):
-            angular, linear = motion(command, context)
-            moment, force = (
-                -self._advance if load is None or self._sensor.unplaced else _beyond_noise(load, context)
-            )
-            power = moment.dot(angular) + force.dot(linear)
-            most = length(moment) * length(angular) + length(force) * length(linear)
-            if power > _CONE * most or not (angular.any() or linear.any()):
-                return
+    def cancel(self) -> None:
+        """The bump's own fault starts the retreat. Any later fault or pause ends it."""
+        self._retreat.under_way, self._bumped = self._bumped, False
+
+    def allow(self, command: Command | None, context: JobContext) -> Command | None:
+        """During a `report`: a command that backs away, or else the retreat. Raises a `Fault` otherwise."""
+        assert self.report
+        retreat = self._retreat
+        if isinstance(command, _WITH_DIRECTION) and self._backs_away(motion(command, context), context):
+            retreat.under_way = False
+            return command
+        if retreat.under_way and not context.cycle.locked:
+            return retreat.command(self._load, context)
+        if command is None and not context.cycle.locked:
+            return None
         raise Fault(self.report.status, self.report.subject)
 
-    def _watch_sizes(self, command: Command | None, trouble: Report, context: JobContext) -> bool:
-        """Whether readings in an unknown frame show an overload. The way back is the way that it came."""
-        assert self._sensor.unplaced
-        before = self.report if self.report and self.report.status is Status.FORCE_LIMIT else None
-        overload = _overload(*self._sensor.unplaced, context, _RELEASE if before else 1.0)
-        if overload is None:
-            self.report = None if before else self.report
-            if isinstance(command, _WITH_DIRECTION):
-                self._advance = motion(command, context)
+    def _watch_load(self, command: Command | None, let_go: bool, context: JobContext) -> bool:
+        """Whether there is an overload; or the command that caused one goes on, and would bump again."""
+        assert self._sensor.sizes
+        (torque, force), settings, retreat = self._sensor.sizes, context.settings, self._retreat
+        self._load = load = max(force / settings.max_force, torque / settings.max_torque)
+        if not retreat.under_way:
+            retreat.record(context)
+        if load > self._tolerated:
+            new, self._bumped = self._tolerated == 1.0, retreat.aim()
+            self._tolerated = math.inf if self._bumped else _WORSE * load
+            if force / settings.max_force >= load:
+                subject = f"{force:.3g} N; max_force is {settings.max_force:g}"
+            else:
+                subject = f"{torque:.3g} N·m; max_torque is {settings.max_torque:g}"
+            trouble = self._sensor.trouble
+            self.report = Report(Status.FORCE_LIMIT, f"{subject}; {trouble.message}" if trouble else subject)
+            if new or self._bumped:
+                raise Fault(self.report.status, self.report.subject)
+        if self._tolerated == 1.0 or load > _RELEASE:
+            return self._tolerated > 1.0
+        retreat.under_way = False
+        if let_go or retreat.came is None:
             return False
-        self.report = Report(Status.FORCE_LIMIT, f"{overload.subject}; {trouble.message}")
-        if not before:
-            raise Fault(self.report.status, self.report.subject)
-        return True
+        return not isinstance(command, _WITH_DIRECTION) or self._onward(motion(command, context)) > _ONWARD
+
+    def _backs_away(self, twist: Array, context: JobContext) -> bool:
+        """Whether it goes back the way of a bump; or the load does work on it, and it does not go on."""
+        load, onward = self._sensor.load, self._onward(twist)
+        if not twist.any():
+            return not self._retreat.under_way
+        if (
+            onward < -_CONE
+            or onward > _ONWARD
+            or load is None
+            or (self._sensor.trouble and self._sensor.sizes)
+        ):
+            return onward < -_CONE
+        moment, force = _beyond_noise(load, context)
+        most = norm(moment) * norm(twist[:3]) + norm(force) * norm(twist[3:])
+        return bool(moment @ twist[:3] + force @ twist[3:] > _CONE * most)
+
+    def _onward(self, twist: Array) -> float:
+        """The cosine between a twist and the way of the bump; 0 without either."""
+        came, twist = self._retreat.came, twist * UNITS
+        return 0.0 if came is None else float(came @ twist) / (norm(twist) or 1.0)
 
 
 def motion(command: Command, context: JobContext) -> Array:
-    """The rows ω and v of the tool in base axes. For a pose or a posture, they are the way that is left."""
-    rotation, position, q = context.commanded[:3, :3], context.commanded[:3, 3], context.cycle.commanded
-    if isinstance(command, JogCommand | PostureCommand):
-        rates = command.velocity if isinstance(command, JogCommand) else command.position - q
-        return np.reshape(context.chain.hybrid_jacobian(q) @ rates, (2, 3))
+    """The tool's twist in base axes. For a pose or a posture, it is the way that is left."""
+    if isinstance(command, JogCommand):
+        return context.jacobian @ command.velocity
+    if isinstance(command, PostureCommand):
+        return context.jacobian @ (command.position - context.cycle.commanded)
     if isinstance(command, PoseCommand | TrackCommand):
-        return np.reshape(pose_error(rotation, position, command.pose[:3, :3], command.pose[:3, 3]), (2, 3))
+        return twist_between(context.commanded, command.pose)
     assert isinstance(command, TwistCommand)
     twist = np.array([command.angular, command.linear])
-    return twist @ rotation.T if command.frame == "tool" else twist
+    return np.ravel(twist @ context.commanded[:3, :3].T if command.frame == "tool" else twist)
 
 
 def _beyond_noise(load: Load, context: JobContext) -> Array:
@@ -116,11 +147,3 @@ def _beyond_noise(load: Load, context: JobContext) -> Array:
     least_moment = min(settings.torque_dead_band, _CONE * settings.max_torque)
     least_force = min(settings.contact_force, _CONE * settings.max_force)
     return np.array([above(load.moment, least_moment), above(load.force, least_force)])
-
-
-def _overload(torque: float, force: float, context: JobContext, share: float) -> Report | None:
-    if force > share * context.settings.max_force:
-        return Report(Status.FORCE_LIMIT, f"{force:.3g} N; max_force is {context.settings.max_force:g}")
-    if torque > share * context.settings.max_torque:
-        return Report(Status.FORCE_LIMIT, f"{torque:.3g} N·m; max_torque is {context.settings.max_torque:g}")
-    return None

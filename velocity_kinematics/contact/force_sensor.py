@@ -9,10 +9,10 @@ import numpy as np
 
 from velocity_kinematics.contact.context import TOOL, JobContext
 from velocity_kinematics.contact.reports import Fault, Report
-from velocity_kinematics.contact.vectors import cross, length
+from velocity_kinematics.contact.vectors import cross
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.arrays import Array, norm
 
 _TARE_TIME = 0.25  # s of readings in a tare: at 125 Hz, that leaves a sixth of the noise.
 _MOST_READINGS = 2500  # Enough for that at 10 kHz; it bounds the memory while the clock stands.
@@ -27,8 +27,10 @@ class Load:
 
     moment: Array
     force: Array
-    sensor_torque: float
-    """The size of the moment about the sensor's own origin, which is what can break it."""
+
+    @property
+    def wrench(self) -> Array:
+        return np.concatenate([self.moment, self.force])
 
 
 def weight(base_T_tool: Array, mass: float, centre: Sequence[float], gravity: Sequence[float]) -> Array:
@@ -45,7 +47,7 @@ def to_sensor(wrench: Array, base_T_tool: Array, base_T_sensor: Array) -> Array:
 
 
 def _is_about_zero(load: Load, context: JobContext) -> bool:
-    moment, force = length(load.moment), length(load.force)
+    moment, force = norm(load.moment), norm(load.force)
     return (
         max(moment / context.settings.torque_dead_band, force / context.settings.force_dead_band)
         < _ABOUT_ZERO
@@ -60,8 +62,8 @@ class ForceSensor:
         """The newest, however old."""
         self.trouble: Report | None = Report(Status.NO_WRENCH, "none has arrived")
         """Why `load` is not the present one."""
-        self.unplaced: tuple[float, float] | None = None
-        """The sizes of the moment and the force, while the readings are fresh but their frame is unknown."""
+        self.sizes: tuple[float, float] | None = None
+        """Of the moment at the sensor and of the force, while the readings are fresh, in whatever frame."""
         self.zeroed = False
         """Whether it has been tared or has read about zero: until then, a reading may be all bias."""
         self.expected = False
@@ -91,15 +93,20 @@ class ForceSensor:
             self._model, self.zeroed, self._is_new = model, False, True
         received, reading = self._readings[-1]
         if not context.is_fresh(received, settings.wrench_timeout):
-            self.trouble, self.unplaced = Report(Status.NO_WRENCH, "the sensor is silent"), None
+            self.trouble, self.sizes = Report(Status.NO_WRENCH, "the sensor is silent"), None
         elif self._is_new:
             try:
-                self.load, self.trouble, self._is_new = self._load(reading, context), None, False
-            except Fault as fault:
-                self.trouble, self.unplaced = fault.report, self._sizes(reading, context)
+                base_T_sensor = context.base_T(self._frame)
+            except Fault as fault:  # The tool's weight stays in, since its direction is not known.
+                moment, force = (-reading if settings.invert_wrench else reading) - self._bias
+                self.trouble = fault.report
             else:
-                self.unplaced = None
+                unbiased = self._unweighted(reading, base_T_sensor, context) - self._bias
+                moment, force = unbiased @ base_T_sensor[:3, :3].T
+                lever = base_T_sensor[:3, 3] - context.measured[:3, 3]
+                self.load, self.trouble, self._is_new = Load(moment + cross(lever, force), force), None, False
                 self.zeroed = self.zeroed or _is_about_zero(self.load, context)
+            self.sizes = norm(moment), norm(force)
 
     def tare(self, context: JobContext) -> Array:
         """Take the last readings, less the tool's weight, as the bias. Returns by how much it changed."""
@@ -108,7 +115,7 @@ class ForceSensor:
             raise InputError(f"cannot tare: {self.trouble.message}")
         readings = np.array([reading for _, reading in self._readings])
         half = math.ceil(len(readings) / 2)
-        change = length(readings[:half, 1].mean(axis=0) - readings[-half:, 1].mean(axis=0))
+        change = norm(readings[:half, 1].mean(axis=0) - readings[-half:, 1].mean(axis=0))
         if change > _STEADY * context.settings.force_dead_band:
             raise InputError(f"cannot tare: the force has just changed by {change:.1f} N; let it settle")
         before, self._bias = (
@@ -118,11 +125,6 @@ class ForceSensor:
         self.zeroed = self._is_new = True
         return self._bias - before
 
-    def _sizes(self, reading: Array, context: JobContext) -> tuple[float, float]:
-        """The tool's weight stays in, since its direction is not known."""
-        moment, force = (-reading if context.settings.invert_wrench else reading) - self._bias
-        return length(moment), length(force)
-
     def _unweighted(self, reading: Array, base_T_sensor: Array, context: JobContext) -> Array:
         settings = context.settings
         signed = -reading if settings.invert_wrench else reading
@@ -130,11 +132,3 @@ class ForceSensor:
             return signed
         carried = weight(context.measured, settings.tool_mass, settings.tool_centre_of_mass, settings.gravity)
         return signed - to_sensor(carried, context.measured, base_T_sensor)
-
-    def _load(self, reading: Array, context: JobContext) -> Load:
-        base_T_sensor = context.base_T(self._frame)
-        moment, force = (self._unweighted(reading, base_T_sensor, context) - self._bias) @ base_T_sensor[
-            :3, :3
-        ].T
-        lever = base_T_sensor[:3, 3] - context.measured[:3, 3]
-        return Load(moment + cross(lever, force), force, length(moment))

@@ -1,13 +1,11 @@
-"""The hook for jobs that take some of the tool's directions and leave the rest to the user's twist."""
+"""What the jobs are told in each cycle, and what they report."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 from velocity_kinematics.contact.frames import Frames
 from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.control.status import ServoStep, Status
 from velocity_kinematics.model.arrays import Array
-from velocity_kinematics.references.commands import Command
 
 AT_WORK = (Status.APPROACHING, Status.PRESSING, Status.GUIDING, Status.LOOKING)
 # What the servo may say without hiding that a job is at work. Feedback meets the acceleration limit often.
@@ -34,26 +32,16 @@ class Cycle:
     report: Report | None = None
     """A job sets this to have it shown in place of the servo's status."""
     share: float = 1.0
-    """A job sets this to the share of the user's twist that it has passed on, within the speed limits."""
+    """A job sets this to the share of the user's command that it has passed on."""
+    progress: float | None = None
+    """A job sets this if it has turned a path or a route into a velocity."""
 
     def outcome(self, step: ServoStep) -> Report | None:
         """The job's report, unless the servo has something more urgent to say."""
         report = self.report
         if report is None or step.status is Status.NOT_FOLLOWING:
             return None
-        if report.status in AT_WORK:
-            if step.status not in _UNHINDERED:
-                report = Report(step.status, step.subject)
-            elif self.share < 1.0:
-                report = Report(Status.SPEED_LIMIT)
+        jammed = report.status is Status.JAMMED and step.status is Status.SPEED_OVERRIDE
+        if not (report.status.brakes or jammed or step.status in _UNHINDERED):
+            report = Report(step.status, step.subject)
         return replace(report, scale=step.scale * self.share)
-
-
-class Job(Protocol):
-    """Shapes the command of one tip."""
-
-    def shape(self, command: Command | None, cycle: Cycle) -> Command | None:
-        """The command with this job's part in it. It may raise a `Fault`."""
-
-    def cancel(self) -> None:
-        """A pause or a fault: drop whatever would make the arm set off again without a new message."""

@@ -7,10 +7,10 @@ import numpy as np
 from velocity_kinematics.contact.context import JobContext
 from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.contact.target import TargetTrack
-from velocity_kinematics.contact.vectors import above, capped, cross, length
+from velocity_kinematics.contact.vectors import above, capped, cross
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.arrays import Array, norm
 
 # rad/s and m/s at which an error of aim or distance is taken out: a new target must not make the arm lunge.
 _TURNING_SPEED, _CLOSING_SPEED = 0.5, 0.1
@@ -33,7 +33,7 @@ def look(twist: Array, target: TargetTrack, about_tool: bool, context: JobContex
     camera = context.base_T(settings.camera_frame)
     position, velocity = target.predict(context.now)
     sight = position - camera[:3, 3]
-    distance = length(sight)
+    distance = norm(sight)
     if distance < _ON_CAMERA:
         return twist, Report(Status.TARGET_LOST, "it is on the camera")
     bearing, axis, velocity = sight / distance, camera[:3, 2], above(velocity, _STANDING)
@@ -59,6 +59,6 @@ def look(twist: Array, target: TargetTrack, about_tool: bool, context: JobContex
 def _error(camera: Array, bearing: Array) -> Array:
     """The shortest turn that takes the optical axis to the bearing."""
     normal = cross(camera[:3, 2], bearing)
-    sine, cosine = length(normal), float(camera[:3, 2].dot(bearing))
+    sine, cosine = norm(normal), float(camera[:3, 2].dot(bearing))
     # Straight behind, every way round is as short: the camera pans.
     return (normal / sine if sine > _ON_TARGET else camera[:3, 1] * (cosine < 0.0)) * math.atan2(sine, cosine)

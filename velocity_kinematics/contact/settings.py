@@ -28,7 +28,7 @@ class JobSettings(Settings):
         10.0, "number", "More torque than this, at the sensor, stops the arm", "N·m", (0.01, 1e5)
     )
     force_dead_band: float = setting(
-        2.0, "number", "Less force than this may be bias, and does not guide the arm", "N", (0.01, 1000.0)
+        2.0, "number", "Less force than this may be bias, and moves nothing", "N", (0.01, 1000.0)
     )
     torque_dead_band: float = setting(0.2, "number", "The same for torque", "N·m", (0.001, 1000.0))
 
@@ -48,7 +48,7 @@ class JobSettings(Settings):
     force_gain: float = setting(
         25.0,
         "number",
-        "Bandwidth of the force loop. Lower it for an arm with more delay",
+        "Speed of the force loop. Lower it for more delay",
         "1/s",
         (0.1, 200.0),
     )
@@ -63,11 +63,15 @@ class JobSettings(Settings):
     guide_damping: float = setting(
         150.0,
         "number",
-        "Force for each m/s. Raise it if a firm grip makes the arm shake",
+        "The least force for each m/s of yielding",
         "N·s/m",
         (1.0, 1e6),
     )
-    guide_angular_damping: float = setting(4.0, "number", "Torque for each rad/s", "N·m·s/rad", (0.01, 1e6))
+    guide_angular_damping: float = setting(4.0, "number", "The same for torque", "N·m·s/rad", (0.01, 1e6))
+
+    compliance_stiffness: Sequence[float] = setting(
+        (0.0, 0.0), "numbers", "Of a complying tool, in N/m and N·m/rad. 0 yields for good", "", (0.0, 1e6)
+    )
 
     camera_frame: str = setting("", "name", "The frame whose z axis looks at the target. Empty: the tool")
     look_at_frame: str = setting("", "name", "A frame whose origin is the target. Empty: none")
@@ -81,3 +85,4 @@ class JobSettings(Settings):
         super().__post_init__()
         for name in ("tool_centre_of_mass", "gravity"):
             as_array(getattr(self, name), (3,), name)
+        as_array(self.compliance_stiffness, (2,), "compliance_stiffness")

@@ -7,10 +7,9 @@ import numpy as np
 
 from velocity_kinematics.contact.context import JobContext
 from velocity_kinematics.contact.reports import Fault
-from velocity_kinematics.contact.vectors import length
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.model.arrays import Array
+from velocity_kinematics.model.arrays import Array, norm
 
 _MEMORY = 0.4  # s of sightings in the fit. More is smoother, and slower to see a change of velocity.
 _SHORTEST_FIT = 0.09  # s of sightings that it takes to tell a velocity from noise.
@@ -41,7 +40,7 @@ class TargetTrack:
 
     def take(self, point: Array, frame: str, stamp: float, now: float) -> None:
         """A finite point in a frame, as it was at `stamp`."""
-        if length(point) > _FARTHEST:
+        if norm(point) > _FARTHEST:
             raise InputError(f"the point is more than {_FARTHEST:,.0f} m away")
         self._waiting, self._seen_at = (point.copy(), frame, stamp), now
 
@@ -107,7 +106,7 @@ class TargetTrack:
         time, self.timed = stamp if stamped else self._seen_at, stamped or apart_from_arm
         if sightings:
             last_time, last = sightings[-1]
-            if not self.timed or length(position - last) > _JUMP + _FASTEST * abs(time - last_time):
+            if not self.timed or norm(position - last) > _JUMP + _FASTEST * abs(time - last_time):
                 sightings.clear()
             elif time <= last_time:
                 if not context.is_fresh(last_time, context.settings.look_at_timeout + _MEMORY):

@@ -32,6 +32,9 @@ class Status(IntEnum):
     EVADING = 7, "giving way to an obstacle"
     INTRUSION = 8, "something has come inside the margin"
 
+    # The tool is stuck, and goes on pushing.
+    JAMMED = 9, "the tool is jammed"
+
     # The servo does less than it was told.
     SPEED_OVERRIDE = 10, "slowed by the speed override"
     SPEED_LIMIT = 11, "held to the tool's speed limit"

@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from velocity_kinematics.contact.job import Cycle, Job
+from velocity_kinematics.contact.job import Cycle
+from velocity_kinematics.contact.job_set import JobSet
 from velocity_kinematics.contact.reports import Fault, Report
 from velocity_kinematics.control.following import Correction
 from velocity_kinematics.control.servo import Servo
-from velocity_kinematics.control.status import ServoStep, Status
+from velocity_kinematics.control.status import ServoStep, Status, rank_of
 from velocity_kinematics.errors import VelocityKinematicsError
-from velocity_kinematics.references.commands import JOINTS, Command
+from velocity_kinematics.references.commands import JOINTS, Command, JointCommand
 from velocity_kinematics.runtime.states import Event, State, StateMachine
 
 TipCommands = dict[str, Command]
@@ -22,7 +23,7 @@ class JobRunner:
 
     def __init__(self, servo: Servo, cancel_commands: Callable[[], None] = lambda: None) -> None:
         self.machine = StateMachine(self._cancel)
-        self.jobs: dict[str, Job] = {}
+        self.jobs: dict[str, JobSet] = {}
         """By tip."""
         self.wanted: TipCommands = {}
         """What the last step was asked for, before the jobs shaped it."""
@@ -62,14 +63,22 @@ class JobRunner:
             machine.fire(Event.COMMAND)
         elif not commands and machine.state is State.ACTIVE:
             machine.fire(Event.DONE)
-        return step, self._report(step, cycles)
+        report = self._report(step, cycles)
+        if any(cycle.report for cycle in cycles.values()):
+            reported = [step.progress, *(each.progress for each in cycles.values())]
+            shares = [each for each in reported if each is not None]
+            step = replace(
+                step, status=report.status, subject=report.subject, progress=min(shares, default=None)
+            )
+        return step, report
 
     def _shape(self, commands: TipCommands, cycles: Mapping[str, Cycle]) -> TipCommands:
         shaped = dict(commands)
         for tip, job in self.jobs.items():
-            key = JOINTS if JOINTS in commands else tip
-            if (command := job.shape(commands.get(key), cycles[tip])) is not None:
-                shaped[key] = command
+            given = shaped.pop(JOINTS if JOINTS in shaped else tip, None)
+            if (command := job.shape(given, cycles[tip])) is not None:
+                for_all = isinstance(command, JointCommand) and JOINTS in commands
+                shaped[JOINTS if for_all else tip] = command
         return shaped
 
     def _report(self, step: ServoStep, cycles: Mapping[str, Cycle]) -> Report:
@@ -79,7 +88,7 @@ class JobRunner:
             step = replace(step, status=Status.IDLE, subject="")
         of_jobs = [report for cycle in cycles.values() if cycle.report and (report := cycle.outcome(step))]
         if of_jobs and machine.running:
-            worst = max(of_jobs, key=lambda report: report.status)
+            worst = max(of_jobs, key=lambda report: (-rank_of(report.status), report.status))
             if machine.state is not State.FAULT or worst.status is not Status.TARGET_LOST:
                 return worst
         if machine.report and not (step.status is Status.INTRUSION and machine.state is State.IDLE):

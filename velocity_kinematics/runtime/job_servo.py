@@ -99,6 +99,13 @@ class JobServo(Servo):
         else:
             self._job_set.stop_guiding()
 
+    def comply(self, on: bool = True) -> None:
+        """Switch compliance: the tool follows its command, and yields to contact. Raises as `guide` does."""
+        if on:
+            self._job_set.start_complying(self._cycle())
+        else:
+            self._job_set.stop_complying()
+
     def look_at(self, point: ArrayLike, frame: str = "base", age: float = 0.0) -> None:
         """Where the target was seen, `age` seconds before the last step's `q_measured`."""
         if not 0.0 <= (seconds := float(as_array(age, (), "age"))) < HISTORY:

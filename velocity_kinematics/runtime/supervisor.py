@@ -219,6 +219,7 @@ class Supervisor:
             self.machine.state not in (State.IDLE, State.PAUSED)
             or self.arbiter.requests
             or self.has_goal
+            or any(jobs.complying for jobs in self.runner.jobs.values())
             or self.output.active
             or self._recovery.under_way
             or self.servo.following.lagging_joint

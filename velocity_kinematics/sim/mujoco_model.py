@@ -189,6 +189,16 @@ def add_scene(spec: Any, file: Path) -> None:
     spec.attach(scene, prefix=SCENE, frame=spec.worldbody.add_frame())
 
 
+def add_grasp(spec: Any, tip: str, name: str, object_T_tool: Array) -> None:
+    """Weld an object of the scene to a tool."""
+    mujoco, place = load_mujoco(), placed(object_T_tool)
+    spec.body(SCENE + name).add_site(name="grasp/object", **place)
+    spec.body(f"tool/{tip}").add_site(name="grasp/tool")
+    weld = spec.add_equality(type=mujoco.mjtEq.mjEQ_WELD, objtype=mujoco.mjtObj.mjOBJ_SITE)
+    weld.name1, weld.name2, weld.solref, weld.solimp = "grasp/tool", "grasp/object", _HARD, _UNYIELDING
+    weld.data[10] = 1.0  # The scale of its torque.
+
+
 def _carrier(urdf: MujocoUrdf, link: str) -> str:
     """The link itself, or the nearest above it, that hangs on a moving joint; else the root."""
     while (above := urdf.robot.above(link)) and above[0] not in urdf.efforts:

@@ -17,7 +17,7 @@ from velocity_kinematics.contact.settings import GRAVITY
 from velocity_kinematics.errors import InputError, UrdfError, VelocityKinematicsError, listing, suggestion
 from velocity_kinematics.model.arrays import Array, as_array, as_floats
 from velocity_kinematics.model.group import JointGroup
-from velocity_kinematics.model.se3 import make_pose
+from velocity_kinematics.model.se3 import inverse_pose, make_pose
 from velocity_kinematics.sim import mujoco_model
 from velocity_kinematics.sim.drives import DRIVES, Drives
 from velocity_kinematics.sim.mujoco_model import SCENE, SHAPE, TIMESTEP
@@ -53,6 +53,7 @@ class PhysicsArm:
 
     `drives` is "stiff", "soft", "hobby" or a `Drives`. `friction` is added to the URDF's, in N·m or N: one
     value, or one for each joint. `shapes` stand still, and `scene` is an MJCF file with loose objects.
+    `held` names a body of that scene which the first tool holds rigidly, as they stand at the start.
     `others` has the start of joints off the chain. `noise` is the encoders' standard deviation.
     A `tip` may be left out where there is only one.
     """
@@ -68,6 +69,7 @@ class PhysicsArm:
         friction: ArrayLike = 0.0,
         shapes: Iterable[Shape] = (),
         scene: PathLike | None = None,
+        held: str = "",
         others: Mapping[str, float] | None = None,
         package_dirs: Iterable[PathLike] | PathLike = (),
         gravity: ArrayLike = GRAVITY,
@@ -108,6 +110,9 @@ class PhysicsArm:
         self.grip(others or {})
         self._compile()
         self._exclude_neighbours()
+        if held:
+            tip, name = arm.tips[0], _known(held, "loose object", self.objects)
+            mujoco_model.add_grasp(self._spec, tip, name, inverse_pose(self.pose(name)) @ self.pose(tip))
         self._compile()
         self.time = 0.0
         """The sum of the steps, in s."""

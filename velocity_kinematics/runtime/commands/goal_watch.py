@@ -17,6 +17,7 @@ from velocity_kinematics.references.commands import (
 )
 
 _BLOCKING = (
+    Status.JAMMED,
     Status.JOINT_LIMIT,
     Status.WORKCELL,
     Status.SINGULARITY,

@@ -7,7 +7,7 @@ from typing import TypeVar
 from velocity_kinematics.contact.reports import Fault, Report
 from velocity_kinematics.control.status import Status
 from velocity_kinematics.errors import InputError, VelocityKinematicsError, listing, suggestion
-from velocity_kinematics.runtime.states import Event, State
+from velocity_kinematics.runtime.states import Event
 from velocity_kinematics.runtime.supervisor import Supervisor
 
 T = TypeVar("T")
@@ -43,7 +43,7 @@ class Goal(ABC):
         supervisor = self.supervisor
         while True:
             yield
-            if supervisor.machine.state is State.ACTIVE:
+            if any(jobs.holds_tool for jobs in supervisor.runner.jobs.values()):
                 raise Fault(Status.REPLACED, "the arm presses, is guided or looks, and that must end first")
             if supervisor.machine.running and supervisor.servo.at_rest and supervisor.finished:
                 return

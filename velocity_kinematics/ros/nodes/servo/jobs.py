@@ -1,4 +1,4 @@
-"""The topics, services and parameters of `servo_node` for pressing, hand guiding and look-at."""
+"""The topics, services and parameters of `servo_node` for pressing, guiding, complying and look-at."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,11 +6,12 @@ from typing import Any
 from geometry_msgs.msg import PointStamped, WrenchStamped
 from std_srvs.srv import Trigger
 
+from velocity_kinematics.contact.job import Cycle
 from velocity_kinematics.contact.job_set import JobSet
 from velocity_kinematics.contact.settings import JobSettings
-from velocity_kinematics.contact.vectors import length
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
+from velocity_kinematics.model.arrays import norm
 from velocity_kinematics.ros.arm_node import ArmNode
 from velocity_kinematics.ros.conversions import seconds_from_msg, vector_from_msg, wrench_from_msg
 from velocity_kinematics.ros.nodes.servo.commands import serve_switch, subscribe
@@ -67,6 +68,7 @@ class _JobTopics:
         subscribe(node, supervisor, PointStamped, f"{namespace}look_at", self._look_at)
         node.create_service(Trigger, f"{namespace}tare", self._tare)
         serve_switch(node, f"{namespace}guide", self._guide)
+        serve_switch(node, f"{namespace}comply", self._comply)
 
     def _feel(self, message: WrenchStamped) -> None:
         self._jobs.sensor.take(wrench_from_msg(message.wrench), message.header.frame_id, self._node.now())
@@ -89,18 +91,28 @@ class _JobTopics:
             moment, force = self._jobs.tare(self._supervisor.present(self._node.now(), self._tip))
         except VelocityKinematicsError as error:
             return Trigger.Response(success=False, message=str(error))
-        message = f"took out {length(force):.2f} N and {length(moment):.3f} N·m"
+        message = f"took out {norm(force):.2f} N and {norm(moment):.3f} N·m"
         return Trigger.Response(success=True, message=message)
 
     def _guide(self, on: bool) -> str:
-        supervisor = self._supervisor
-        if not on:
+        if on:
+            self._jobs.start_guiding(self._ready_to("guide"))
+        else:
             self._jobs.stop_guiding()
-            return "not guiding"
+        return "guiding" if on else "not guiding"
+
+    def _comply(self, on: bool) -> str:
+        if on:
+            self._jobs.start_complying(self._ready_to("comply"))
+        else:
+            self._jobs.stop_complying()
+        return "complying" if on else "not complying"
+
+    def _ready_to(self, job: str) -> Cycle:
+        supervisor = self._supervisor
         if supervisor.paused:
-            raise InputError("cannot guide while paused")
+            raise InputError(f"cannot {job} while paused")
         cycle = supervisor.present(self._node.now(), self._tip)
         if not supervisor.machine.takes_commands:
-            raise InputError(f"cannot guide: {supervisor.report.message}")
-        self._jobs.start_guiding(cycle)
-        return "guiding"
+            raise InputError(f"cannot {job}: {supervisor.report.message}")
+        return cycle

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from rclpy.executors import Executor
 
-from velocity_kinematics.contact.job_set import JobSet
 from velocity_kinematics.control.bounds import per_joint
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.settings import ServoSettings
@@ -154,9 +153,8 @@ class ServoNode(ArmNode):
         """A user who has connected a sensor, or has set a limit for the only one, relies on it."""
         limited = len(self.arm.tips) == 1 and self.startup.keys() & {"max_force", "max_torque"}
         for namespace, tip in self.tip_namespaces().items():
-            jobs = self.supervisor.runner.jobs[tip]
-            if isinstance(jobs, JobSet) and (limited or self.is_remapped(f"{namespace}wrench")):
-                jobs.sensor.expected = True
+            if limited or self.is_remapped(f"{namespace}wrench"):
+                self.supervisor.runner.jobs[tip].sensor.expected = True
 
     def _cycle(self) -> None:
         self._reader.read()

@@ -17,7 +17,7 @@ from velocity_kinematics.ros.optional import import_optional
 from velocity_kinematics.runtime.supervisor import Supervisor
 
 _DIAGNOSTICS_PERIOD = 1.0  # s, as diagnostic_updater has it.
-_NOTEWORTHY = (Status.OFF_TARGET, Status.EVADING, Status.INTRUSION)
+_NOTEWORTHY = (Status.OFF_TARGET, Status.EVADING, Status.INTRUSION, Status.JAMMED)
 _STATUS_DEPTH = 10  # Keeps a quick run of changes for a subscriber that is a little behind.
 
 
