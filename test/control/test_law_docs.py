@@ -23,10 +23,8 @@ def constants_in_the_code():
 
 def constants_in_the_table():
     table = (ROOT / "docs/reference/control-law.md").read_text().partition("## Constants")[2]
-    rows = [row.split(" | ") for row in table.splitlines() if row.startswith("| `")]
-    return {
-        tuple(re.findall(r"\w+", row[0])): [*map(float, re.findall(r"\d[\d.e-]*", row[1]))] for row in rows
-    }
+    entries = re.findall(r"`([A-Z]\w+)` ([^;|]+)", table)
+    return {name: [*map(float, re.findall(r"\d[\d.e-]*", values))] for name, values in entries}
 
 
 def one_by_one(constants):
@@ -38,4 +36,4 @@ def one_by_one(constants):
 
 
 def test_the_table_of_constants_is_that_of_the_code():
-    assert one_by_one(constants_in_the_table()) == one_by_one(constants_in_the_code())
+    assert constants_in_the_table() == one_by_one(constants_in_the_code())

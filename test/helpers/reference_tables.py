@@ -28,7 +28,8 @@ MARKED = re.compile(r"(<!-- from the code: (\w+) -->\n)((?:.+\n)*)")
 
 
 def table(header, rows):
-    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+    head, *body = (f"|{' |'.join(row)}|\n" for row in [header, *rows])
+    return head + "|---" * len(header) + "|\n" + "".join(body)
 
 
 def shown(value):
@@ -41,7 +42,7 @@ def shown(value):
 
 def parameter_table(declared):
     def row(name, each):
-        choices = f". Choices: {', '.join(each.choices)}" if each.choices else ""
+        choices = f". Choices: {', '.join(filter(None, each.choices))}" if each.choices else ""
         default = shown(0.0 if each.default is None else each.default)
         return f"`{name}`", f"`{default}` {each.unit}".strip(), each.meaning + choices
 
@@ -50,7 +51,7 @@ def parameter_table(declared):
 
 def status_table(old):
     """The codes and names are the code's. The advice is written on the page, and kept."""
-    advice = dict(re.findall(r"`(\w+)` \| (.*) \|", old))
+    advice = dict(re.findall(r"`(\w+)` \| ?(.*?) ?\|", old))
     rows = [[f"{each.value} `{each.name}`", advice.get(each.name, each.meaning)] for each in sorted(Status)]
     return table(["code", "likely cause, and what to do"], rows)
 

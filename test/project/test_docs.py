@@ -22,9 +22,11 @@ def anchors(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_a_pages_examples_run_from_top_to_bottom(page, tmp_path, monkeypatch):
+def test_a_pages_examples_run_and_print_what_their_comments_say(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    exec(compile("\n".join(examples(page)), page.name, "exec"), {})
+    code = "\n".join(examples(page))
+    exec(compile(code, page.name, "exec"), {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"^print\(.*\)  # (.*)", code, re.MULTILINE)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -42,6 +44,11 @@ def test_the_script_on_the_page_about_routes_is_the_example():
     assert (ROOT / "examples/pick_and_place.py").read_text("utf-8").endswith(shown)
 
 
+def test_every_picture_is_shown():
+    text = "".join(PAGES.values())
+    assert [each.name for each in ROOT.glob("docs/images/*") if f"images/{each.name})" not in text] == []
+
+
 def test_the_manuals_index_lists_every_page():
     index = ROOT / "docs/README.md"
     pages = [page.relative_to(index.parent) for page in index.parent.rglob("*.md") if page != index]
@@ -50,4 +57,4 @@ def test_the_manuals_index_lists_every_page():
 
 def test_every_public_name_is_in_the_librarys_index():
     index = PAGES[ROOT / "docs/reference/library.md"]
-    assert [name for name in velocity_kinematics.__all__ if f"`{name}`" not in index] == []
+    assert [name for name in velocity_kinematics.__all__ if not re.search(f"`{name}[`(]", index)] == []

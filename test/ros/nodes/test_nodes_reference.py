@@ -33,7 +33,7 @@ def test_the_configuration_holds_the_defaults(section, declared):
 
 def test_the_page_has_jacobian_nodes_message_fields_in_a_table():
     first_cells = re.findall(
-        r"^\| ([^|]+) \|", (ROOT / "docs/reference/nodes.md").read_text("utf-8"), re.MULTILINE
+        r"^\|([^|]+)\|", (ROOT / "docs/reference/nodes.md").read_text("utf-8"), re.MULTILINE
     )
     named = set(re.findall(r"`(\w+)`", " ".join(first_cells)))
     assert set(Jacobians.get_fields_and_field_types()) - named == set()
