@@ -59,3 +59,11 @@ def test_the_cart_goes_through_the_doorway_with_the_hand_on_its_line(graph, tmp_
     assert figures["Through the doorway: the hand went"] > 2.0 and figures["least gap to the walls"] > 10.0
     assert figures["To the left: the hand went"] > 0.8 and figures["To the left: off its line"] < 30.0
     assert (tmp_path / "demo.gif").exists()
+
+
+def test_the_door_begins_to_open_and_the_animation_shows_its_handle(graph, tmp_path):
+    """A loaded machine delays the force loop without bound. test_contact_in_physics.py holds the figures."""
+    pytest.importorskip("mujoco", reason="needs mujoco")
+    assert figures_of(graph, "door")["the door has opened by"] > 0.05
+    with Image.open(tmp_path / "demo.gif") as animation:
+        assert red_columns(animation).size

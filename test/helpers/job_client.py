@@ -17,12 +17,13 @@ from trajectory_msgs.msg import JointTrajectory
 from velocity_kinematics import Status
 from velocity_kinematics.bundled import PACKAGE
 from velocity_kinematics.demo.processes import node_command
-from velocity_kinematics.msg import ServoStatus
+from velocity_kinematics.msg import ServoState, ServoStatus
 from velocity_kinematics.ros.conversions import seconds_from_msg, wrench_to_msg
 from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS
 
 ROOT = Path(__file__).resolve().parents[2]
 TICK = 4_000_000  # ns: the period of both nodes.
+CYCLE_TIME = 2.0  # s of real time after which a tick, or an answer to it, is taken as lost.
 ANSWER_TIME = 0.1  # s of real time that a moving servo gets for a cycle; the last of a motion has no answer.
 
 
@@ -47,14 +48,17 @@ class SteppedArm:
         self.graph, self.nanoseconds, self._answered = graph, 100 * 10**9, 0
         shared = {"urdf_file": "arm6r", "use_sim_time": True}
         graph.start("sim_arm", **shared, **configured(config, "sim_arm") | sim)
-        servo = node_command(PACKAGE, "servo_node", shared, graph.folder / "servo.yaml")
+        servo = node_command(
+            PACKAGE, "servo_node", shared | {"state_rate": 1e9 / TICK}, graph.folder / "servo.yaml"
+        )
         graph.run([*servo, "--params-file", ROOT / "config" / config])
         self.states = graph.record(JointState, "joint_states")
+        self._cycles = graph.record(ServoState, "servo_node/state")
         self.statuses = graph.record(ServoStatus, "servo_node/status")
         self.commands = graph.record(JointTrajectory, CONTROLLER_TOPICS["trajectory"])
         self._clock = graph.publisher(Clock, "/clock", subscribers=2)
         with self.ticking():
-            graph.wait_for(lambda: self.states and self.statuses, "the nodes")
+            graph.wait_for(lambda: self.states and self.statuses and self._cycles, "the nodes")
         self.run_until(Status.IDLE)
 
     @property
@@ -111,11 +115,14 @@ class SteppedArm:
     def _step(self):
         moving, self._answered = len(self.commands) > self._answered, len(self.commands)
         self._clock.publish(self._next_tick())
-        deadline = time.monotonic() + ANSWER_TIME
 
         def both_have_run():
-            late = time.monotonic() > deadline
-            answered = not moving or len(self.commands) > self._answered
-            return late or (answered and seconds_from_msg(self.states[-1].header.stamp) > self.now - 1e-4)
+            stamps = (seconds_from_msg(each[-1].header.stamp) for each in (self.states, self._cycles))
+            return min(stamps) > self.now - 1e-4
 
-        self.graph.wait_for(both_have_run, "a cycle")
+        self._wait(both_have_run, CYCLE_TIME)
+        self._wait(lambda: not moving or len(self.commands) > self._answered, ANSWER_TIME)
+
+    def _wait(self, condition, seconds):
+        deadline = time.monotonic() + seconds
+        self.graph.wait_for(lambda: condition() or time.monotonic() > deadline, "a cycle")

@@ -18,6 +18,7 @@ _TARE_TIME = 0.25  # s of readings in a tare: at 125 Hz, that leaves a sixth of 
 _MOST_READINGS = 2500  # Enough for that at 10 kHz; it bounds the memory while the clock stands.
 _STEADY = 0.25  # Of `force_dead_band`: by how much the two halves of a tare's readings may differ.
 _ABOUT_ZERO = 0.75  # Of the dead bands: a bias that passes by a dip of the noise is still inside them.
+_CURRENT = 0.025  # s: a period of the slowest force sensors.
 _HUGE = 1e9  # N or N·m: beyond every sensor, and far from overflowing when squared.
 
 
@@ -27,10 +28,15 @@ class Load:
 
     moment: Array
     force: Array
+    received: float
 
     @property
     def wrench(self) -> Array:
         return np.concatenate([self.moment, self.force])
+
+    def is_current(self, context: JobContext) -> bool:
+        """A reading that is held up seems to stay while the tool yields, and so seems soft."""
+        return context.is_fresh(self.received, _CURRENT)
 
 
 def weight(base_T_tool: Array, mass: float, centre: Sequence[float], gravity: Sequence[float]) -> Array:
@@ -104,7 +110,11 @@ class ForceSensor:
                 unbiased = self._unweighted(reading, base_T_sensor, context) - self._bias
                 moment, force = unbiased @ base_T_sensor[:3, :3].T
                 lever = base_T_sensor[:3, 3] - context.measured[:3, 3]
-                self.load, self.trouble, self._is_new = Load(moment + cross(lever, force), force), None, False
+                self.load, self.trouble, self._is_new = (
+                    Load(moment + cross(lever, force), force, received),
+                    None,
+                    False,
+                )
                 self.zeroed = self.zeroed or _is_about_zero(self.load, context)
             self.sizes = norm(moment), norm(force)
 

@@ -118,7 +118,10 @@ class Pressing:
             return axis * approach
         error = wanted - self._smooth  # Within the noise, it says nothing about the stiffness.
         feedback = self._law.feedback(
-            axis * error, _DAMPING, context, learn=abs(error) > settings.contact_force
+            axis * error,
+            _DAMPING,
+            context,
+            learn=load.is_current(context) and abs(error) > settings.contact_force,
         )
         slide = norm(twist[3:]) * _USUAL_SLOPE * felt
         speed = min(

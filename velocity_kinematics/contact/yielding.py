@@ -62,7 +62,7 @@ class Yielding:
         damping = np.repeat((settings.guide_angular_damping, settings.guide_damping), 3)
         size, twist = norm(error / UNITS), twist + _ADVANCE * pressed
         # The last of a spring's pull says nothing about the stiffness, and would make the tool heavy.
-        learn = not _RELAXED < size < settings.contact_force
+        learn = load.is_current(context) and not _RELAXED < size < settings.contact_force
         feedback = axes @ self._law.feedback(error, damping, context, learn=learn, driven=bool(twist.any()))
         feedback *= size > _RELAXED
         velocity: Array = feedback + axes @ self._law.steer(feedback, twist, bool(felt.any()), context)

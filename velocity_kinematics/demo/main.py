@@ -8,7 +8,19 @@ from rich.console import Console
 from rich.table import Table
 
 from velocity_kinematics.bundled import locate_urdf
-from velocity_kinematics.demo import evade, guide, hand, look, mobile, obstacles, pick, press, tour, tray
+from velocity_kinematics.demo import (
+    door,
+    evade,
+    guide,
+    hand,
+    look,
+    mobile,
+    obstacles,
+    pick,
+    press,
+    tour,
+    tray,
+)
 from velocity_kinematics.demo.cast import Cast
 from velocity_kinematics.demo.film import FRAME_RATE
 from velocity_kinematics.demo.picture import save_picture
@@ -21,6 +33,7 @@ DEMOS: dict[str, Demo] = {
     "tour": tour.DEMO,
     "press": press.DEMO,
     "guide": guide.DEMO,
+    "door": door.DEMO,
     "look": look.DEMO,
     "obstacles": obstacles.DEMO,
     "hand": hand.DEMO,

@@ -55,6 +55,7 @@ class PhysicsSimArm(SimArm):
             friction=physics.friction,
             shapes=shapes,
             scene=physics.physics_scene or None,
+            held=physics.held,
             others=self._others(self.positions),
             package_dirs=package_dirs,
             gravity=physics.gravity,

@@ -87,6 +87,7 @@ class PhysicsSettings(Settings):
 
     physics: bool = setting(False, "flag", "Whether MuJoCo moves the arm")
     physics_scene: str = setting("", "name", "An MJCF file with further objects, which may be loose")
+    held: str = setting("", "name", "An object of that file which the tool holds rigidly, as they start")
     drives: str = setting("stiff", "name", "The kind of position drives", choices=tuple(DRIVES))
     gravity: Sequence[float] = setting(GRAVITY, "numbers", "In the base frame", "m/s²", (-100.0, 100.0))
     gravity_compensation: bool = setting(True, "flag", "Whether the drives allow for the links' own weight")

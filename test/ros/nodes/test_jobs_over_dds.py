@@ -55,8 +55,8 @@ def test_a_press_settles_on_the_stiffest_surface_and_too_much_force_stops_the_ar
 
     twists = arm.publisher(TwistStamped, "servo_node/delta_twist_cmds")
     arm.run_until(Status.FORCE_LIMIT, twists(twist_message((0, 0, -0.003))))
-    _, points = arm.run(0.3, twists(twist_message((0, 0, -0.003))))
-    assert 50.0 < force_at(points[-1]) < 75.0
+    _, points = arm.run(0.5, twists(twist_message((0, 0, -0.003))))
+    assert (force_at(points).max() < 75.0, force_at(points[-1]) < 40.0) == (True, True)
     _, points = arm.run(0.3, twists(twist_message((0, 0, 0.01))))
     assert force_at(points[-1]) == 0.0
 
@@ -89,7 +89,7 @@ def test_a_hand_guides_the_tool_which_rests_when_let_go(graph):
     assert "has not been tared" in guide().message
     assert arm.call(Trigger, "servo_node/tare").message.startswith("took out 3.")
     assert guide().success
-    arm.run(0.4, push)
+    arm.run(0.5, push)
     times, points = arm.run(0.4, push)
     velocity = (points[-1] - points[0]) / (times[-1] - times[0])
     arm.run(0.6)
@@ -102,6 +102,9 @@ def test_a_hand_guides_the_tool_which_rests_when_let_go(graph):
     assert guide().message == "cannot guide while paused"
     arm.call(SetBool, "servo_node/pause_servo", SetBool.Request(data=False))
     assert np.ptp(arm.run(0.2, push)[1], axis=0).max() < 1e-6
+
+    assert arm.call(SetBool, "servo_node/comply", SetBool.Request(data=True)).message == "complying"
+    assert np.ptp(arm.run(0.6, push)[1][:, 1]) > 0.005
 
 
 def test_the_camera_stays_on_a_target_that_it_sees_late(graph):
