@@ -60,4 +60,4 @@ def test_after_a_bump_the_tool_backs_off_the_way_that_it_came(drives, inverted):
 
 
 def test_a_guided_tool_stays_light_in_a_hand():
-    assert contact.hand("arm6r", "stiff", delay=0.04)["peak"] < 25.0  # Steadily, 8 cm/s takes 14 N.
+    assert contact.hand("arm6r", "stiff", delay=0.04)["peak"] < 30.0  # Setting off; then it takes 14 N.

@@ -41,6 +41,13 @@ def test_after_a_bump_the_arm_backs_off_and_refuses_to_go_on_until_the_user_lets
     assert not rig.is_silent_and_still(DOWN)
 
 
+def test_a_slow_push_on_steel_is_a_bump_too():
+    rig = JobRig(sensor={"surface_stiffness": 2e5, "surface_gap": 1e-5}, droop=0.0, noise=0.0)
+    rig.run(1.1)
+    rig.run(0.7, twist((0, 0, -0.003)))
+    assert (rig.report.status, rig.force < 40.0) == (Status.FORCE_LIMIT, True)
+
+
 def test_a_wrong_sign_does_not_let_an_overloaded_arm_push_on():
     rig = overloaded(sign=-1.0)
     rig.run(1.5, DOWN)

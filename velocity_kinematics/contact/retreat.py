@@ -8,7 +8,7 @@ from velocity_kinematics.contact.vectors import UNITS, twist_between
 from velocity_kinematics.model.arrays import Array, norm
 from velocity_kinematics.references.commands import TwistCommand
 
-_SPACING, _POSES = 5e-4, 200  # m between the poses of the trail, and their number.
+_SPACING, _POSES = 1e-4, 500  # m between the poses of the trail, and their number.
 _RECENT = 1.0  # s after its last motion in which a load is the arm's own doing.
 _SPEED = 0.02  # m/s
 _PATIENCE, _RELIEF = 0.3, 0.97  # In each 0.3 s of retreat, the load must fall below this share of its worst.
