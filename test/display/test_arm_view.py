@@ -8,7 +8,7 @@ from velocity_kinematics import InputError, analyze, draw_arm
 from velocity_kinematics.analysis.monitor import MonitorSettings
 from velocity_kinematics.display.arm_view import NAMESPACES, ArmView
 from velocity_kinematics.display.drawing import draw_shapes
-from velocity_kinematics.display.shapes import BLUE, VERMILION, Glyph
+from velocity_kinematics.display.glyphs import BLUE, VERMILION, Glyph
 
 ARM = load("arm6r")
 RATES = np.array([0.3, -0.2, 0.4, 0.5, 0.6, 0.0])

@@ -21,7 +21,7 @@ from velocity_kinematics.cli.arguments import (
 from velocity_kinematics.cli.output import Result, limit_notes, numbers, short, table
 from velocity_kinematics.cli.pairs import pairs_report
 from velocity_kinematics.display.drawing import draw_arm
-from velocity_kinematics.display.shapes import joint_colour
+from velocity_kinematics.display.glyphs import joint_colour
 from velocity_kinematics.errors import GimbalLockError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain

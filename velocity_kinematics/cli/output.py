@@ -19,7 +19,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from velocity_kinematics.display.animation import FRAME_RATE
-from velocity_kinematics.display.shapes import joint_colour
+from velocity_kinematics.display.glyphs import joint_colour
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain

@@ -9,10 +9,10 @@ from PIL.Image import Image
 from std_srvs.srv import SetBool
 
 from velocity_kinematics.bundled import PACKAGE
-from velocity_kinematics.demo.cast import PATIENT_SERVO, NodeParameters
+from velocity_kinematics.demo.client import Demo, DemoClient, Results, figure_rows
 from velocity_kinematics.demo.film import FRAME_RATE, WOOD, Film
-from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
-from velocity_kinematics.display.shapes import ORANGE, SKY, VERMILION
+from velocity_kinematics.demo.nodes import PATIENT_SERVO, NodeParameters
+from velocity_kinematics.display.glyphs import ORANGE, SKY, VERMILION
 from velocity_kinematics.display.solids import Body
 from velocity_kinematics.model.arrays import Array, norm
 from velocity_kinematics.model.chain import Chain
@@ -52,28 +52,28 @@ def parameters(chain: Chain) -> NodeParameters:
     return {"sim_arm": {**arm, **door}, "servo_node": {**PATIENT_SERVO, **LATE_ARM}}
 
 
-def perform(stage: Stage) -> Results:
-    closed, forces = stage.pose, list[float]()
-    stage.node.create_subscription(
+def run(client: DemoClient) -> Results:
+    closed, forces = client.pose, list[float]()
+    client.node.create_subscription(
         WrenchStamped,
         "servo_node/wrench",
         lambda each: forces.append(norm(vector_from_msg(each.wrench.force))),
         100,
     )
-    stage.wait_for(lambda: forces, "the force sensor")
+    client.wait_for(lambda: forces, "the force sensor")
 
     def angle() -> float:
-        return float(np.degrees(norm(np.array(rotation_vector(stage.pose[:3, :3] @ closed[:3, :3].T)))))
+        return float(np.degrees(norm(np.array(rotation_vector(client.pose[:3, :3] @ closed[:3, :3].T)))))
 
-    stage.gauges |= {"door (°)": angle, "force (N)": lambda: forces[-1]}
-    stage.call(SetBool, "servo_node/comply", data=True)
+    client.gauges |= {"door (°)": angle, "force (N)": lambda: forces[-1]}
+    client.call(SetBool, "servo_node/comply", data=True)
     pull = [0.0, 0.0, 0.0, 0.0, 0.0, -SPEED]
-    postures = stage.play(
-        "Pull along the tool's axis", PULL_TIME, lambda: stage.send_twist(pull, stage.chain.tip)
+    postures = client.run_phase(
+        "Pull along the tool's axis", PULL_TIME, lambda: client.send_twist(pull, client.chain.tip)
     )
-    stamps = np.array(stage.stamps[-len(postures) :])
+    stamps = np.array(client.stamps[-len(postures) :])
     shown = stamps.searchsorted(np.arange(stamps[0], stamps[-1], 1.0 / FRAME_RATE))
-    stage.animation = frames(stage.chain, closed, postures[shown])
+    client.animation = frames(client.chain, closed, postures[shown])
     return figure_rows({"the door has opened by (degrees)": angle(), "peak force (N)": max(forces)})
 
 
@@ -91,5 +91,5 @@ def frames(chain: Chain, closed: Array, postures: Array) -> Iterator[Image]:
 
 
 DEMO = Demo(
-    "comply, pull a door open in physics, and draw a GIF", parameters, perform, "arm6r_gripper", tip="tcp"
+    "comply, pull a door open in physics, and draw a GIF", parameters, run, "arm6r_gripper", tip="tcp"
 )

@@ -6,10 +6,10 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped
 
 from velocity_kinematics.analysis.good_posture import good_posture
-from velocity_kinematics.demo.cast import PATIENT_SERVO, NodeParameters
+from velocity_kinematics.demo.client import Demo, DemoClient, Results, figure_rows
 from velocity_kinematics.demo.film import FRAME_RATE, WOOD, Film
-from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
-from velocity_kinematics.display.shapes import BLUE, VERMILION
+from velocity_kinematics.demo.nodes import PATIENT_SERVO, NodeParameters
+from velocity_kinematics.display.glyphs import BLUE, VERMILION
 from velocity_kinematics.display.solids import Body
 from velocity_kinematics.model.arrays import Array, norm
 from velocity_kinematics.model.chain import Chain
@@ -48,15 +48,15 @@ def parameters(chain: Chain) -> NodeParameters:
     return {"sim_arm": arm, "servo_node": {**servo, "rate": RATE, "collision_margin": MARGIN}}
 
 
-def perform(stage: Stage) -> Results:
-    chain, home, model = stage.chain, stage.pose, CollisionModel(stage.chain)
-    poses = stage.publisher(PoseStamped, "servo_node/pose_target_cmds")
-    scene = stage.node.create_client(ChangeScene, "servo_node/change_scene")
-    stage.wait_for(scene.service_is_ready, "servo_node/change_scene")
-    stage.gauges["tool off its pose (mm)"] = lambda: 1e3 * norm(stage.pose[:3, 3] - home[:3, 3])
+def run(client: DemoClient) -> Results:
+    chain, home, model = client.chain, client.pose, CollisionModel(client.chain)
+    poses = client.publisher(PoseStamped, "servo_node/pose_target_cmds")
+    scene = client.node.create_client(ChangeScene, "servo_node/change_scene")
+    client.wait_for(scene.service_is_ready, "servo_node/change_scene")
+    client.gauges["tool off its pose (mm)"] = lambda: 1e3 * norm(client.pose[:3, 3] - home[:3, 3])
 
     def tell() -> None:
-        time = stage.now
+        time = client.now
         request = ChangeScene.Request(name="ball", shape="ball", size=floats_to_msg([RADIUS]))
         request.pose.pose.position = pose_to_msg(make_pose(np.eye(3), flight.centre(time))).position
         request.velocity = floats_to_msg(flight.velocity * (time < flight.began + 2.0 * WAY / SPEED))
@@ -66,15 +66,15 @@ def perform(stage: Stage) -> Results:
     floor = Body(box(np.array([0.9, 0.7, 0.02])).triangles() + np.array([0.25, 0.0, -0.01]), WOOD)
     held, sphere = Body(ball(0.015).triangles(), BLUE).at(home), ball(RADIUS).triangles()
     joints, figures, film = (
-        chain.joint_origins(stage.postures[-1]),
+        chain.joint_origins(client.postures[-1]),
         dict[str, float](),
         Film(model, [floor, held]),
     )
     for part, point, sign in (("elbow", joints[joints[:, 2].argmax()], 1.0), ("tool", home[:3, 3], -1.0)):
-        flight, first = Flight(stage.now, point, np.array([0.0, sign * SPEED, 0.0])), len(stage.postures)
-        stage.play(f"A ball through the {part}", 2.0 * WAY / SPEED, tell)
-        stage.play("Back", RETURN, tell)
-        stamps, postures = np.array(stage.stamps[first:]), np.array(stage.postures[first:])
+        flight, first = Flight(client.now, point, np.array([0.0, sign * SPEED, 0.0])), len(client.postures)
+        client.run_phase(f"A ball through the {part}", 2.0 * WAY / SPEED, tell)
+        client.run_phase("Back", RETURN, tell)
+        stamps, postures = np.array(client.stamps[first:]), np.array(client.postures[first:])
         for each in stamps.searchsorted(np.arange(flight.began, stamps[-1], 1.0 / FRAME_RATE)):
             film.add(postures[each], Body(sphere + flight.centre(stamps[each]), VERMILION))
         gaps = (
@@ -83,7 +83,7 @@ def perform(stage: Stage) -> Results:
         figures[f"{part}: least gap to the ball (mm)"] = 1e3 * min(gaps)
         strayed = np.linalg.norm(chain.pose(postures)[:, :3, 3] - home[:3, 3], axis=1)
         figures[f"{part}: the tool gave way by (mm)"] = 1e3 * strayed.max()
-    stage.animation = film.frames(*VIEW)
+    client.animation = film.frames(*VIEW)
     return figure_rows(figures | {"off its pose at the end (mm)": 1e3 * strayed[-1]})
 
 
@@ -97,7 +97,7 @@ def gap(model: CollisionModel, q: Array, centre: Array) -> float:
 DEMO = Demo(
     "give way to a ball with the elbow and the tool, and draw a GIF",
     parameters,
-    perform,
+    run,
     "arm7r",
     tip="tool0",
 )

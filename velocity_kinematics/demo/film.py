@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL.Image import Image
 
-from velocity_kinematics.display.shapes import BLUE
+from velocity_kinematics.display.glyphs import BLUE
 from velocity_kinematics.display.solids import Body, Viewpoint
 from velocity_kinematics.world.model import CollisionModel
 

@@ -5,9 +5,9 @@ from geometry_msgs.msg import WrenchStamped
 from std_srvs.srv import SetBool, Trigger
 
 from velocity_kinematics.contact.settings import JobSettings
-from velocity_kinematics.demo.cast import LAGGING_ARM, PATIENT_SERVO, NodeParameters
-from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
-from velocity_kinematics.display.shapes import VERMILION, Glyph
+from velocity_kinematics.demo.client import Demo, DemoClient, Results, figure_rows
+from velocity_kinematics.demo.nodes import LAGGING_ARM, PATIENT_SERVO, NodeParameters
+from velocity_kinematics.display.glyphs import VERMILION, Glyph
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.conversions import wrench_to_msg
@@ -24,26 +24,26 @@ def parameters(chain: Chain) -> NodeParameters:
     return {"sim_arm": {**LAGGING_ARM, **TOOL, **SENSOR}, "servo_node": {**PATIENT_SERVO, **TOOL}}
 
 
-def perform(stage: Stage) -> Results:
-    hand, force = stage.publisher(WrenchStamped, "sim_arm/push"), np.zeros(3)
-    stage.gauges["push (N)"] = lambda: float(np.linalg.norm(force))
+def run(client: DemoClient) -> Results:
+    hand, force = client.publisher(WrenchStamped, "sim_arm/push"), np.zeros(3)
+    client.gauges["push (N)"] = lambda: float(np.linalg.norm(force))
 
-    def act(name: str, seconds: float, push: tuple[float, float, float] = (0.0, 0.0, 0.0)) -> Array:
+    def phase(name: str, seconds: float, push: tuple[float, float, float] = (0.0, 0.0, 0.0)) -> Array:
         force[:] = push
         message = WrenchStamped(wrench=wrench_to_msg([0.0, 0.0, 0.0, *push]))
-        return stage.chain.pose(stage.play(name, seconds, lambda: hand.publish(message)))[:, :3, 3]
+        return client.chain.pose(client.run_phase(name, seconds, lambda: hand.publish(message)))[:, :3, 3]
 
-    act("Tare", TARE_TIME)
-    stage.call(Trigger, "servo_node/tare")
-    stage.call(SetBool, "servo_node/guide", data=True)
-    act("Push sideways", PUSH_TIME, (0.0, PUSH, 0.0))
-    lift = act("Lift", PUSH_TIME, (0.0, 0.0, PUSH))
+    phase("Tare", TARE_TIME)
+    client.call(Trigger, "servo_node/tare")
+    client.call(SetBool, "servo_node/guide", data=True)
+    phase("Push sideways", PUSH_TIME, (0.0, PUSH, 0.0))
+    lift = phase("Lift", PUSH_TIME, (0.0, 0.0, PUSH))
     tool = lift[-1]
     arrow = Glyph("push", 0, "arrow", np.array([tool - force * ARROW, tool]) + BESIDE, VERMILION, width=0.006)
     steady = len(lift) // 2
-    velocity = np.polyfit(np.subtract(stage.stamps[-steady:], stage.stamps[-1]), lift[-steady:], 1)[0]
-    stop, rest = act("Let go", STOP_TIME), act("At rest", REST_TIME)
-    stage.snapshot("Led sideways, and up along the arrow", arrow)
+    velocity = np.polyfit(np.subtract(client.stamps[-steady:], client.stamps[-1]), lift[-steady:], 1)[0]
+    stop, rest = phase("Let go", STOP_TIME), phase("At rest", REST_TIME)
+    client.snapshot("Led sideways, and up along the arrow", arrow)
     settings = JobSettings()
     return figure_rows(
         {
@@ -56,4 +56,4 @@ def perform(stage: Stage) -> Results:
     )
 
 
-DEMO = Demo("lead the tool with a simulated hand, and let go", parameters, perform)
+DEMO = Demo("lead the tool with a simulated hand, and let go", parameters, run)

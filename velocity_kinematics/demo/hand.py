@@ -5,9 +5,9 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.time import Time
 from scipy.spatial.transform import Rotation
 
-from velocity_kinematics.demo.cast import LAGGING_ARM, PATIENT_SERVO, NodeParameters
-from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
-from velocity_kinematics.display.shapes import VERMILION, Glyph
+from velocity_kinematics.demo.client import Demo, DemoClient, Results, figure_rows
+from velocity_kinematics.demo.nodes import LAGGING_ARM, PATIENT_SERVO, NodeParameters
+from velocity_kinematics.display.glyphs import VERMILION, Glyph
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.conversions import pose_to_msg
@@ -30,9 +30,9 @@ def parameters(chain: Chain) -> NodeParameters:
     return {"sim_arm": LAGGING_ARM, "servo_node": servo}
 
 
-def perform(stage: Stage) -> Results:
-    poses, rng = stage.publisher(PoseStamped, "servo_node/pose_stream"), np.random.default_rng(0)
-    home, start, sizes = stage.pose, stage.stamps[-1], np.repeat([TURN, SHIFT * stage.chain.size], 3)
+def run(client: DemoClient) -> Results:
+    poses, rng = client.publisher(PoseStamped, "servo_node/pose_stream"), np.random.default_rng(0)
+    home, start, sizes = client.pose, client.stamps[-1], np.repeat([TURN, SHIFT * client.chain.size], 3)
 
     def offsets(stamps: Array) -> Array:
         """The hand's turn and shift from `home`. It starts and ends at rest."""
@@ -41,7 +41,7 @@ def perform(stage: Stage) -> Results:
         return np.asarray(swell * sizes * np.sin(2.0 * np.pi * FREQUENCIES * times))
 
     def send() -> None:
-        now = stage.now
+        now = client.now
         offset, pose = offsets(np.array([now]))[0] + NOISE * rng.normal(size=6), home.copy()
         pose[:3, :3] = Rotation.from_rotvec(offset[:3]).as_matrix() @ home[:3, :3]
         pose[:3, 3] += offset[3:]
@@ -50,15 +50,15 @@ def perform(stage: Stage) -> Results:
         if rng.random() >= LOST:
             poses.publish(message)
 
-    postures = stage.play("Follow a hand at 50 Hz", SECONDS, send)
-    stamps = np.array(stage.stamps[-len(postures) :])
-    hand, tool = offsets(stamps)[:, 3:], (stage.chain.pose(postures) - home)[:, :3, 3]
+    postures = client.run_phase("Follow a hand at 50 Hz", SECONDS, send)
+    stamps = np.array(client.stamps[-len(postures) :])
+    hand, tool = offsets(stamps)[:, 3:], (client.chain.pose(postures) - home)[:, :3, 3]
     errors = np.linalg.norm(tool - hand, axis=1)
-    stage.snapshot(
+    client.snapshot(
         "The hand's path, in orange", Glyph("hand", 0, "line", home[:3, 3] + hand, VERMILION, 0.006)
     )
-    stage.plot("height (mm)", stamps, hand=1e3 * hand[:, 2], tool=1e3 * tool[:, 2])
-    stage.plot("error (mm)", stamps, error=1e3 * errors)
+    client.plot("height (mm)", stamps, hand=1e3 * hand[:, 2], tool=1e3 * tool[:, 2])
+    client.plot("error (mm)", stamps, error=1e3 * errors)
     return figure_rows(
         {
             "the hand travelled (m)": np.linalg.norm(np.diff(hand, axis=0), axis=1).sum(),
@@ -68,4 +68,4 @@ def perform(stage: Stage) -> Results:
     )
 
 
-DEMO = Demo("follow a stream of a hand's poses", parameters, perform)
+DEMO = Demo("follow a stream of a hand's poses", parameters, run)

@@ -6,10 +6,10 @@ import numpy as np
 from geometry_msgs.msg import PointStamped
 from rclpy.time import Time
 
-from velocity_kinematics.demo.cast import LAGGING_ARM, PATIENT_SERVO, NodeParameters
+from velocity_kinematics.demo.client import Demo, DemoClient, Results, figure_rows
 from velocity_kinematics.demo.figures import aim_error
-from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
-from velocity_kinematics.display.shapes import GREY, VERMILION, Glyph
+from velocity_kinematics.demo.nodes import LAGGING_ARM, PATIENT_SERVO, NodeParameters
+from velocity_kinematics.display.glyphs import GREY, VERMILION, Glyph
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.links import Links
@@ -34,12 +34,12 @@ def _camera_link(chain: Chain) -> str:
 class Camera:
     """Sees the target from the arm's newest state, and reports it late, in its own frame."""
 
-    def __init__(self, stage: Stage) -> None:
-        self._stage, self._link, self._links = stage, _camera_link(stage.chain), Links(stage.chain)
-        self._points = stage.publisher(PointStamped, "servo_node/look_at")
+    def __init__(self, client: DemoClient) -> None:
+        self._stage, self._link, self._links = client, _camera_link(client.chain), Links(client.chain)
+        self._points = client.publisher(PointStamped, "servo_node/look_at")
         self._late: deque[tuple[float, Array]] = deque()
-        self.first_pose, self.start = self.pose(-1), stage.stamps[-1]
-        stage.node.create_timer(1 / CAMERA_RATE, self._shoot)
+        self.first_pose, self.start = self.pose(-1), client.stamps[-1]
+        client.node.create_timer(1 / CAMERA_RATE, self._shoot)
 
     def pose(self, state: int) -> Array:
         return self._links.pose(self._link, self._stage.postures[state])
@@ -61,18 +61,18 @@ class Camera:
             self._points.publish(message)
 
 
-def perform(stage: Stage) -> Results:
-    camera, first = Camera(stage), len(stage.stamps)
-    stage.gauges["aim error (°)"] = lambda: camera.error(-1)
-    stage.play("The target walks past", LEG_TIME, lambda: None)
-    stage.snapshot("The target has walked past", *_shapes(camera, stage.stamps[-1]))
+def run(client: DemoClient) -> Results:
+    camera, first = Camera(client), len(client.stamps)
+    client.gauges["aim error (°)"] = lambda: camera.error(-1)
+    client.run_phase("The target walks past", LEG_TIME, lambda: None)
+    client.snapshot("The target has walked past", *_shapes(camera, client.stamps[-1]))
     twist = [0.0, 0.0, 0.0, *(CAMERA_SPEED * camera.first_pose[:3, 0])]
-    act = "It turns round, and a twist moves the camera"
-    stage.play(act, LEG_TIME, lambda: stage.send_twist(twist, stage.chain.base))
-    stage.snapshot("It is back, and the camera has moved", *_shapes(camera, stage.stamps[-1]))
+    phase = "It turns round, and a twist moves the camera"
+    client.run_phase(phase, LEG_TIME, lambda: client.send_twist(twist, client.chain.base))
+    client.snapshot("It is back, and the camera has moved", *_shapes(camera, client.stamps[-1]))
 
-    times = np.array(stage.stamps[first:]) - camera.start
-    errors = np.array([camera.error(state) for state in range(first, len(stage.stamps))])
+    times = np.array(client.stamps[first:]) - camera.start
+    errors = np.array([camera.error(state) for state in range(first, len(client.stamps))])
     return figure_rows(
         {
             "worst error from 1 s after it set off (°)": errors[
@@ -98,4 +98,4 @@ def _shapes(camera: Camera, stamp: float) -> list[Glyph]:
     ]
 
 
-DEMO = Demo("keep a hand-eye camera on a moving target", parameters, perform)
+DEMO = Demo("keep a hand-eye camera on a moving target", parameters, run)

@@ -21,10 +21,10 @@ from velocity_kinematics.demo import (
     tour,
     tray,
 )
-from velocity_kinematics.demo.cast import Cast
+from velocity_kinematics.demo.client import Demo, DemoClient
 from velocity_kinematics.demo.film import FRAME_RATE
+from velocity_kinematics.demo.nodes import DemoNodes
 from velocity_kinematics.demo.picture import save_picture
-from velocity_kinematics.demo.stage import Demo, Stage
 from velocity_kinematics.display.solids import save_animation
 from velocity_kinematics.errors import InputError, VelocityKinematicsError
 from velocity_kinematics.model.chain import Chain
@@ -81,24 +81,24 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"cannot write {arguments.plot}: there is no folder {arguments.plot.parent}")
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(f"{urdf.name}: {len(chain.joint_names)} joints from {chain.base} to {chain.tip}")
-    with Cast(urdf, chain, demo.parameters(chain), rviz=not arguments.no_rviz) as cast:
-        console.print(f"ROS domain {cast.domain}: starting {', '.join(cast.processes)}")
-        with Stage(cast, chain, console, two_arms) as stage:
-            results = demo.perform(stage)
+    with DemoNodes(urdf, chain, demo.parameters(chain), rviz=not arguments.no_rviz) as nodes:
+        console.print(f"ROS domain {nodes.domain}: starting {', '.join(nodes.processes)}")
+        with DemoClient(nodes, chain, console, two_arms) as client:
+            results = demo.run(client)
 
     table = Table(*results[0])
     for row in results:
         table.add_row(*row.values())
     console.print(table)
-    file = arguments.plot.with_suffix(".gif") if stage.animation else arguments.plot
+    file = arguments.plot.with_suffix(".gif") if client.animation else arguments.plot
     try:
-        if stage.animation:
-            save_animation(stage.animation, FRAME_RATE, file)
+        if client.animation:
+            save_animation(client.animation, FRAME_RATE, file)
         else:
-            save_picture(stage, file)
+            save_picture(client, file)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot write {file}: {error}") from None
-    what = "The animation" if stage.animation else "The picture, from the monitor's markers"
+    what = "The animation" if client.animation else "The picture, from the monitor's markers"
     console.print(f"{what}: {file}", soft_wrap=True)
 
 

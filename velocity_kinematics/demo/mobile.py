@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from velocity_kinematics.demo.cast import PATIENT_SERVO, NodeParameters
+from velocity_kinematics.demo.client import Demo, DemoClient, Results, figure_rows
 from velocity_kinematics.demo.film import FRAME_RATE, WOOD, Film
-from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
-from velocity_kinematics.display.shapes import BLUE, VERMILION
+from velocity_kinematics.demo.nodes import PATIENT_SERVO, NodeParameters
+from velocity_kinematics.display.glyphs import BLUE, VERMILION
 from velocity_kinematics.display.solids import Body
 from velocity_kinematics.model.arrays import norm
 from velocity_kinematics.model.chain import Chain
@@ -33,19 +33,19 @@ def parameters(chain: Chain) -> NodeParameters:
     }
 
 
-def perform(stage: Stage) -> Results:
-    chain, model, figures = stage.chain, CollisionModel(stage.chain), dict[str, float]()
-    first = len(stage.postures)
-    for act, (velocity, seconds) in LEGS.items():
-        start = len(stage.postures)
-        stage.play(act, seconds, partial(stage.send_twist, (0, 0, 0, *velocity), chain.base))
-        stage.send_twist(np.zeros(6), chain.base)
-        stage.wait_until_at_rest()
-        moved = chain.pose(stage.postures[start:])[:, :3, 3] - chain.pose(stage.postures[start])[:3, 3]
+def run(client: DemoClient) -> Results:
+    chain, model, figures = client.chain, CollisionModel(client.chain), dict[str, float]()
+    first = len(client.postures)
+    for phase, (velocity, seconds) in LEGS.items():
+        start = len(client.postures)
+        client.run_phase(phase, seconds, partial(client.send_twist, (0, 0, 0, *velocity), chain.base))
+        client.send_twist(np.zeros(6), chain.base)
+        client.wait_until_at_rest()
+        moved = chain.pose(client.postures[start:])[:, :3, 3] - chain.pose(client.postures[start])[:3, 3]
         off = np.linalg.norm(np.cross(moved, velocity), axis=1).max() / norm(np.array(velocity))
-        figures |= {f"{act}: the hand went (m)": norm(moved[-1]), f"{act}: off its line (mm)": 1e3 * off}
+        figures |= {f"{phase}: the hand went (m)": norm(moved[-1]), f"{phase}: off its line (mm)": 1e3 * off}
 
-    stamps, postures = np.array(stage.stamps[first:]), np.array(stage.postures[first:])
+    stamps, postures = np.array(client.stamps[first:]), np.array(client.postures[first:])
     postures = postures[stamps.searchsorted(np.arange(stamps[0], stamps[-1], 2.0 / FRAME_RATE))]
     floor = Body(box(np.array([3.6, 2.3, 0.02])).triangles() + np.array([1.4, 0.25, -0.01]), WOOD)
     film = Film(
@@ -54,7 +54,7 @@ def perform(stage: Stage) -> Results:
     trail = [Body(ball(0.012).triangles(), BLUE).at(pose) for pose in chain.pose(postures[::4])]
     for number, q in enumerate(postures):
         film.add(q, *trail[: number // 4])
-    stage.animation = film.frames(*VIEW)
+    client.animation = film.frames(*VIEW)
     for wall in WALLS:
         model.add(wall)
     near = (each for q in postures for each in model.contacts(q, GAUGE_RANGE) if each.names[1] in model.scene)
@@ -65,7 +65,7 @@ def perform(stage: Stage) -> Results:
 DEMO = Demo(
     "take an arm on wheels through a doorway, and draw a GIF",
     parameters,
-    perform,
+    run,
     "mobile_arm",
     "tool0",
     BASE,

@@ -6,9 +6,9 @@ import numpy as np
 from sensor_msgs.msg import JointState
 
 from velocity_kinematics.analysis.good_posture import good_posture
-from velocity_kinematics.demo.cast import LAGGING_ARM, PATIENT_SERVO, NodeParameters
-from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
-from velocity_kinematics.display.shapes import GREY, ORANGE, Glyph
+from velocity_kinematics.demo.client import Demo, DemoClient, Results, figure_rows
+from velocity_kinematics.demo.nodes import LAGGING_ARM, PATIENT_SERVO, NodeParameters
+from velocity_kinematics.display.glyphs import GREY, ORANGE, Glyph
 from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
@@ -80,8 +80,8 @@ def parameters(chain: Chain) -> NodeParameters:
     return {"sim_arm": {**LAGGING_ARM, **start}, "servo_node": {**PATIENT_SERVO, **scene}}
 
 
-def perform(stage: Stage) -> Results:
-    chain, across = stage.chain, sideways(stage.chain)
+def run(client: DemoClient) -> Results:
+    chain, across = client.chain, sideways(client.chain)
     model, ball, table = furnished(chain)
 
     def gap(q: Array, obstacle: str | None) -> float:
@@ -90,25 +90,25 @@ def perform(stage: Stage) -> Results:
         near = (c for c in pairs if (obstacle in c.names if obstacle else c.names[1] not in model.scene))
         return 1e3 * next((each.distance for each in near), GAUGE_RANGE)
 
-    def drive(act: str, direction: Array, seconds: float) -> Array:
-        return stage.play(
-            act, seconds, lambda: stage.send_twist(np.r_[0, 0, 0, SPEED * direction], chain.base)
+    def drive(phase: str, direction: Array, seconds: float) -> Array:
+        return client.run_phase(
+            phase, seconds, lambda: client.send_twist(np.r_[0, 0, 0, SPEED * direction], chain.base)
         )
 
     for label, name in (("ball (mm)", "ball"), ("table (mm)", "table"), ("itself (mm)", None)):
-        stage.gauges[label] = lambda name=name: gap(stage.postures[-1], name)  # type: ignore[misc]
+        client.gauges[label] = lambda name=name: gap(client.postures[-1], name)  # type: ignore[misc]
 
-    def go_to(act: str, q: Array) -> Array:
+    def go_to(phase: str, q: Array) -> Array:
         message = JointState(name=list(chain.joint_names), position=q.tolist())
-        return stage.play(act, FOLDING, lambda: targets.publish(message))
+        return client.run_phase(phase, FOLDING, lambda: targets.publish(message))
 
-    targets, home = stage.publisher(JointState, "servo_node/joint_target_cmds"), stage.postures[-1]
+    targets, home = client.publisher(JointState, "servo_node/joint_target_cmds"), client.postures[-1]
     folded = go_to("At itself", colliding_posture(model, home))
-    stage.snapshot("The arm stops short of itself", *_props(ball, table))
+    client.snapshot("The arm stops short of itself", *_objects(ball, table))
     go_to("Back", home)
-    props, start = _props(ball, table), stage.pose[:3, 3]
+    objects, start = _objects(ball, table), client.pose[:3, 3]
     line = drive("Past a ball", across, 0.6 * LINE * chain.size / SPEED)
-    stage.snapshot("The elbow ducks under a ball", *props)
+    client.snapshot("The elbow ducks under a ball", *objects)
     line = np.concatenate([line, drive("Past a ball", across, 0.4 * LINE * chain.size / SPEED)])
     down = drive("Down at a table", -UP, DROP * chain.size / SPEED + PUSHING)
     moved = chain.pose(line)[:, :3, 3] - start
@@ -123,7 +123,7 @@ def perform(stage: Stage) -> Results:
     )
 
 
-def _props(ball: Ball, table: Box) -> list[Glyph]:
+def _objects(ball: Ball, table: Box) -> list[Glyph]:
     corners = table.centre + 0.5 * table.size * np.array([(x, y, 1) for x in (-1, 1) for y in (-1, 1)])
     edges = [np.array(ends) for ends in combinations(corners, 2)]
     lines = [Glyph("table", number, "line", ends, GREY, width=0.006) for number, ends in enumerate(edges)]
@@ -133,6 +133,6 @@ def _props(ball: Ball, table: Box) -> list[Glyph]:
 DEMO = Demo(
     "stop at itself and at a table, and duck under a ball, with arm7r",
     parameters,
-    perform,
+    run,
     "arm7r",
 )

@@ -11,10 +11,10 @@ from PIL.Image import Image
 from sensor_msgs.msg import JointState
 
 from velocity_kinematics.bundled import PACKAGE
-from velocity_kinematics.demo.cast import PATIENT_SERVO, NodeParameters
+from velocity_kinematics.demo.client import Demo, DemoClient, Results, figure_rows
 from velocity_kinematics.demo.film import FRAME_RATE, WOOD, Film
-from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
-from velocity_kinematics.display.shapes import ORANGE, SKY, VERMILION
+from velocity_kinematics.demo.nodes import PATIENT_SERVO, NodeParameters
+from velocity_kinematics.display.glyphs import ORANGE, SKY, VERMILION
 from velocity_kinematics.display.solids import Body
 from velocity_kinematics.model.arrays import Array, norm
 from velocity_kinematics.model.chain import Chain
@@ -55,18 +55,18 @@ def parameters(chain: Chain) -> NodeParameters:
     return {"sim_arm": {**cell(), **physics}, "servo_node": {**cell(), **servo}}
 
 
-def perform(stage: Stage) -> Results:
-    model, moments = CollisionModel(stage.chain), record(stage)
+def run(client: DemoClient) -> Results:
+    model, moments = CollisionModel(client.chain), record(client)
     for shape in furniture():
         model.add(shape)
-    stage.wait_for(lambda: moments, "the cube's pose")
-    stage.run_script(get_package_share_path(PACKAGE) / "examples" / "pick_and_place.py")
+    client.wait_for(lambda: moments, "the cube's pose")
+    client.run_script(get_package_share_path(PACKAGE) / "examples" / "pick_and_place.py")
 
     joints = np.array([list(each.joints.values()) for each in moments])
     began, ended = (np.flatnonzero(np.abs(joints - joints[end]).max(axis=1) > MOVED)[end] for end in (0, -1))
     times = np.array([each.time for each in moments])
     shown = np.arange(times[began] - 0.5, times[ended] + 1.0, 1.0 / FRAME_RATE)
-    stage.animation = frames(
+    client.animation = frames(
         model, [moments[each] for each in times.searchsorted(shown).clip(max=len(times) - 1)]
     )
     near = (each for moment in moments for each in model.contacts(posture(model, moment), GAUGE_RANGE))
@@ -80,7 +80,7 @@ def perform(stage: Stage) -> Results:
     )
 
 
-def record(stage: Stage) -> list[Moment]:
+def record(client: DemoClient) -> list[Moment]:
     """A list that grows by a moment for each pose of the cube."""
     moments, joints = list[Moment](), dict[str, float]()
 
@@ -93,8 +93,8 @@ def record(stage: Stage) -> list[Moment]:
     def on_joints(message: JointState) -> None:
         joints.update(zip(message.name, message.position, strict=True))
 
-    stage.node.create_subscription(JointState, "joint_states", on_joints, JOINT_STATE_QOS)
-    stage.node.create_subscription(PoseStamped, "sim_arm/objects/cube", on_cube, 1)
+    client.node.create_subscription(JointState, "joint_states", on_joints, JOINT_STATE_QOS)
+    client.node.create_subscription(PoseStamped, "sim_arm/objects/cube", on_cube, 1)
     return moments
 
 
@@ -116,5 +116,5 @@ def frames(model: CollisionModel, moments: list[Moment]) -> Iterator[Image]:
 
 
 DEMO = Demo(
-    "carry a cube over a wall in physics, and draw a GIF", parameters, perform, "arm6r_gripper", tip="tcp"
+    "carry a cube over a wall in physics, and draw a GIF", parameters, run, "arm6r_gripper", tip="tcp"
 )

@@ -3,10 +3,10 @@
 import numpy as np
 from geometry_msgs.msg import WrenchStamped
 
-from velocity_kinematics.demo.cast import LAGGING_ARM, PATIENT_SERVO, NodeParameters
+from velocity_kinematics.demo.client import Demo, DemoClient, Results, figure_rows
 from velocity_kinematics.demo.figures import SETTLED, press_figures
-from velocity_kinematics.demo.stage import Demo, Results, Stage, figure_rows
-from velocity_kinematics.display.shapes import GREY, Glyph
+from velocity_kinematics.demo.nodes import LAGGING_ARM, PATIENT_SERVO, NodeParameters
+from velocity_kinematics.display.glyphs import GREY, Glyph
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.conversions import wrench_to_msg
@@ -27,29 +27,29 @@ def parameters(chain: Chain) -> NodeParameters:
     return {"sim_arm": {**LAGGING_ARM, **table, **sensor}, "servo_node": PATIENT_SERVO}
 
 
-def perform(stage: Stage) -> Results:
-    wrenches = stage.publisher(WrenchStamped, "servo_node/wrench_cmds")
+def run(client: DemoClient) -> Results:
+    wrenches = client.publisher(WrenchStamped, "servo_node/wrench_cmds")
     press = WrenchStamped(wrench=wrench_to_msg([0.0, 0.0, 0.0, 0.0, 0.0, -FORCE]))
-    start = stage.pose[:3, 3]
+    start = client.pose[:3, 3]
     table = Plane("table", start - GAP * np.array(NORMAL), NORMAL)
 
     def force_at(points: Array) -> Array:
         """The true force, without the sensor's noise."""
         return np.asarray(STIFFNESS * np.maximum((table.point - points) @ table.normal, 0.0))
 
-    def act(name: str, seconds: float, speed: float) -> Array:
+    def phase(name: str, seconds: float, speed: float) -> Array:
         def tick() -> None:
             wrenches.publish(press)
-            stage.send_twist([0.0, 0.0, 0.0, 0.0, speed, 0.0], stage.chain.base)
+            client.send_twist([0.0, 0.0, 0.0, 0.0, speed, 0.0], client.chain.base)
 
-        return stage.chain.pose(stage.play(name, seconds, tick))[:, :3, 3]
+        return client.chain.pose(client.run_phase(name, seconds, tick))[:, :3, 3]
 
-    stage.gauges["force (N)"] = lambda: float(force_at(stage.pose[:3, 3]))
-    landing = act(f"Press with {FORCE:g} N", PRESS_TIME, 0.0)
-    figures = press_figures(stage.stamps[-len(landing) :], force_at(landing), FORCE)
-    uphill = act("Wipe uphill", WIPE_TIME, WIPE_SPEED)
-    stage.snapshot(f"On a table of {STIFFNESS / 1e3:g} kN/m, tilted by 2°", _outline(table))
-    wipe = np.concatenate([uphill, act("And back", WIPE_TIME, -WIPE_SPEED)])
+    client.gauges["force (N)"] = lambda: float(force_at(client.pose[:3, 3]))
+    landing = phase(f"Press with {FORCE:g} N", PRESS_TIME, 0.0)
+    figures = press_figures(client.stamps[-len(landing) :], force_at(landing), FORCE)
+    uphill = phase("Wipe uphill", WIPE_TIME, WIPE_SPEED)
+    client.snapshot(f"On a table of {STIFFNESS / 1e3:g} kN/m, tilted by 2°", _outline(table))
+    wipe = np.concatenate([uphill, phase("And back", WIPE_TIME, -WIPE_SPEED)])
     return figure_rows(
         {
             f"from contact until within {SETTLED} N (s)": figures.settling,
@@ -67,4 +67,4 @@ def _outline(table: Plane) -> Glyph:
     return Glyph("table", 0, "line", table.point + TABLE_SIZE * corners, GREY, width=0.004)
 
 
-DEMO = Demo("press on a tilted table with 5 N, and wipe it", parameters, perform)
+DEMO = Demo("press on a tilted table with 5 N, and wipe it", parameters, run)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from velocity_kinematics.analysis.lines import AxisLines
-from velocity_kinematics.display.shapes import BLUE, GREY, VERMILION
+from velocity_kinematics.display.glyphs import BLUE, GREY, VERMILION
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.sim.rollout import Rollout

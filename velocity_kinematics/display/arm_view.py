@@ -10,7 +10,7 @@ from velocity_kinematics.analysis.lines import AxisLines, moving_joints
 from velocity_kinematics.analysis.monitor import MonitorSettings
 from velocity_kinematics.analysis.scaling import default_length
 from velocity_kinematics.analysis.statics import velocity_shares
-from velocity_kinematics.display.shapes import (
+from velocity_kinematics.display.glyphs import (
     GREY,
     VERMILION,
     VIOLET,

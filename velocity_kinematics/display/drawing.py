@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from velocity_kinematics.analysis.analysis import Analysis, analyze
 from velocity_kinematics.analysis.monitor import MonitorSettings
 from velocity_kinematics.display.arm_view import NAMESPACES, ArmView
-from velocity_kinematics.display.shapes import Glyph
+from velocity_kinematics.display.glyphs import Glyph
 from velocity_kinematics.errors import check_choice
 from velocity_kinematics.model.arrays import Array, as_array
 from velocity_kinematics.model.chain import Chain

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from velocity_kinematics.display.shapes import Colour
+from velocity_kinematics.display.glyphs import Colour
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.se3 import transform_points
 

@@ -8,7 +8,7 @@ from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from velocity_kinematics.display.shapes import Colour, Glyph, GlyphKind
+from velocity_kinematics.display.glyphs import Colour, Glyph, GlyphKind
 from velocity_kinematics.ros.conversions import (
     duration_to_msg,
     pose_from_msg,

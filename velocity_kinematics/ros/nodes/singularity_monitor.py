@@ -13,7 +13,7 @@ from velocity_kinematics.analysis.analysis import Analysis
 from velocity_kinematics.analysis.monitor import Level, MonitorSettings, RateEstimate
 from velocity_kinematics.declare import declarations
 from velocity_kinematics.display.arm_view import ArmView
-from velocity_kinematics.display.shapes import Glyph
+from velocity_kinematics.display.glyphs import Glyph
 from velocity_kinematics.errors import listing
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.group import JointGroup

@@ -8,7 +8,7 @@ import numpy as np
 from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker, MarkerArray
 
-from velocity_kinematics.display import shapes as drawn
+from velocity_kinematics.display import glyphs
 from velocity_kinematics.model.arrays import Array, norm
 from velocity_kinematics.model.se3 import make_pose
 from velocity_kinematics.ros.arm_node import ArmNode
@@ -89,12 +89,12 @@ class SceneMarkers:
             shape, shift, velocity = (shape, STILL, STILL) if link or name not in motions else motions[name]
             before, markers = old.pop(name, (None, []))
             if before != (state := (shape, *shift, *velocity)):
-                colour = drawn.ORANGE if link else drawn.GREEN
+                colour = glyphs.ORANGE if link else glyphs.GREEN
                 fresh = self._label(
                     _markers(shape, make_pose(np.eye(3), shift)), "scene", name, link, colour, 0.6
                 )
                 fresh += self._label(
-                    _arrow(shape, shift, velocity), "velocities", name, "", drawn.YELLOW, 1.0
+                    _arrow(shape, shift, velocity), "velocities", name, "", glyphs.YELLOW, 1.0
                 )
                 kept = _keyed(fresh)
                 changed += [
@@ -110,7 +110,7 @@ class SceneMarkers:
                 for name, (link, triangles) in self._model.surfaces().items()
                 if name == link
                 for marker in self._label(
-                    _surface(_chunks(triangles), np.eye(4)), "checked_shapes", name, link, drawn.SKY, 0.25
+                    _surface(_chunks(triangles), np.eye(4)), "checked_shapes", name, link, glyphs.SKY, 0.25
                 )
             ]
         shapes = (marker for _, markers in self._built.values() for marker in markers)
@@ -122,7 +122,7 @@ class SceneMarkers:
         namespace: str,
         name: str,
         link: str,
-        colour: drawn.Colour,
+        colour: glyphs.Colour,
         opacity: float,
     ) -> list[Marker]:
         labelled = list(markers)
@@ -198,9 +198,9 @@ def _deletion(marker: Marker) -> Marker:
     return Marker(ns=marker.ns, id=marker.id, header=marker.header, action=Marker.DELETE)
 
 
-def _pair(index: int, contact: Contact, margin: float) -> Iterator[drawn.Glyph]:
-    colour, ends = drawn.nearness_colour(contact.distance, 2.0 * margin, margin), np.array(contact.points)
+def _pair(index: int, contact: Contact, margin: float) -> Iterator[glyphs.Glyph]:
+    colour, ends = glyphs.nearness_colour(contact.distance, 2.0 * margin, margin), np.array(contact.points)
     text = f"{' / '.join(contact.names)}: {contact.distance * 1000:.0f} mm"
-    yield drawn.Glyph("nearest_pairs", 2 * index, "line", ends, colour, _LINE)
+    yield glyphs.Glyph("nearest_pairs", 2 * index, "line", ends, colour, _LINE)
     if index == 0:  # More labels would lie on top of each other.
-        yield drawn.Glyph("nearest_pairs", 1, "text", ends.mean(axis=0)[None], colour, _TEXT, text=text)
+        yield glyphs.Glyph("nearest_pairs", 1, "text", ends.mean(axis=0)[None], colour, _TEXT, text=text)

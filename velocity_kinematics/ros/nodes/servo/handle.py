@@ -21,7 +21,7 @@ from visualization_msgs.msg import (
 
 from velocity_kinematics.contact.reports import Report
 from velocity_kinematics.control.status import Status
-from velocity_kinematics.display.shapes import YELLOW
+from velocity_kinematics.display.glyphs import YELLOW
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.ros.arm_node import ArmNode

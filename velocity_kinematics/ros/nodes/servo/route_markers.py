@@ -4,7 +4,7 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from visualization_msgs.msg import MarkerArray
 
-from velocity_kinematics.display.shapes import VIOLET, Glyph
+from velocity_kinematics.display.glyphs import VIOLET, Glyph
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.group import JointGroup
 from velocity_kinematics.ros.arm_node import LATCHED, ArmNode

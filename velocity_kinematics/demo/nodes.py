@@ -36,7 +36,7 @@ def can_show_rviz() -> bool:
     return bool(display) and set(VIEWERS) <= set(get_packages_with_prefixes())
 
 
-class Cast:
+class DemoNodes:
     """Starts the processes on entry, and leaves none behind on exit."""
 
     def __init__(self, urdf: Path, chain: Chain, parameters: NodeParameters, rviz: bool) -> None:
@@ -44,7 +44,7 @@ class Cast:
         self.processes: dict[str, Process] = {}
         self._interrupted = False
 
-    def __enter__(self) -> "Cast":
+    def __enter__(self) -> "DemoNodes":
         with ExitStack() as stack:
             # Only noted, for `check`: raised at once, it could strike inside rclpy's C code or the clean-up.
             for number in STOP_SIGNALS:

@@ -21,8 +21,8 @@ from sensor_msgs.msg import JointState
 from visualization_msgs.msg import MarkerArray
 
 from velocity_kinematics.analysis.scaling import structural_rank
-from velocity_kinematics.demo.cast import Cast, NodeParameters
-from velocity_kinematics.display.shapes import Glyph
+from velocity_kinematics.demo.nodes import DemoNodes, NodeParameters
+from velocity_kinematics.display.glyphs import Glyph
 from velocity_kinematics.errors import VelocityKinematicsError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
@@ -56,11 +56,11 @@ class Demo:
 
     summary: str
     parameters: Callable[[Chain], NodeParameters]
-    perform: Callable[["Stage"], Results]
+    run: Callable[["DemoClient"], Results]
     urdf: str = "arm6r"
     """The bundled robot that it takes by default. In place of arm7r, it needs one with a spare joint."""
     tip: str = ""
-    """If given, the demo runs on no other robot, and the stage's chain leads to this link."""
+    """If given, the demo runs on no other robot, and the client's chain leads to this link."""
     base: MobileBase | None = None
 
 
@@ -69,17 +69,17 @@ class Reading:
     """What the live line showed at one time, in s from the start: each number by its label with the unit."""
 
     time: float
-    act: str
+    phase: str
     numbers: dict[str, float]
 
 
-class Stage:
+class DemoClient:
     """A node, `node`, that spins only inside `wait_for` and the methods that take time.
 
     A demo may add its own publishers to `node`, and to `gauges` a number to show live and in the picture.
     """
 
-    def __init__(self, cast: Cast, chain: Chain, console: Console, several_tips: bool = False) -> None:
+    def __init__(self, nodes: DemoNodes, chain: Chain, console: Console, several_tips: bool = False) -> None:
         self.chain, self._tip = chain, f"{chain.tip}/" if several_tips else ""
         self.postures: list[Array] = []  # From every joint state.
         self.stamps: list[float] = []  # Theirs, in s.
@@ -89,17 +89,17 @@ class Stage:
         self.plots: dict[str, tuple[Array, dict[str, Array]]] = {}  # Times from the start, and named curves.
         self.animation: Iterator[Image] | None = None  # Frames, in place of the picture.
         self.status = ServoStatus()
-        self._cast, self._console = cast, console
+        self._nodes, self._console = nodes, console
         self._live = Live(console=console, auto_refresh=False, transient=True)
         self._states = JointStates(chain.joint_names)
         self._base: JointState | None = None
         self._markers: MarkerArray | None = None
         self._jacobians: Any = None
-        self._act = ""
+        self._phase = ""
         self._logged_at = 0.0
 
-    def __enter__(self) -> "Stage":
-        rclpy.init(args=[], domain_id=self._cast.domain, signal_handler_options=SignalHandlerOptions.NO)
+    def __enter__(self) -> "DemoClient":
+        rclpy.init(args=[], domain_id=self._nodes.domain, signal_handler_options=SignalHandlerOptions.NO)
         self.node = node = rclpy.create_node("demo")
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(node)
@@ -152,7 +152,7 @@ class Stage:
     def wait_for(self, condition: Callable[[], object], what: str, patience: float = PATIENCE) -> None:
         deadline = time.monotonic() + patience
         while not condition():
-            self._cast.check()
+            self._nodes.check()
             if time.monotonic() > deadline:
                 raise VelocityKinematicsError(f"gave up waiting for {what}. The servo: {self.status.message}")
             self._executor.spin_once(COMMAND_PERIOD)
@@ -162,19 +162,19 @@ class Stage:
         settled = self.now + SETTLING
         self.wait_for(lambda: self.stamps[-1] >= settled, "joint states")
 
-    def play(self, act: str, seconds: float, tick: Callable[[], object]) -> Array:
+    def run_phase(self, phase: str, seconds: float, tick: Callable[[], object]) -> Array:
         """Call `tick`, which publishes commands, at 50 Hz for a time. Returns the postures meanwhile."""
-        self._act, first, end = act, len(self.postures) - 1, time.monotonic() + seconds
-        self._console.print(act, style="bold")
+        self._phase, first, end = phase, len(self.postures) - 1, time.monotonic() + seconds
+        self._console.print(phase, style="bold")
         timer = self.node.create_timer(COMMAND_PERIOD, tick)
-        self.wait_for(lambda: time.monotonic() >= end, act, seconds + PATIENCE)
+        self.wait_for(lambda: time.monotonic() >= end, phase, seconds + PATIENCE)
         self.node.destroy_timer(timer)
         return np.array(self.postures[first:])
 
     def run_script(self, file: Path) -> None:
         """Let a Python program command the arm, and raise an error if it fails."""
         self._console.print(file.name, style="bold")
-        script = self._cast.start_script(file)
+        script = self._nodes.start_script(file)
         self.wait_for(lambda: not script.running, file.name, 2.0 * PATIENCE)
         if script.wait():
             raise VelocityKinematicsError(f"{file.name} has failed. It said:\n{script.output}")
@@ -185,12 +185,14 @@ class Stage:
         message.header.frame_id = frame
         self._twists.publish(message)
 
-    def snapshot(self, title: str, *props: Glyph) -> None:
-        """Keep the monitor's newest markers for the picture; with `props` to show, only the arm's."""
+    def snapshot(self, title: str, *objects: Glyph) -> None:
+        """Keep the monitor's newest markers for the picture; with `objects` to show, only the arm's."""
         shapes = [
-            each for each in shapes_from_markers(self._markers) if not props or each.namespace.endswith("arm")
+            each
+            for each in shapes_from_markers(self._markers)
+            if not objects or each.namespace.endswith("arm")
         ]
-        self.snapshots[title] = [*shapes, *props], len(self.postures)
+        self.snapshots[title] = [*shapes, *objects], len(self.postures)
 
     def plot(self, label: str, stamps: Array, **curves: Array) -> None:
         """Add a row to the picture, with these curves over the joint states' stamps."""
@@ -229,7 +231,7 @@ class Stage:
             **{label: gauge() for label, gauge in self.gauges.items()},
         }
         now = time.monotonic() - self._start
-        self.readings.append(Reading(now, self._act, numbers))
+        self.readings.append(Reading(now, self._phase, numbers))
         shown = "  ".join(f"{label} {number:.3f}" for label, number in numbers.items())
         line = Text(f"{now:5.1f} s  {shown}  {self.status.message}")
         if self._console.is_terminal:
