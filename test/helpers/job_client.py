@@ -23,8 +23,9 @@ from velocity_kinematics.runtime.outputs.settings import CONTROLLER_TOPICS
 
 ROOT = Path(__file__).resolve().parents[2]
 TICK = 4_000_000  # ns: the period of both nodes.
-CYCLE_TIME = 2.0  # s of real time after which a tick, or an answer to it, is taken as lost.
-ANSWER_TIME = 0.1  # s of real time that a moving servo gets for a cycle; the last of a motion has no answer.
+# s of real time that the nodes get for a tick. A motion's last cycle has no answer, and after 0.25 s the
+# servo would take the clock as paused.
+ANSWER_TIME = 0.15
 
 
 def configured(file, node):
@@ -115,14 +116,11 @@ class SteppedArm:
     def _step(self):
         moving, self._answered = len(self.commands) > self._answered, len(self.commands)
         self._clock.publish(self._next_tick())
+        deadline = time.monotonic() + ANSWER_TIME
 
         def both_have_run():
             stamps = (seconds_from_msg(each[-1].header.stamp) for each in (self.states, self._cycles))
-            return min(stamps) > self.now - 1e-4
+            answered = not moving or len(self.commands) > self._answered
+            return time.monotonic() > deadline or (answered and min(stamps) > self.now - 1e-4)
 
-        self._wait(both_have_run, CYCLE_TIME)
-        self._wait(lambda: not moving or len(self.commands) > self._answered, ANSWER_TIME)
-
-    def _wait(self, condition, seconds):
-        deadline = time.monotonic() + seconds
-        self.graph.wait_for(lambda: condition() or time.monotonic() > deadline, "a cycle")
+        self.graph.wait_for(both_have_run, "a cycle")

@@ -104,7 +104,8 @@ def test_a_hand_guides_the_tool_which_rests_when_let_go(graph):
     assert np.ptp(arm.run(0.2, push)[1], axis=0).max() < 1e-6
 
     assert arm.call(SetBool, "servo_node/comply", SetBool.Request(data=True)).message == "complying"
-    assert np.ptp(arm.run(0.6, push)[1][:, 1]) > 0.005
+    lift = arm.publisher(TwistStamped, "servo_node/delta_twist_cmds")(twist_message((0, 0, 0.01)))
+    assert np.ptp(arm.run(0.9, push, lift)[1][:, 1]) > 0.005
 
 
 def test_the_camera_stays_on_a_target_that_it_sees_late(graph):
