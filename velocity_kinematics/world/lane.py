@@ -28,12 +28,13 @@ class Lanes:
         self._model, count = model, math.ceil(_WIDEST * model.group.size / _SPACING)
         self._shifts = sorted((_SPACING * lane for lane in range(-count, count + 1)), key=abs)
         self._looked, self._shift = np.full(4, math.inf), 0.0
+        self._scene: Scene | None = None
 
     def shift(self, place: Array, ahead: Array) -> float:
         """How far to its left a base at (x, y, yaw) has the most room to go `ahead`, in m; 0 if none has."""
         now = np.append(place[:2], ahead * _AHEAD)
-        if norm(now - self._looked) > _SPACING:
-            self._looked, self._shift = now, self._best(self._model.world.still, place, ahead)
+        if (scene := self._model.world.still) is not self._scene or norm(now - self._looked) > _SPACING:
+            self._looked, self._scene, self._shift = now, scene, self._best(scene, place, ahead)
         return self._shift
 
     def _best(self, scene: Scene, place: Array, ahead: Array) -> float:

@@ -142,11 +142,12 @@ def test_a_device_s_twists_move_the_tool_in_either_frame_but_not_inside_the_dead
         times, points = arm.run(0.1, send)
         return np.median(np.diff(points, axis=0) / np.diff(times)[:, None], axis=0)
 
-    # A SpaceMouse that is barely touched; pushed, with crosstalk; the keyboard's node at its own default.
+    # A SpaceMouse that is barely touched; pushed, with crosstalk; a device that asks for too much.
     assert (velocity([0.01, 0, -0.015, 0.004, -0.002, 0]).tolist(), arm.commands) == ([0, 0, 0], [])
     assert velocity([0.01, 0, 0, 0.003, 0.05, 0]) == pytest.approx([0, 0.05, 0], abs=1e-3)
-    assert velocity([0, 0, 0, 0, 0, 0.5]) == pytest.approx([0, 0, 0.1], abs=2e-3)
+    assert velocity([0, 0, 0, 0, 0, 2.0]) == pytest.approx([0, 0, 0.5], abs=2e-3)
     with arm.ticking():
         assert graph.set_parameters("servo_node", command_frame="tool0").successful
+    arm.run(0.2, cmd_vel(Twist()))
     assert velocity([0, 0, 0, 0, 0, 0.05]) == pytest.approx(0.05 * arm6r().pose(arm.q)[:3, 2], abs=1e-3)
     arm.run_until(Status.IDLE, cmd_vel(Twist()))

@@ -85,10 +85,10 @@ class ServoNode(ArmNode):
             collisions=self.scene.load(arm),
             tasks=list(elbows.values()),
         )
-        simulated, surroundings = self.get_parameter("use_sim_time").value, RosSurroundings(self)
         self.joint_states = states = JointStates.to_command(arm)
         output = Output(servo, arm, settings, self._controllers)
         self._link = ControllerLink(self, output)
+        simulated, surroundings = self.get_parameter("use_sim_time").value, RosSurroundings(self)
         supervisor = Supervisor(servo, states, surroundings, settings, output, simulated, elbows)
         self.supervisor, self.reporter = supervisor, StatusReporter(self, supervisor, self.status_topic)
         self._reader = JointStateReader(self, supervisor, self.scene, surroundings)
