@@ -83,7 +83,8 @@ class MobileLaw(Law):
         last, zero = turned(self.velocity, self._heading - before), np.zeros(len(q))
         self.velocity, self._unplanned, self._own = last - self._making_up, zero, None
         if self.odometry.coasting:
-            arm = (arm or Deviation(zero, 0.0, zero))._replace(lag=LONGEST_LAG)
+            offset, _, trim = arm or (zero, 0.0, zero)
+            arm = Deviation(offset + np.pad(self.odometry.unseen, (0, len(q) - 3)), LONGEST_LAG, trim)
         for limb in self._limbs if self.odometry.trouble else ():
             limb.ramp = None  # The frame may have jumped, so the tools' last twists mean nothing.
         outcome = super().step(q, commands, clock, z, fastest, arm)

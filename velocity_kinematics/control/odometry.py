@@ -48,6 +48,11 @@ class Odometry:
         """The rates of x, y and yaw in this step beyond those commanded, if the arm must make up for them."""
         return self._slip if self.coasting and not self.trouble and norm(self._slip) else None
 
+    @property
+    def unseen(self) -> Array:
+        """The slip that the estimate lacks: it is being filtered, or comes with the next reading."""
+        return np.asarray(self._pending.sum(axis=0) + self._slip * min(self._unchanged, LONGEST_LAG))
+
     def corrected(self, q: Array, velocity: Array, measured: Array, dt: float, late: float) -> Array:
         """The posture `q`, to which the last step's `velocity` led, with the base where it is estimated.
 
