@@ -7,6 +7,7 @@ import numpy as np
 from velocity_kinematics.analysis.scaling import default_length
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.chain import Chain
+from velocity_kinematics.model.mobile_base import BASE
 from velocity_kinematics.model.se3 import skew
 
 # Calibration leaves axes about this far from what the drawing says: the sine of an angle, and a share of
@@ -102,4 +103,4 @@ class AxisLines:
     def skeleton(self) -> Array:
         """The base, each joint's origin and the tip, as rows."""
         points = np.vstack([np.zeros(3), self.origins, self.tip])
-        return points[3:] if self._chain.mobile_base else points
+        return points[BASE.stop :] if self._chain.mobile_base else points

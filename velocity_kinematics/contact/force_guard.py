@@ -111,12 +111,8 @@ class ForceGuard:
         load, onward = self._sensor.load, self._onward(twist)
         if not twist.any():
             return not self._retreat.under_way
-        if (
-            onward < -_CONE
-            or onward > _ONWARD
-            or load is None
-            or (self._sensor.trouble and self._sensor.sizes)
-        ):
+        frame_unknown = self._sensor.trouble and self._sensor.sizes  # The load has a size but no direction.
+        if onward < -_CONE or onward > _ONWARD or load is None or frame_unknown:
             return onward < -_CONE
         moment, force = _beyond_noise(load, context)
         most = norm(moment) * norm(twist[:3]) + norm(force) * norm(twist[3:])

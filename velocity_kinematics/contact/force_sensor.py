@@ -53,11 +53,8 @@ def to_sensor(wrench: Array, base_T_tool: Array, base_T_sensor: Array) -> Array:
 
 
 def _is_about_zero(load: Load, context: JobContext) -> bool:
-    moment, force = norm(load.moment), norm(load.force)
-    return (
-        max(moment / context.settings.torque_dead_band, force / context.settings.force_dead_band)
-        < _ABOUT_ZERO
-    )
+    moment, force, settings = norm(load.moment), norm(load.force), context.settings
+    return max(moment / settings.torque_dead_band, force / settings.force_dead_band) < _ABOUT_ZERO
 
 
 class ForceSensor:
@@ -110,11 +107,8 @@ class ForceSensor:
                 unbiased = self._unweighted(reading, base_T_sensor, context) - self._bias
                 moment, force = unbiased @ base_T_sensor[:3, :3].T
                 lever = base_T_sensor[:3, 3] - context.measured[:3, 3]
-                self.load, self.trouble, self._is_new = (
-                    Load(moment + cross(lever, force), force, received),
-                    None,
-                    False,
-                )
+                self.load = Load(moment + cross(lever, force), force, received)
+                self.trouble, self._is_new = None, False
                 self.zeroed = self.zeroed or _is_about_zero(self.load, context)
             self.sizes = norm(moment), norm(force)
 
@@ -128,10 +122,8 @@ class ForceSensor:
         change = norm(readings[:half, 1].mean(axis=0) - readings[-half:, 1].mean(axis=0))
         if change > _STEADY * context.settings.force_dead_band:
             raise InputError(f"cannot tare: the force has just changed by {change:.1f} N; let it settle")
-        before, self._bias = (
-            self._bias,
-            self._unweighted(readings.mean(axis=0), context.base_T(self._frame), context),
-        )
+        before = self._bias
+        self._bias = self._unweighted(readings.mean(axis=0), context.base_T(self._frame), context)
         self.zeroed = self._is_new = True
         return self._bias - before
 

@@ -36,7 +36,7 @@ class JobSet:
         self._pressing, self._target = Pressing(), TargetTrack()
         self._yielding, self._progress = Yielding(), Progress()
         self._nominal: Nominal | None = None
-        self._guiding = self._complying = False
+        self._guiding = self.complying = False
         self._wants_to_comply = False  # It outlasts a fault, and the next command takes it up again.
         self._notice: Report | None = None
         self._noticed_at = -math.inf
@@ -45,10 +45,6 @@ class JobSet:
     def holds_tool(self) -> bool:
         """Whether a job has taken some of the tool's directions, so that no goal can be reached."""
         return self._pressing.asked or self._guiding or self._target.known
-
-    @property
-    def complying(self) -> bool:
-        return self._complying
 
     def press(self, force: Array, frame: str, now: float) -> None:
         """One message of a stream: the force that the tool should exert, in the frame's axes."""
@@ -77,10 +73,10 @@ class JobSet:
     def start_complying(self, cycle: Cycle) -> None:
         """Raises an error that says why, if the sensor cannot be relied on."""
         self._require_sensor("comply", cycle)
-        self._complying = self._wants_to_comply = True
+        self.complying = self._wants_to_comply = True
 
     def stop_complying(self) -> None:
-        self._complying = self._wants_to_comply = False
+        self.complying = self._wants_to_comply = False
         self._yielding.displacement, self._nominal = np.zeros(6), None
 
     def tare(self, cycle: Cycle) -> Array:
@@ -93,7 +89,7 @@ class JobSet:
         self._pressing.cancel()
         self._target.cancel()
         self._guard.cancel()
-        self._guiding = self._complying = False
+        self._guiding = self.complying = False
         self._yielding, self._progress, self._nominal = Yielding(), Progress(), None
 
     def shape(self, command: Command | None, cycle: Cycle) -> Command | None:
@@ -125,8 +121,8 @@ class JobSet:
             self._withdraw(Status.NO_WRENCH)
 
         presses = pressing.asked and not pressing.failure
-        self._complying |= self._wants_to_comply and (presses or command is not None)
-        if presses or self._guiding or self._complying or target.known:
+        self.complying |= self._wants_to_comply and (presses or command is not None)
+        if presses or self._guiding or self.complying or target.known:
             if cycle.locked:
                 raise Fault(Status.INVALID_COMMAND, "a locked tip cannot press, be guided, comply or look")
             command = self._combine(command, presses, context)
@@ -137,12 +133,12 @@ class JobSet:
         return command
 
     def _combine(self, command: Command | None, presses: bool, context: JobContext) -> Command | None:
-        cycle, pressing, yields = context.cycle, self._pressing, self._guiding or self._complying
+        cycle, pressing, yields = context.cycle, self._pressing, self._guiding or self.complying
         asked, rates = self._users_motion(command, context)
         axis = pressing.axis(context) if presses else np.zeros(6)
         unpressed = np.eye(6) - np.outer(axis, axis)
         guided = guided_axes(context) if self._guiding else np.zeros((6, 6))
-        axes = unpressed if self._complying else unpressed @ guided @ unpressed
+        axes = unpressed if self.complying else unpressed @ guided @ unpressed
 
         # Left to the servo, a twist that is too fast would scale down the jobs' feedback along with it.
         wanted = unpressed @ (asked - guided @ asked)
@@ -155,9 +151,9 @@ class JobSet:
 
         report = Report(Status.GUIDING if self._guiding else Status.OK)
         if yields:
-            springs = (np.eye(6) - guided) * self._complying
+            springs = (np.eye(6) - guided) * self.complying
             twist = twist + self._yielding.velocity(
-                driven, self._load(), axes, springs, axis * (self._complying and pressing.touching), context
+                driven, self._load(), axes, springs, axis * (self.complying and pressing.touching), context
             )
         if self._target.known:
             rows, report = look(twist.reshape(2, 3), self._target, presses, context)
@@ -194,7 +190,7 @@ class JobSet:
             return np.zeros(6), rates
         if isinstance(command, TwistCommand):
             return motion(command, context), rates
-        if not self._complying:
+        if not self.complying:
             raise Fault(Status.INVALID_COMMAND, "only a twist goes with pressing, guiding or looking")
         if not (nominal and nominal.goes_on_with(command)):
             nominal = Nominal(self._servo, command, self._yielding.displacement, context)

@@ -6,12 +6,12 @@ from dataclasses import fields
 import numpy as np
 
 from velocity_kinematics.contact.context import JobContext
+from velocity_kinematics.contact.vectors import twist_between
 from velocity_kinematics.control.law import Law
 from velocity_kinematics.control.report import Outcome
 from velocity_kinematics.control.servo import Servo
 from velocity_kinematics.control.status import ARRIVALS, Status
 from velocity_kinematics.model.arrays import Array, norm
-from velocity_kinematics.model.se3 import pose_error
 from velocity_kinematics.references.commands import Command, by_tip
 from velocity_kinematics.references.reference import Clock
 
@@ -56,8 +56,7 @@ class Nominal:
 
     def miss(self, context: JobContext) -> str:
         """How far the measured tool is from the nominal one, if that is beyond `pose_tolerance`."""
-        tool, goal = context.measured, context.chain.pose(self._posture(context))
-        error = np.array(pose_error(tool[:3, :3], tool[:3, 3], goal[:3, :3], goal[:3, 3]))
+        error = twist_between(context.measured, context.chain.pose(self._posture(context)))
         radians, metres = norm(error[:3]), norm(error[3:])
         near = np.less_equal((metres, radians), self._servo.settings.pose_tolerance).all()
         return "" if near else f"by {1000.0 * metres:.1f} mm and {1000.0 * radians:.0f} mrad"

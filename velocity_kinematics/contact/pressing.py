@@ -92,11 +92,11 @@ class Pressing:
     def share(self, twist: Array, load: Load, context: JobContext) -> float:
         """How much of a twist across the press is allowed. Until the first touch, that is all."""
         assert self._force is not None
+        if not self.touching and self._slid_at is None:
+            return 1.0
         tolerance = _TOLERANCE * norm(self._force)
         margin = 1.0 - abs(norm(self._force) + float(load.wrench @ self._axis)) / tolerance
         step = tolerance * float(self._axis @ self._law.mobility @ self._axis) / _USUAL_SLOPE
-        if not self.touching and self._slid_at is None:
-            return 1.0
         return self._governor.share(twist, margin, step, context.settings.approach_speed, context.dt)
 
     def velocity(self, twist: Array, load: Load, context: JobContext) -> Array:
@@ -117,17 +117,11 @@ class Pressing:
             self._law = Admittance(_BANDWIDTH, _MEMORY, axis * approach)
             return axis * approach
         error = wanted - self._smooth  # Within the noise, it says nothing about the stiffness.
-        feedback = self._law.feedback(
-            axis * error,
-            _DAMPING,
-            context,
-            learn=load.is_current(context) and abs(error) > settings.contact_force,
-        )
+        learn = load.is_current(context) and abs(error) > settings.contact_force
+        feedback = self._law.feedback(axis * error, _DAMPING, context, learn=learn)
         slide = norm(twist[3:]) * _USUAL_SLOPE * felt
-        speed = min(
-            max(float(axis @ feedback), -max(_RETREAT_SPEED, settings.approach_speed) - slide),
-            approach + slide,
-        )
+        retreat = max(_RETREAT_SPEED, settings.approach_speed)
+        speed = min(max(float(axis @ feedback), -retreat - slide), approach + slide)
         sinking = float(axis @ self._law.steer(axis * speed, twist, felt, context))
         if felt and sinking <= _STEEPEST * norm(twist * UNITS):
             self._slid_at = context.commanded[:3, 3] if twist.any() else None

@@ -46,11 +46,7 @@ class JobSettings(Settings):
         (0.001, 1000.0),
     )
     force_gain: float = setting(
-        25.0,
-        "number",
-        "Speed of the force loop. Lower it for more delay",
-        "1/s",
-        (0.1, 200.0),
+        25.0, "number", "Speed of the force loop. Lower it for more delay", "1/s", (0.1, 200.0)
     )
     force_lead: float = setting(
         0.03, "number", "How much of the arm's lag the force loop makes up for", "s", (0.0, 0.5)
@@ -61,11 +57,7 @@ class JobSettings(Settings):
     )
     guide_axes_frame: str = setting("base", "name", "Whose axes `guide_axes` names", choices=("base", "tool"))
     guide_damping: float = setting(
-        150.0,
-        "number",
-        "The least force for each m/s of yielding",
-        "N·s/m",
-        (1.0, 1e6),
+        150.0, "number", "The least force for each m/s of yielding", "N·s/m", (1.0, 1e6)
     )
     guide_angular_damping: float = setting(4.0, "number", "The same for torque", "N·m·s/rad", (0.01, 1e6))
 

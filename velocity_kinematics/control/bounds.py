@@ -13,6 +13,7 @@ from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.errors import InputError, listing
 from velocity_kinematics.model.arrays import Array, frozen
 from velocity_kinematics.model.group import JointGroup
+from velocity_kinematics.model.mobile_base import BASE
 
 PRISMATIC_SHARE = 0.1  # m/rad: what a prismatic joint takes of a setting that is given in radians.
 LARGEST_MARGIN = 0.25  # Of a joint's travel, so that the margins leave a short joint half of it.
@@ -21,7 +22,7 @@ LONGEST_WINDOW = 0.2  # s. The acceleration is lowered to keep the jerk limit's 
 
 def per_joint(values: float | Sequence[float], group: JointGroup, name: str, base: float = 1.0) -> Array:
     """A setting that has a value for each joint, or one for all. A mobile base that it omits has `base`."""
-    count, padding = len(group.joint_names), [base] * (3 if group.mobile_base else 0)
+    count, padding = len(group.joint_names), [base] * (BASE.stop if group.mobile_base else 0)
     if not isinstance(values, Sequence):
         values = [values] * (count - len(padding))
     if len(values) + len(padding) == count:
@@ -29,6 +30,11 @@ def per_joint(values: float | Sequence[float], group: JointGroup, name: str, bas
     if len(values) != count:
         raise InputError(f"{name} has {len(values)} values, for {count} joints: {listing(group.joint_names)}")
     return frozen(values)
+
+
+def arm_mask(group: JointGroup) -> Array:
+    """1 for each joint, but 0 for those of a mobile base."""
+    return per_joint(1.0, group, "", base=0.0)
 
 
 @dataclass(frozen=True, eq=False)

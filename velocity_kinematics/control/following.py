@@ -16,7 +16,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import NDArray
 
-from velocity_kinematics.control.bounds import PRISMATIC_SHARE, per_joint
+from velocity_kinematics.control.bounds import PRISMATIC_SHARE, arm_mask
 from velocity_kinematics.control.offset import LONGEST_LAG, OffsetEstimate
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.errors import InputError
@@ -60,7 +60,7 @@ class FollowingMonitor:
     """Compares the arm's measured posture with the commanded one in each step. `Odometry` watches a base."""
 
     def __init__(self, arm: JointGroup, lag: float) -> None:
-        self._names, self._watched = arm.joint_names, per_joint(1.0, arm, "", base=0.0)
+        self._names, self._watched = arm.joint_names, arm_mask(arm)
         self._per_unit = np.where(arm.prismatic, 1.0 / PRISMATIC_SHARE, 1.0) * self._watched
         self._turning = np.flatnonzero(arm.continuous).tolist()
         self.estimate = OffsetEstimate(len(self._names), lag)

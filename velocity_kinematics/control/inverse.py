@@ -12,10 +12,8 @@ LOST = 3e-4  # σ below which a direction is lost. No gain is higher than its in
 WEAK = 0.1  # σ below which a tool that slides does not insist on a direction.
 NEEDED = 0.01  # A command needs a direction that has more than this share of it.
 LEAST_HOLD = 0.2  # Self-motion that has less hold on a wish than this fades out, instead of racing.
-BASE_HOLD = (
-    0.15  # The same for holding a mobile base still, so that it takes over before the arm is singular.
-)
-_NO_BASE = np.empty((0, 3))
+BASE_HOLD = 0.15  # The same for holding a mobile base still: it takes over before the arm is singular.
+_NO_BASE = np.empty((0, BASE.stop))
 
 
 class Inverse:
@@ -51,7 +49,8 @@ class Inverse:
         Near a singularity of the arm none does, and so the base takes over.
         """
         if base is not None:
-            self.driving = _serving(self.null, np.eye(3, len(basis)) / base[:, None], BASE_HOLD) / base
+            rows = np.eye(BASE.stop, len(basis)) / base[:, None]
+            self.driving = _serving(self.null, rows, BASE_HOLD) / base
             self._cheapest = self.base_held(self._cheapest)
         self.matrix: Array = (self._cheapest / np.maximum(self.sigma, LOST)).dot(self.left.T)
         """The weighted pseudo-inverse J⁺, with a mobile base held still."""

@@ -56,8 +56,9 @@ class Law:
         self._arm, self._tasks, self._reporter = arm, tasks, Reporter(arm)
         self._units = joint_units(arm, default_length(arm))
         self.velocity = self._came_from = np.zeros(count)
-        self.first = self._last = np.full(count, math.inf)
-        """The posture that spare joints tend back to; and the one to which the last step has led."""
+        self.first = np.full(count, math.inf)
+        """The posture that spare joints tend back to. `step` keeps it; who only calls `aim` must set it."""
+        self._last = self.first  # The posture from which the last step started.
         self.tasks: list[CommandTask] = []
         """Those of the last step."""
         self._commands: InForce = {}

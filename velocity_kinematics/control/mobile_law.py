@@ -50,9 +50,11 @@ class MobileLaw(Law):
         assert arm.mobile_base
         self.odometry = Odometry()
         self._base, self._driving, self._heading = arm.mobile_base, Driving(arm, lane), 0.0
-        self._unplanned = self._making_up = self._owed = np.zeros(len(arm.joint_names))
-        """The slip with the arm's rates that are to make up for it; those that did; and their shortfall."""
-        self._own: Inverse | None = None
+        zero = np.zeros(len(arm.joint_names))
+        self._unplanned = zero  # The base's slip, and the arm's rates that would make up for it.
+        self._making_up = zero  # The rates that the last step really added to its plan.
+        self._owed = zero  # The way by which those have fallen short so far.
+        self._arm_inverse: Inverse | None = None
         """Of the arm alone, in a step in which the base may drive."""
         super().__init__(arm, settings, limits, tasks)
 
@@ -60,10 +62,8 @@ class MobileLaw(Law):
         super().configure(settings, limits)
         sides = [turned(np.eye(len(self.velocity))[0], math.tau * side / _SIDES) for side in range(_SIDES)]
         speed = self._speeds[0] * math.cos(math.pi / _SIDES)
-        self._speed_rows, self._speeds = (
-            np.vstack([self._speed_rows, sides]),
-            np.append(self._speeds, [speed] * _SIDES),
-        )
+        self._speed_rows = np.vstack([self._speed_rows, sides])
+        self._speeds = np.append(self._speeds, [speed] * _SIDES)
         self._speed_names += self._speed_names[:1] * _SIDES
 
     def rest(self) -> None:
@@ -81,7 +81,7 @@ class MobileLaw(Law):
     ) -> Outcome:
         before, self._heading = self._heading, q.item(2) + 0.5 * clock.dt * self.velocity.item(2)
         last, zero = turned(self.velocity, self._heading - before), np.zeros(len(q))
-        self.velocity, self._unplanned, self._own = last - self._making_up, zero, None
+        self.velocity, self._unplanned, self._arm_inverse = last - self._making_up, zero, None
         if self.odometry.coasting:
             offset, _, trim = arm or (zero, 0.0, zero)
             arm = Deviation(offset + np.pad(self.odometry.unseen, (0, len(q) - 3)), LONGEST_LAG, trim)
@@ -112,24 +112,23 @@ class MobileLaw(Law):
         return [*map(_on_arcs, super().margins(q, horizon.widened(along_arc(motion) - motion)))]
 
     def _singular_margins(self, task: CommandTask, reach: float) -> Iterable[Margins]:
-        return [
-            *super()._singular_margins(task, reach),
-            *(arm_folds(task, self._own, reach) if self._own else ()),
-        ]
+        folds = arm_folds(task, self._arm_inverse, reach) if self._arm_inverse else ()
+        return [*super()._singular_margins(task, reach), *folds]
 
     def _movable(self) -> Array:
-        return np.asarray(super()._movable() * np.append(self._base.moves, np.ones(len(self.velocity) - 3)))
+        units = super()._movable()
+        units[BASE] *= self._base.moves
+        return units
 
     def _wanted(self, limb: Limb, q: Array, velocity: Array, clock: Clock, fastest: float) -> Motion:
         motion = super()._wanted(limb, q, velocity, clock, fastest)
         if not (task := motion.task).inverse.driving.any():  # A command for the joints, or a locked base.
             return motion
         basis = np.diag(self._movable())[:, JOINTS_ON_BASE]
-        self._own = Inverse(task.jacobian, basis, min(len(task.jacobian), basis.shape[1]))
+        self._arm_inverse = Inverse(task.jacobian, basis, min(len(task.jacobian), basis.shape[1]))
         if (slip := self.odometry.slip) is not None:
-            self._unplanned = REPAID * self._owed - self._own.damped(WEAK).dot(
-                task.jacobian[:, BASE].dot(slip)
-            )
+            drift = task.jacobian[:, BASE].dot(slip)
+            self._unplanned = REPAID * self._owed - self._arm_inverse.damped(WEAK).dot(drift)
             self._unplanned[BASE] = slip
         if task.status is not Status.BRAKING:
             crowding = self._self_motion.crowding(q, self.first)
@@ -156,8 +155,8 @@ class MobileLaw(Law):
         if self._checked is None or not norm(making_up):
             return True
         (margins, braking), whole = self._checked, planned + self._unplanned
-        passed = (margins.passed_by(braking.stop(each)) is not None for each in (whole, whole - making_up))
-        return not next(passed) or next(passed)
+        holds = margins.passed_by(braking.stop(whole)) is None
+        return holds or margins.passed_by(braking.stop(whole - making_up)) is not None
 
 
 def _on_arcs(margins: Margins) -> Margins:

@@ -1,4 +1,4 @@
-"""Where a mobile base is, and how it slips: moves otherwise than it is told, by lag or on its wheels.
+"""Where a mobile base is, and its slip: all motion that differs from its command, lag included.
 
 The servo moves its estimate of the base by the command. What a reading says beyond that is spread over the
 time until the next, and filtered. So the slip is a smooth velocity, which the arm can make up for.
@@ -33,7 +33,8 @@ class Odometry:
         """Why the servo must brake, until it rests."""
         self.age = 0.0
         """Set this to the reading's own age, if that is known. An old one is not used."""
-        self._pending, self._slip = np.zeros((2, 3)), np.zeros(3)
+        self._pending = np.zeros((2, 3))  # What the readings said: still to be spread, and in the filter.
+        self._slip = np.zeros(3)
         self._reading: list[float] = []
         self._dt = self._excess = self._spread = 0.0
         self._unchanged, self._idle = 0.0, math.inf  # s since the reading changed, and since the last command
@@ -60,18 +61,16 @@ class Odometry:
         """
         q, rates, reading, age = q.copy(), velocity[BASE], measured[BASE], self.age + late
         q[BASE] += self._slip * self._dt
-        self._unchanged, self._idle = (
-            self._unchanged + self._dt,
-            0.0 if norm(rates) else self._idle + self._dt,
-        )
+        self._unchanged += self._dt
+        self._idle = 0.0 if norm(rates) else self._idle + self._dt
         if not norm(velocity):
             self.trouble = None
 
         if not self._reading:
             q[BASE] = reading
         # Odometry is slower than the servo, so a reading that has not changed is old, for a while.
-        news = reading.tolist() != self._reading or self._unchanged > LONGEST_LAG
-        if news and max(self.age, late) <= LONGEST_LAG:
+        changed = reading.tolist() != self._reading
+        if (changed or self._unchanged > LONGEST_LAG) and max(self.age, late) <= LONGEST_LAG:
             miss = reading + rates * age - q[BASE] - self._pending.sum(axis=0)
             miss[2] = math.remainder(miss[2], math.tau)
             period = min(self._unchanged, LONGEST_LAG)
@@ -80,13 +79,9 @@ class Odometry:
                 self._pending[:], self.trouble = 0.0, Status.ODOMETRY_JUMPED
             elif self.coasting or _size(miss) > JITTER:
                 self._pending[0] += miss
-            self._spread = 2.0 * SLIP_TIME
-            if reading.tolist() != self._reading:
-                self._reading, self._unchanged, self._spread = (
-                    reading.tolist(),
-                    0.0,
-                    max(period, self._spread),
-                )
+            self._spread = max(period if changed else 0.0, 2.0 * SLIP_TIME)
+            if changed:
+                self._reading, self._unchanged = reading.tolist(), 0.0
 
         share, pending = dt / (SLIP_TIME + dt), self._pending
         pending += np.outer((-1.0, 1.0), pending[0] * (dt / max(self._spread, dt)))

@@ -243,11 +243,10 @@ class Servo:
     def _resting(self, q: Array, commanded: bool) -> ServoStep:
         if joint := self.following.lagging_joint:
             return ServoStep(q.copy(), np.zeros(self._shape), 0.0, Status.NOT_FOLLOWING, joint)
+        status, subject = Status.OK if commanded else Status.IDLE, ""
         if self._scene and (intruder := self._scene.proximity.intruder(q)):
-            return ServoStep(q.copy(), np.zeros(self._shape), float(commanded), Status.INTRUSION, intruder)
-        return ServoStep(
-            q.copy(), np.zeros(self._shape), float(commanded), Status.OK if commanded else Status.IDLE
-        )
+            status, subject = Status.INTRUSION, intruder
+        return ServoStep(q.copy(), np.zeros(self._shape), float(commanded), status, subject)
 
     def _move(self, q: Array, commands: Mapping[str, Command], z: Array | None, dt: float) -> ServoStep:
         law, jerk, lagging, window = self.law, self._jerk, self.following.lagging_joint, self.limits.window

@@ -25,7 +25,7 @@ from velocity_kinematics.model.geometry import (
 )
 from velocity_kinematics.model.joint_set import JointSet
 from velocity_kinematics.model.limits import JointLimits
-from velocity_kinematics.model.mobile_base import MobileBase
+from velocity_kinematics.model.mobile_base import BASE, MobileBase
 from velocity_kinematics.model.product import Axis, Product, coupling_of, pose_in
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import inverse_pose
@@ -94,7 +94,7 @@ class Chain(JointSet):
     @cached_property
     def without_base(self) -> Chain:
         """The arm's own joints, with a mobile base standing at the origin."""
-        return self.over(range(3, len(self.joint_names))) if self.mobile_base else self
+        return self.over(range(BASE.stop, len(self.joint_names))) if self.mobile_base else self
 
     def over(self, joints: Sequence[int]) -> Chain:
         """The same chain with only these of its joints, and the others at zero."""

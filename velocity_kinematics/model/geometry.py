@@ -120,7 +120,7 @@ def on_base(geometries: Sequence[Geometry], base: MobileBase, frame: str) -> lis
     return [
         replace(
             each,
-            axes=(*own, *(replace(axis, driver=axis.driver + 3) for axis in each.axes)),
+            axes=(*own, *(replace(axis, driver=axis.driver + BASE.stop) for axis in each.axes)),
             joint_names=(*names, *each.joint_names),
             prismatic=(True, True, False, *each.prismatic),
             limits=base.under(each.limits),

@@ -16,8 +16,9 @@ from velocity_kinematics.model.urdf_values import origin_element, read_numbers
 
 KINDS = ("differential", "omni")
 BASE, JOINTS_ON_BASE = slice(0, 3), slice(3, None)
-"""The two parts of a posture."""
+"""The two parts of a posture. `BASE.stop` is the number of the base's joints."""
 _AXES = (("x", "prismatic", "1 0 0"), ("y", "prismatic", "0 1 0"), ("yaw", "continuous", "0 0 1"))
+_MOUNT = ("mount", "fixed", "1 0 0")
 _RANGE = (1e-3, 100.0)
 
 
@@ -64,6 +65,11 @@ def base_joint_names(name: str = "base") -> tuple[str, ...]:
     return tuple(f"{name}_{axis}" for axis, _, _ in _AXES)
 
 
+def mounted_link(robot: Robot, yaw_joint: str) -> str:
+    """The topmost of the URDF's own links, which the base's three joints carry."""
+    return robot.child(yaw_joint.removesuffix("yaw") + _MOUNT[0])
+
+
 def put_on_wheels(robot: Robot, link: str, frame: str) -> Robot:
     """The robot with `link`, and all that is fixed to it, carried by the joints x, y and yaw from `frame`."""
     top = link
@@ -95,7 +101,7 @@ def _with_joints(
     element.extend(each for each in robot.element if each is not old)
     links = [parent, *(f"{joint}_link" for joint in base_joint_names(name)), child]
     element.extend(Element("link", name=link) for link in links if link not in robot.links)
-    for index, (axis, kind, direction) in enumerate((*_AXES, ("mount", "fixed", "1 0 0"))):
+    for index, (axis, kind, direction) in enumerate((*_AXES, _MOUNT)):
         joint = SubElement(element, "joint", name=f"{name}_{axis}", type=kind)
         SubElement(joint, "parent", link=links[index])
         SubElement(joint, "child", link=links[index + 1])

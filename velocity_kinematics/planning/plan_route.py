@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from velocity_kinematics.analysis.inverse_kinematics import as_posture
 from velocity_kinematics.analysis.scaling import default_length, joint_units
-from velocity_kinematics.control.bounds import Bounds, per_joint
+from velocity_kinematics.control.bounds import Bounds, arm_mask, per_joint
 from velocity_kinematics.control.least_distance import least_distance
 from velocity_kinematics.control.limits.constraint import Constraint, ConstraintLimit
 from velocity_kinematics.control.limits.joints import JointRange
@@ -74,8 +74,7 @@ def plan_route(
 
     limits()  # This checks the model and the workcell.
     weights = per_joint(settings.joint_weights or 1.0, arm, "joint_weights")
-    if arm.mobile_base:
-        weights = np.append([math.inf] * 3, weights[3:])  # A route is for the arm: the base stays.
+    weights = np.where(arm_mask(arm), weights, math.inf)  # A route is for the arm: the base stays.
     postures, moving = goal_postures(arm, first, goal, settings, np.isfinite(weights))
     space = FreeSpace(arm, settings, collisions, workcell, own_limits, first)
     units = joint_units(arm, default_length(arm))

@@ -95,11 +95,7 @@ class PathCommand:
             raise InputError(f"a path must have 1 to {MOST_POSES:,} poses, not {len(seconds):,}")
         matrices = as_pose(matrices, "poses", (len(seconds),))
         new = ~repeated(seconds, matrices)
-        if (back := np.flatnonzero(new & (np.diff(seconds) < _SHORTEST_GAP))).size:
-            row = int(back[0])
-            raise InputError(
-                f"times must increase, but times[{row + 1}] is {seconds[row + 1]:g} after {seconds[row]:g}"
-            )
+        _require_increasing(seconds, new)
         kept = np.append(True, new)
         object.__setattr__(self, "times", frozen(seconds[kept]))
         object.__setattr__(self, "poses", frozen(matrices[kept]))
@@ -149,13 +145,10 @@ class RouteCommand:
         seconds = None if times is None else frozen(as_array(times, (len(postures),), "times"))
         if np.abs(postures).max() > HUGE:
             raise InputError(f"positions must be within ±{HUGE:g}")
-        if seconds is not None and (back := np.flatnonzero(np.diff(seconds) < _SHORTEST_GAP)).size:
-            row = int(back[0])
-            raise InputError(
-                f"times must increase, but times[{row + 1}] is {seconds[row + 1]:g} after {seconds[row]:g}"
-            )
-        if seconds is not None and seconds[-1] > seconds[0] + HUGE:
-            raise InputError(f"times must span at most {HUGE:g} s")
+        if seconds is not None:
+            _require_increasing(seconds)
+            if seconds[-1] > seconds[0] + HUGE:
+                raise InputError(f"times must span at most {HUGE:g} s")
         object.__setattr__(self, "positions", frozen(postures))
         object.__setattr__(self, "times", seconds)
 
@@ -220,11 +213,9 @@ def asks_for_motion(command: Command) -> bool:
     """False for a zero twist, a zero jog and a hold."""
     if isinstance(command, TwistCommand):
         return bool(command.linear.any() or command.angular.any())
-    return (
-        bool(command.velocity.any())
-        if isinstance(command, JogCommand)
-        else not isinstance(command, HoldCommand)
-    )
+    if isinstance(command, JogCommand):
+        return bool(command.velocity.any())
+    return not isinstance(command, HoldCommand)
 
 
 def capped(values: list[float]) -> tuple[Array, float]:
@@ -240,6 +231,12 @@ def repeated(times: Array, poses: Array) -> NDArray[np.bool_]:
     """For each pose of a path but the first, whether it and its time are those of the one before."""
     same = np.abs(np.diff(poses, axis=0)).max(axis=(1, 2)) <= SAME_POSE
     return np.asarray(same & (np.abs(np.diff(times)) < _SHORTEST_GAP))
+
+
+def _require_increasing(times: Array, where: NDArray[np.bool_] | bool = True) -> None:
+    if (back := np.flatnonzero(where & (np.diff(times) < _SHORTEST_GAP))).size:
+        row = int(back[0]) + 1
+        raise InputError(f"times must increase, but times[{row}] is {times[row]:g} after {times[row - 1]:g}")
 
 
 def _vector(values: ArrayLike, name: str, wanted: str) -> Array:

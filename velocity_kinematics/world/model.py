@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from velocity_kinematics.errors import InputError, UrdfError, listing, suggestion
 from velocity_kinematics.model.arrays import Array, as_array, as_floats, frozen, norm
 from velocity_kinematics.model.group import JointGroup
+from velocity_kinematics.model.mobile_base import BASE
 from velocity_kinematics.model.robot import Robot
 from velocity_kinematics.model.se3 import inverse_pose, transform_points
 from velocity_kinematics.model.srdf import Srdf
@@ -306,7 +307,7 @@ class CollisionModel:
         """Whether a driven joint moves the link, and it is more than a frame such as `tool0`."""
         above = self._robot.above(link)
         jointed = above is not None and self._robot.joint(above[0]).kind != "fixed"
-        if self.group.mobile_base and above and above[0] in self.group.joint_names[:3]:
+        if self.group.mobile_base and above and above[0] in self.group.joint_names[BASE]:
             return False
         moved = self._linkage.driven_between(0, self._linkage.bodies.mounts[link][0])
         return moved and (jointed or self._robot.links[link].find("visual") is not None)

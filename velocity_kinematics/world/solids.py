@@ -13,6 +13,7 @@ from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array
 from velocity_kinematics.model.bodies import Bodies
 from velocity_kinematics.model.group import JointGroup
+from velocity_kinematics.model.mobile_base import JOINTS_ON_BASE
 from velocity_kinematics.model.se3 import inverse_pose, make_pose, transform_points
 from velocity_kinematics.world.cloud import Cloud
 from velocity_kinematics.world.convex import MAX_LENGTH, Piece, load_coal
@@ -142,7 +143,7 @@ class Linkage:
 
     def rides_level(self, body: int) -> bool:
         """Whether a body is part of a mobile base, so that none of the arm's joints moves it."""
-        return self._mobile and not (self.bodies.carried[body] * self._driven)[3:].any()
+        return self._mobile and not (self.bodies.carried[body] * self._driven)[JOINTS_ON_BASE].any()
 
     def foreign_joints(self) -> Array:
         """For each of `others`, 1 if it is of another limb; and 0 for a finger, or a mobile base's wheel."""

@@ -75,11 +75,8 @@ def precision(way: Array, mobile: bool, dt: float) -> tuple[float, float]:
 
     A base is known only by its odometry, and answers late.
     """
-    return (
-        (BASE_AT_TARGET, LONGEST_LAG)
-        if mobile and norm(way[BASE]) > AT_TARGET * norm(way)
-        else (AT_TARGET, dt)
-    )
+    drives = mobile and norm(way[BASE]) > AT_TARGET * norm(way)
+    return (BASE_AT_TARGET, LONGEST_LAG) if drives else (AT_TARGET, dt)
 
 
 def approach_rate(way: Array, tools: Array, acceleration: Array, settings: ServoSettings, dt: float) -> float:

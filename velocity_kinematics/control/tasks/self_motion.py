@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from velocity_kinematics.analysis.scaling import NEAR_SINGULAR
-from velocity_kinematics.control.bounds import Bounds, per_joint
+from velocity_kinematics.control.bounds import Bounds, arm_mask, per_joint
 from velocity_kinematics.control.settings import ServoSettings
 from velocity_kinematics.control.tasks.command import CommandTask
 from velocity_kinematics.control.tasks.task import Task, weighted_rows
@@ -37,8 +37,7 @@ class SelfMotion:
         self, arm: JointGroup, settings: ServoSettings, bounds: Bounds, units: Array, costs: Array
     ) -> None:
         self._settings, self._bounds, self._endless = settings, bounds, arm.continuous
-        self._on_base = per_joint(1.0, arm, "", base=0.0)
-        """1 for each joint, but 0 for a mobile base's."""
+        self._arm_mask = arm_mask(arm)
         self._preferred = None
         if settings.preferred_posture:
             self._preferred = per_joint(settings.preferred_posture, arm, "preferred_posture")
@@ -54,7 +53,7 @@ class SelfMotion:
             return None
         rates = np.zeros(len(q)) if z is None else z
         if self._preferred is not None:
-            way = (self._preferred - q) * self._on_base
+            way = (self._preferred - q) * self._arm_mask
             way = np.where(self._endless, (way + np.pi) % (2.0 * np.pi) - np.pi, way)
             rates = rates + self._settings.posture_gain * way
         return Wishes(
@@ -66,7 +65,7 @@ class SelfMotion:
 
         It is in proportion to the command, so it is part of the path: it slows and rests with the tool.
         """
-        way = (first - q) * self._on_base
+        way = (first - q) * self._arm_mask
         depth = self._depth(q)
         z = way * (RETURN / max(largest(way / self._units), 1.0)) + depth * np.abs(depth) * self._avoidance
         return self._projected(task, z * norm(task.wanted))

@@ -6,7 +6,7 @@ from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import Header
 
 from velocity_kinematics.errors import InputError
-from velocity_kinematics.model.mobile_base import BASE
+from velocity_kinematics.model.mobile_base import BASE, mounted_link
 from velocity_kinematics.model.se3 import exp_twist
 from velocity_kinematics.ros.arm_node import REMINDER_PERIOD, ArmNode
 from velocity_kinematics.ros.base import fill_twist
@@ -39,7 +39,7 @@ class RosSimBase:
         self._odometry.publish(message)
         if self._broadcaster and (robot := node.arm.robot):
             names = node.arm.joint_names[BASE]
-            link = robot.child(f"{names[2].removesuffix('yaw')}mount")  # The top of the URDF's own links.
+            link = mounted_link(robot, names[2])
             pose = robot.relative_pose(node.arm.base, link, dict(zip(names, (x, y, yaw), strict=True)))
             transform = Transform(
                 translation=vector_to_msg(pose[:3, 3]), rotation=quaternion_to_msg(pose[:3, :3])
