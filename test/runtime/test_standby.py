@@ -6,6 +6,7 @@ from servo_rig import Rig, arm6r, twist
 
 from velocity_kinematics import Ball, CollisionModel, Status
 from velocity_kinematics.runtime.standby import STANDBY_PERIOD
+from velocity_kinematics.runtime.supervisor import Supervisor
 
 
 def on_standby(**settings):
@@ -45,6 +46,17 @@ def test_a_load_is_still_told_from_a_jump(shifts, status):
     one_long_cycle(rig, shifts)
     assert rig.report.status is status
     assert not rig.supervisor.on_standby
+
+
+def test_a_load_is_no_jump_although_the_first_cycle_had_no_joint_states():
+    rig = Rig()
+    rig.states.forget()
+    rig.supervisor = Supervisor(rig.servo, rig.states, rig.surroundings, rig.supervisor.settings)
+    rig.supervisor.cycle(rig.now, rig.real_time)
+    rig.run(1.1)
+    assert rig.supervisor.on_standby
+    one_long_cycle(rig, (0.004, 0.008, 0.012, 0.016, 0.02))
+    assert (rig.report.status, rig.supervisor.on_standby) == (Status.IDLE, False)
 
 
 def test_it_lasts_until_the_scene_changes():

@@ -3,14 +3,12 @@
 import numpy as np
 
 from velocity_kinematics.control.servo import Servo
-from velocity_kinematics.model.arrays import Array, largest
+from velocity_kinematics.model.arrays import Array
 
 STANDBY_PERIOD = 0.02
 """Seconds between cycles on standby."""
 
-_SETTLING = (
-    1.0  # s without a change, by when the servo's estimates of the arm and of the obstacles are final.
-)
+_SETTLING = 1.0  # s without a change, by when the servo's estimates of the arm and the obstacles are final.
 _STILL = 0.1  # Of rest_tolerance. A reading that stays within this has not changed.
 
 
@@ -26,7 +24,8 @@ class Standby:
         return self._unchanged_for >= _SETTLING
 
     def has_moved(self, reading: Array) -> bool:
-        return largest(reading - self._reading) > _STILL * self._servo.settings.rest_tolerance
+        """A joint that had no reading before, and so NaN, counts as moved."""
+        return not np.abs(reading - self._reading).max() <= _STILL * self._servo.settings.rest_tolerance
 
     def update(self, busy: bool, reading: Array, dt: float) -> None:
         """Call after each cycle."""
