@@ -10,10 +10,9 @@ pytest.importorskip("rclpy", reason="needs ROS 2")
 pytest.importorskip("coal", reason="needs coal")
 
 from diagnostic_msgs.msg import DiagnosticArray
+from scene_client import cloud_of, push_until_halted, refusal, start
 from sensor_msgs.msg import PointCloud2
 from servo_rig import Rig
-from test_lost_protection import refusal, start
-from test_scene_over_dds import cloud_of, push_until_halted
 
 from scenarios.ros_graph import uses_shared_memory
 from velocity_kinematics import Chain, CollisionModel, Status, bundled_urdf

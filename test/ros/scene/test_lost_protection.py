@@ -3,7 +3,6 @@
 import os
 import sys
 
-import numpy as np
 import pytest
 
 pytest.importorskip("rclpy", reason="needs ROS 2")
@@ -11,37 +10,17 @@ pytest.importorskip("coal", reason="needs coal")
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import TransformStamped, WrenchStamped
+from scene_client import cloud_of, gap_to, push_until_halted, refusal, start, urdf_with
 from sensor_msgs.msg import PointCloud2
 from servo_client import PATIENT, SIM_ARM, ServoClient
 from std_msgs.msg import Empty
-from test_scene_over_dds import cloud_of, gap_to, push_until_halted
 
-from velocity_kinematics import Ball, Status, bundled_urdf
+from velocity_kinematics import Ball, Status
 from velocity_kinematics.ros.arm_node import LATCHED
 
 NO_MOVEIT = "needs moveit_msgs, which the ROS 2 wheels lack"
 HOOD = """<link name="hood"><collision><geometry><mesh filename="hood.stl"/></geometry></collision></link>
   <joint name="hood" type="fixed"><parent link="link3"/><child link="hood"/></joint>"""
-
-
-def urdf_with(elements):
-    return bundled_urdf("arm6r").read_text("utf-8").replace("</robot>", f"{elements}</robot>")
-
-
-def start(graph, elements="", **parameters):
-    graph.start("sim_arm", **SIM_ARM)
-    node = graph.start("servo_node", robot_description=urdf_with(elements), rate=100, **PATIENT, **parameters)
-    return node, ServoClient(graph)
-
-
-def refusal(client, status):
-    """The status's message, once the arm has been seen to rest under a twist."""
-    message = client.wait_for_status(status).message
-    client.stream((0, 0, 0.1))
-    _, points = client.wait_for_states(0.3)
-    client.stream()
-    assert np.ptp(points, axis=0).max() < 1e-6
-    return message
 
 
 @pytest.mark.parametrize(

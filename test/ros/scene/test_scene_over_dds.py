@@ -12,7 +12,8 @@ pytest.importorskip("coal", reason="needs coal")
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import Point
 from rclpy.serialization import serialize_message
-from sensor_msgs.msg import JointState, PointCloud2, PointField
+from scene_client import cloud_of, gap_to, push_until_halted
+from sensor_msgs.msg import JointState, PointCloud2
 from servo_client import PATIENT, SIM_ARM, ServoClient
 from servo_rig import START, arm6r
 from shape_msgs.msg import Mesh, MeshTriangle
@@ -34,18 +35,6 @@ PADDLE = f"""
   <joint name="swing" type="continuous">
     <parent link="base_link"/><child link="paddle"/><axis xyz="0 0 1"/></joint>
 </robot>"""
-
-
-def cloud_of(xyz, frame="base_link", kind="<f4", padding=4):
-    rows = np.zeros(len(xyz), [("junk", f"V{padding}"), *((axis, kind) for axis in "zyx")])
-    rows["x"], rows["y"], rows["z"] = np.transpose(xyz)
-    datatype = PointField.FLOAT32 if kind.endswith("4") else PointField.FLOAT64
-    cloud = PointCloud2(height=1, width=len(xyz), point_step=rows.itemsize, row_step=rows.nbytes)
-    cloud.fields = [
-        PointField(name=axis, offset=rows.dtype.fields[axis][1], datatype=datatype, count=1) for axis in "xyz"
-    ]
-    cloud.header.frame_id, cloud.is_bigendian, cloud.data = frame, kind[0] == ">", array("B", rows.tobytes())
-    return cloud
 
 
 @pytest.mark.parametrize(("kind", "padding"), [("<f4", 4), (">f4", 1), ("<f8", 8)])
@@ -123,31 +112,6 @@ def client(module_graph, nodes):
     client = ServoClient(module_graph)
     yield client
     client.close()
-
-
-def push_until_halted(client, velocity, name):
-    """Returns the posture at the halt, and brings the tool back."""
-    start = client.tool[:3, 3]
-    client.stream(velocity)
-    client.statuses.clear()
-
-    def halted():
-        return any(
-            each.code == Status.COLLISION and name in each.message and each.scale < 0.02
-            for each in client.statuses[-1:]
-        )
-
-    client.graph.wait_for(halted, f"a halt at {name}")
-    client.stop()
-    q, distance = client.q, np.linalg.norm(client.tool[:3, 3] - start)
-    client.move(max(distance - 0.02, 0.01), -np.array(velocity))
-    return q
-
-
-def gap_to(shape, q):
-    model = CollisionModel(arm6r())
-    model.add(shape)
-    return next(each.distance for each in model.contacts(q, 0.2) if shape.name in each.names)
 
 
 def test_the_arm_halts_at_a_box_of_its_parameters_and_rviz_is_shown_why(client):
