@@ -106,11 +106,8 @@ class ArmNode(ConfiguredNode):
 
     def choose_arm(self, robot: Robot) -> Chain | Tree:
         """The part of the robot that this node is about."""
-        base, tip, tips = (
-            self._arm["base_link"] or None,
-            self._arm["tip_link"] or None,
-            self._arm["tip_links"],
-        )
+        base, tip = self._arm["base_link"] or None, self._arm["tip_link"] or None
+        tips = self._arm["tip_links"]
         if tip and tips:
             raise InputError("set either tip_link or tip_links, not both")
         if len(tips) > 1:

@@ -1,7 +1,6 @@
 """A mobile base in ROS: the parameters `base.*`, and its odometry as the state of three joints."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from geometry_msgs.msg import Twist, TwistStamped
@@ -53,7 +52,7 @@ class BaseParameters:
             return arm
         self.cmd_vel_topic = values["base.cmd_vel_topic"] or _TOPICS[kind][0]
         self.odom_topic = values["base.odom_topic"] or _TOPICS[kind][1]
-        base = replace(MobileBase(kind), **{name: values[f"base.{name}"] for name in _LIMITS})
+        base = MobileBase(kind, **{name: values[f"base.{name}"] for name in _LIMITS})
         return arm.on_base(base, values["base.odom_frame"])
 
 

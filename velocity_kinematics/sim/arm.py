@@ -210,14 +210,10 @@ class SimArm:
 
     def _per_joint(self, name: str) -> Array:
         """A setting, for each of `joints`. The others take the last joint's value from a list for the arm."""
-        values = np.atleast_1d(getattr(self.settings, name))
-        if np.shape(getattr(self.settings, name)) not in (
-            (),
-            (len(self._arm.joint_names),),
-            (len(self.joints),),
-        ):
+        given = getattr(self.settings, name)
+        if np.shape(given) not in ((), (len(self._arm.joint_names),), (len(self.joints),)):
             raise InputError(f"{name} must be one number, or one for each of {listing(self.joints)}")
-        return np.pad(values, (0, len(self.joints) - len(values)), mode="edge")
+        return np.pad(np.atleast_1d(given), (0, len(self.joints) - np.size(given)), mode="edge")
 
 
 class _Channel:

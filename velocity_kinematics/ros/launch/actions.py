@@ -18,7 +18,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import ExecutableInPackage
 
 from velocity_kinematics.bundled import PACKAGE, locate_urdf
-from velocity_kinematics.errors import InputError, listing, suggestion
+from velocity_kinematics.errors import InputError, check_choice, listing
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.ros.launch.viewer import (
     parse_xacro_args,
@@ -53,8 +53,8 @@ def config_file(name: str) -> str:
 
 def parameter_files(params_file: str, driver: str, distribution: str) -> list[Path]:
     """In rising order of priority: a file of ours, those for the driver, and a file of the user's."""
-    if driver and driver not in DRIVERS:
-        raise InputError(f"arm cannot be {driver!r}{suggestion(driver, DRIVERS)} Choices: {listing(DRIVERS)}")
+    if driver:
+        check_choice("arm", driver, DRIVERS)
     folder = Path(config_file(""))
     files = [folder / f"{driver}.yaml"] if driver else []
     # NAME.DISTRIBUTION.yaml holds from that distribution on. Their names follow the alphabet.

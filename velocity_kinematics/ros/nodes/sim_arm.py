@@ -215,10 +215,8 @@ class SimArmNode(ArmNode):
         self.create_service(SetParameters, f"{node}/set_parameters", on_set)
 
     def _take_trajectory(self, controller: str, message: JointTrajectory) -> None:
-        stamp, names = (
-            message.header.stamp.sec * NANOSECONDS + message.header.stamp.nanosec,
-            message.joint_names,
-        )
+        stamp = message.header.stamp.sec * NANOSECONDS + message.header.stamp.nanosec
+        names = message.joint_names
         points = [
             Waypoint(
                 seconds_from_msg(each.time_from_start),

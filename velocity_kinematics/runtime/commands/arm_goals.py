@@ -223,10 +223,8 @@ class PathGoal(ArmGoal):
         self, supervisor: Supervisor, source: str, path: PathRequest, tip: str = "", speed: float = 0.0
     ) -> None:
         super().__init__(supervisor, source, speed)
-        self._path, self._tip = (
-            path.prepare(supervisor.settings, supervisor.servo.settings),
-            self.named_tip(tip),
-        )
+        self._path = path.prepare(supervisor.settings, supervisor.servo.settings)
+        self._tip = self.named_tip(tip)
 
     def run(self) -> Steps[Report]:
         yield from self.rest()

@@ -19,7 +19,7 @@ _WEIGHTS = np.repeat([0.2, 1.0], 3)  # A turn counts like the motion of a point 
 
 
 class PoseSeries:
-    """That of one tip.
+    """Decides whether the poses for one tip are a motion.
 
     A client may send back the measured pose, and to predict that would keep the arm going by itself. Such
     poses do not lead the tool. So that others do, the tool trails their arrival by the output's latency.
@@ -39,10 +39,8 @@ class PoseSeries:
 
     def command(self, pose: Array, frame_id: str, arrival: float, context: RequestContext) -> PoseCommand:
         """For base_T_tool, which was given in that frame. It has a stamp while the poses are a motion."""
-        last, fixed = (
-            self._last,
-            not context.frames.moves_with_arm(frame_id or context.settings.command_frame),
-        )
+        last = self._last
+        fixed = not context.frames.moves_with_arm(frame_id or context.settings.command_frame)
         if last and last is context.previous and fixed and 0.0 <= arrival - self._changed <= _LONGEST_PERIOD:
             step = _way(last.pose, pose)
             if np.abs(step).max() <= SAME_POSE:  # A client may send faster than its target changes.

@@ -86,7 +86,7 @@ class _JobTopics:
     def _frame_of(self, message: WrenchStamped | PointStamped) -> str:
         return str(message.header.frame_id or self._supervisor.settings.command_frame or self._node.arm.base)
 
-    def _tare(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+    def _tare(self, _: Trigger.Request, __: Trigger.Response) -> Trigger.Response:
         try:
             moment, force = self._jobs.tare(self._supervisor.present(self._node.now(), self._tip))
         except VelocityKinematicsError as error:
