@@ -271,3 +271,10 @@ def test_noisy_odometry_lets_a_pose_be_reached_and_held():
         q = np.append(q[:3] + step.velocity[:3] * DT, step.position[3:])
     assert (step.status, step.velocity.any()) == (Status.POSE_REACHED, False)
     assert_allclose(robot.pose(q), command.pose, atol=1e-3)
+
+
+def test_a_base_that_does_not_move_is_reported_also_by_old_readings():
+    robot = mobile()
+    servo, q, jog = Servo(robot), good_posture(robot), JogCommand(0.2 * np.eye(10)[0])
+    statuses = {servo.step(q, jog, DT, measurement_age=0.2).status for _ in range(500)}
+    assert Status.NOT_FOLLOWING in statuses

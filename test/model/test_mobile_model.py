@@ -91,3 +91,11 @@ def test_only_an_omni_base_gives_back_what_an_arm_stretched_to_the_side_has_lost
     assert analysis.rank == 5
     assert analysis.describe().startswith("elbow: cannot move along")
     assert_allclose(np.abs(analysis.lost_twists[0, 3:]), np.abs(ODOM_T_BASE[:3, 1]), atol=1e-9)
+
+
+@pytest.mark.parametrize("taken", ["base_yaw", "base_mount"])
+def test_the_base_leaves_the_arm_its_own_names(taken):
+    arm = Chain.from_urdf(bundled_urdf("arm6r").read_text().replace('"joint1"', f'"{taken}"'))
+    robot = arm.on_base(MobileBase())
+    assert robot.joint_names[2:4] == ("mobile_base_yaw", taken)
+    assert_allclose(CollisionModel(robot).link_pose("tool0", Q), ODOM_T_BASE @ arm.pose(HEALTHY), atol=1e-12)

@@ -27,6 +27,7 @@ from velocity_kinematics.control.status import Status
 from velocity_kinematics.control.tasks.command import CommandTask
 from velocity_kinematics.control.tasks.driving import Driving, Lane
 from velocity_kinematics.control.tasks.task import Task
+from velocity_kinematics.errors import InputError
 from velocity_kinematics.model.arrays import Array, largest, norm
 from velocity_kinematics.model.chain import Chain
 from velocity_kinematics.model.mobile_base import BASE, JOINTS_ON_BASE, along_arc, turned
@@ -84,10 +85,14 @@ class MobileLaw(Law):
         self.velocity, self._unplanned, self._arm_inverse = last - self._making_up, zero, None
         if self.odometry.coasting:
             offset, _, trim = arm or (zero, 0.0, zero)
-            arm = Deviation(offset + np.pad(self.odometry.unseen, (0, len(q) - 3)), LONGEST_LAG, trim)
+            arm = Deviation(offset + np.pad(self.odometry.unseen, (0, len(q) - BASE.stop)), LONGEST_LAG, trim)
         for limb in self._limbs if self.odometry.trouble else ():
             limb.ramp = None  # The frame may have jumped, so the tools' last twists mean nothing.
-        outcome = super().step(q, commands, clock, z, fastest, arm)
+        try:
+            outcome = super().step(q, commands, clock, z, fastest, arm)
+        except InputError:
+            self.velocity = last
+            raise
 
         planned, wanted = self.velocity.copy(), self._unplanned.copy()
         planned[BASE], wanted[BASE] = turned(self.base_twist(planned), self._heading), 0.0

@@ -70,7 +70,7 @@ class Odometry:
             q[BASE] = reading
         # Odometry is slower than the servo, so a reading that has not changed is old, for a while.
         changed = reading.tolist() != self._reading
-        if (changed or self._unchanged > LONGEST_LAG) and max(self.age, late) <= LONGEST_LAG:
+        if (changed or self._unchanged > LONGEST_LAG) and self.age <= LONGEST_LAG:
             miss = reading + rates * age - q[BASE] - self._pending.sum(axis=0)
             miss[2] = math.remainder(miss[2], math.tau)
             period = min(self._unchanged, LONGEST_LAG)

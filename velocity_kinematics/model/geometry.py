@@ -15,6 +15,7 @@ from velocity_kinematics.model.mobile_base import (
     JOINTS_ON_BASE,
     MobileBase,
     base_joint_names,
+    base_name,
     put_on_wheels,
     with_planar_joint_split,
 )
@@ -115,7 +116,10 @@ def on_base(geometries: Sequence[Geometry], base: MobileBase, frame: str) -> lis
     old = geometries[0]
     if old.mobile_base:
         return [_with_base(each, base) for each in geometries]
-    robot, names = old.robot and put_on_wheels(old.robot, old.base, frame), base_joint_names()
+    robot, names = (
+        old.robot and put_on_wheels(old.robot, old.base, frame),
+        base_joint_names(base_name(old.robot)),
+    )
     own = [Axis(frame_along(np.eye(3)[i], np.zeros(3)), i < 2, i, joint=names[i]) for i in range(3)]
     return [
         replace(

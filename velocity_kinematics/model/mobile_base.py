@@ -61,7 +61,13 @@ def along_arc(motion: Array) -> Array:
     return turned(motion, 0.5 * motion.item(2))
 
 
-def base_joint_names(name: str = "base") -> tuple[str, ...]:
+def base_name(robot: Robot | None) -> str:
+    """What the base's joints begin with: "base", unless the robot has a joint of such a name."""
+    names = {f"base_{axis}" for axis, _, _ in (*_AXES, _MOUNT)}
+    return "mobile_base" if robot and names.intersection(robot.joint_names) else "base"
+
+
+def base_joint_names(name: str) -> tuple[str, ...]:
     return tuple(f"{name}_{axis}" for axis, _, _ in _AXES)
 
 
@@ -76,7 +82,7 @@ def put_on_wheels(robot: Robot, link: str, frame: str) -> Robot:
     while (above := robot.above(top)) and above[1] != frame and robot.kind(above[0]) == "fixed":
         top = above[1]
     link_T_top = inverse_pose(robot.relative_pose(top, link, {}))
-    return _with_joints(robot, "base", frame, None, top, origin_element(link_T_top))
+    return _with_joints(robot, base_name(robot), frame, None, top, origin_element(link_T_top))
 
 
 def with_planar_joint_split(robot: Robot, joint: str) -> Robot:
